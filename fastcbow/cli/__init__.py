@@ -1,0 +1,18 @@
+"""The command line: parsing and printing only. Commands import the rest of the package when they run."""
+
+import click
+
+from .. import __version__
+from .messages import Program
+
+
+@click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="fastcbow")
+def main() -> None:
+    """Train CBOW word vectors on a CPU, and use them.
+
+    \b
+    Examples:
+      fastcbow train corpus.txt -o vectors.txt
+      fastcbow similar vectors.txt king
+    """

@@ -1,0 +1,65 @@
+"""How commands speak: results on standard output; errors, warnings and notes on standard error."""
+
+import errno
+import json
+import logging
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import click
+
+# The library reports bad input with these built-in exceptions.
+_BAD_INPUT = (ValueError, LookupError, OSError, MemoryError, FloatingPointError, ImportError)
+
+
+def _describe(error: BaseException) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    if isinstance(error, KeyError):
+        return str(error.args[0])
+    return str(error) or "out of memory"
+
+
+def note(message: str) -> None:
+    click.echo(message, err=True)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+class Program(click.Group):
+    """Turns the library's exceptions, warnings and log records into plain lines."""
+
+    def invoke(self, context: click.Context) -> Any:
+        log, handler = logging.getLogger("fastcbow"), _Notes()
+        level = log.level
+        log.addHandler(handler)
+        log.setLevel(logging.INFO)
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("default", UserWarning)
+                warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
+                return super().invoke(context)
+        except _BAD_INPUT as error:
+            if isinstance(error, OSError) and error.errno == errno.EPIPE:
+                raise  # click ends quietly when the reader of a pipe has left
+            raise click.ClickException(_describe(error)) from error
+        finally:
+            log.removeHandler(handler)
+            log.setLevel(level)
+
+
+def print_json(result: Any) -> None:
+    click.echo(json.dumps(result, indent=2, allow_nan=False))
+
+
+def print_table(heading: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> None:
+    """The first columns are text, set flush left; the others are numbers, set flush right."""
+    table = [heading, *rows]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    for row in table:
+        cells = enumerate(zip(row, widths, strict=True))
+        click.echo("  ".join(c.ljust(w) if k < text_columns else c.rjust(w) for k, (c, w) in cells).rstrip())

@@ -1,0 +1,94 @@
+"""A float32 matrix whose row width is part of its Numba type, so that rows can live in registers."""
+
+import contextlib
+import functools
+import mmap
+from typing import Any
+
+import numpy as np
+from llvmlite import binding, ir
+from numba import config, types
+from numba.extending import NativeValue, models, register_model, typeof_impl, unbox
+
+LINE_FLOATS = 16  # one 64-byte cache line
+_HUGE_PAGE = 2 << 20
+
+
+@functools.cache
+def vector_registers() -> tuple[int, int]:
+    """The floats in one vector register of the CPU compiled for, and how many a row may occupy."""
+    features = config.CPU_FEATURES
+    if features is None:
+        features = binding.get_host_cpu_features().flatten()
+    if "+avx512f" in features:
+        return 16, 24
+    if "+avx" in features:
+        return 8, 13
+    return 4, 26 if "+neon" in features else 13
+
+
+def padded_width(columns: int) -> int:
+    """Rows are padded to whole cache lines, so that no two share one."""
+    return -(-columns // LINE_FLOATS) * LINE_FLOATS
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: type[np.generic]) -> np.ndarray:
+    """Page-aligned zeros, on huge pages if the array is large and the system has them."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    alignment = _HUGE_PAGE if size >= _HUGE_PAGE else mmap.PAGESIZE
+    memory = mmap.mmap(-1, size + alignment, access=mmap.ACCESS_COPY)
+    if alignment == _HUGE_PAGE and hasattr(mmap, "MADV_HUGEPAGE"):
+        with contextlib.suppress(OSError):
+            memory.madvise(mmap.MADV_HUGEPAGE)
+    raw = np.frombuffer(memory, np.uint8)
+    start = -raw.ctypes.data % alignment
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
+class Matrix:
+    """Zeros at first. Python sees `values`; kernels see a pointer, and use `rows.py` on it."""
+
+    def __init__(self, rows: int, columns: int) -> None:
+        self.values = aligned_zeros((rows, padded_width(columns)), np.float32)[:, :columns]
+        self.address = self.values.ctypes.data
+        lanes, registers = vector_registers()
+        self.row_type = RowType(-(-columns // lanes), lanes, registers)
+
+
+class RowType(types.Type):
+    """A row as a value: `vectors` vectors of `lanes` floats, of which `registers` fit the CPU at once."""
+
+    def __init__(self, vectors: int, lanes: int, registers: int) -> None:
+        self.vectors, self.lanes, self.registers = vectors, lanes, registers
+        super().__init__(f"Row{vectors}x{lanes}r{registers}")
+
+
+class MatrixType(types.Type):
+    def __init__(self, row: RowType) -> None:
+        self.row = row
+        super().__init__(f"MatrixOf{row}")
+
+
+@register_model(RowType)
+class _RowModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, row: RowType) -> None:
+        super().__init__(manager, row, ir.ArrayType(ir.VectorType(ir.FloatType(), row.lanes), row.vectors))
+
+
+@register_model(MatrixType)
+class _MatrixModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, matrix: MatrixType) -> None:
+        super().__init__(manager, matrix, ir.FloatType().as_pointer())
+
+
+@typeof_impl.register(Matrix)
+def _typeof_matrix(matrix: Matrix, _: Any) -> MatrixType:
+    return MatrixType(matrix.row_type)
+
+
+@unbox(MatrixType)
+def _unbox_matrix(_: MatrixType, matrix: Any, unboxer: Any) -> NativeValue:
+    address = unboxer.pyapi.object_getattr_string(matrix, "address")
+    pointer = unboxer.pyapi.long_as_voidptr(address)
+    unboxer.pyapi.decref(address)
+    return NativeValue(unboxer.builder.bitcast(pointer, ir.FloatType().as_pointer()))

@@ -1,0 +1,51 @@
+"""Atomic counters and raw access to arrays. Indexes count as if the array were flat."""
+
+from llvmlite import ir
+from numba import types
+
+from .emitting import I64, Argument, Emitter, emitted
+
+# Counters of different threads stand this many int64 apart: CPUs fetch cache lines in pairs.
+COUNTER_SPACING = 16
+
+
+@emitted(types.int64)
+def fetch_and_add(emit: Emitter, counters: Argument, at: Argument, amount: Argument) -> ir.Value:
+    return emit.builder.atomic_rmw("add", emit.element(counters, at), emit.cast(amount), "monotonic")
+
+
+@emitted(types.boolean)
+def advance_to(emit: Emitter, counters: Argument, at: Argument, value: Argument) -> ir.Value:
+    """Raise a counter from value - 1 to value. True for the one thread that does it."""
+    before = emit.builder.sub(emit.cast(value), I64(1))
+    outcome = emit.builder.cmpxchg(emit.element(counters, at), before, emit.cast(value), "acq_rel", "acquire")
+    return emit.builder.extract_value(outcome, 1)
+
+
+@emitted(types.void)
+def publish(emit: Emitter, counters: Argument, at: Argument, value: Argument) -> None:
+    """Set a counter so that whoever observes it also sees all that this thread wrote before."""
+    emit.builder.store_atomic(emit.cast(value), emit.element(counters, at), "release", 8)
+
+
+@emitted(types.int64)
+def observe(emit: Emitter, counters: Argument, at: Argument) -> ir.Value:
+    return emit.builder.load_atomic(emit.element(counters, at), "acquire", 8)
+
+
+@emitted(types.void)
+def relax(emit: Emitter) -> None:
+    """Tell the CPU that this thread only waits."""
+    if emit.builder.module.triple.startswith("x86_64"):
+        emit.call("llvm.x86.sse2.pause")
+
+
+@emitted(types.void)
+def prefetch_element(emit: Emitter, array: Argument, at: Argument) -> None:
+    emit.prefetch(emit.element(array, at))
+
+
+@emitted(types.uint64)
+def eight_bytes(emit: Emitter, text: Argument, at: Argument) -> ir.Value:
+    """text[at : at + 8] as one little-endian number."""
+    return emit.builder.load(emit.builder.bitcast(emit.element(text, at), I64.as_pointer()), align=1)

@@ -1,0 +1,48 @@
+"""Each worker trains its own copy of the hottest rows, so that threads do not fight over cache lines.
+
+A weight matrix holds the shared rows, then for each worker `count` private rows and `count` snapshots
+of what those were at the last merge.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .compiling import inline
+from .matrix import Matrix
+from .rows import load, plus, store
+
+MERGED_EVERY_CHUNK = 16
+
+
+class PrivateRows(NamedTuple):
+    """Where one worker's copies are."""
+
+    first: int
+    size: int
+
+
+@inline
+def own_row(private: PrivateRows, row: int) -> int:
+    return np.int64(row) + (private.first if row < private.size else 0)  # type: ignore[return-value]
+
+
+@inline
+def rows_due(private: PrivateRows, chunks_done: int) -> int:
+    """How many rows to merge now: twice as many every second chunk, four times every fourth, and so on.
+
+    Words' frequencies fall as 1 / rank, so all rows see about as many updates between their merges.
+    """
+    return min(private.size, MERGED_EVERY_CHUNK * (chunks_done & -chunks_done))
+
+
+@inline
+def merge(weights: Matrix, private: PrivateRows, rows: int, share: float) -> None:
+    """Add a share of what the first private rows gained to the shared ones, and copy those back."""
+    for row in range(rows):
+        mine, snapshot = private.first + row, private.first + private.size + row
+        gained = plus(load(weights, mine), -1.0, load(weights, snapshot))
+        merged = plus(load(weights, row), share, gained)
+        store(weights, row, merged)
+        store(weights, mine, merged)
+        store(weights, snapshot, merged)
