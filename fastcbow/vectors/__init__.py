@@ -1,5 +1,6 @@
 """Word vectors in use: queries, other tools' files, evaluation and pictures. Importing it loads no Numba."""
 
+from .evaluation import Score
 from .keyed import Vectors
 
-__all__ = ["Vectors"]
+__all__ = ["Score", "Vectors"]

@@ -1,24 +1,90 @@
-"""Words with their vectors."""
+"""Words with their vectors, and the questions that can be asked of them."""
 
 import functools
+import operator
+import warnings
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
 from ..files import PathLike
-from . import writing
+from . import questions, writing
+from .evaluation import Examinee, Score
+from .geometry import highest, lengths, unit
+from .reading import read_vectors
+from .spelling import UnknownWord, first_repeat
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Key = str | int | np.integer
+Term = Key | np.ndarray
+Terms = Term | Iterable[Term | tuple[Term, float]] | None
+Ranking = list[tuple[str, float]]
+
+# A batch of queries is scored at once: about this many scores, but enough queries to keep BLAS busy.
+_BATCH_SCORES, _MIN_BATCH = 1 << 23, 16
+_EVALUATED_WORDS = 300_000
+
+
+def _word(key: Any) -> str:
+    """An integer is the word that spells it, never a row number."""
+    if not isinstance(key, Key):
+        raise TypeError(f"a word is a str or an int, not {key!r:.40}; give a vector as a NumPy array")
+    return str(key)
+
+
+def _listed(terms: Terms) -> list[Any]:
+    if terms is None:
+        return []
+    is_vector = isinstance(terms, np.ndarray) and terms.ndim == 1 and terms.dtype.kind not in "OUT"
+    return [terms] if is_vector or not isinstance(terms, Iterable) or isinstance(terms, str) else list(terms)
+
+
+def _weighted(terms: Terms, sign: float) -> list[tuple[Term, float]]:
+    return [
+        (t[0], t[1]) if isinstance(t, tuple | list) and len(t) == 2 else (t, sign) for t in _listed(terms)
+    ]
+
+
+def _at_least(minimum: int, name: str, value: int | None) -> None:
+    if value is not None and operator.index(value) < minimum:
+        raise ValueError(f"{name} must be {minimum} or more, not {value}")
 
 
 class Vectors:
     """A float32 vector for each word. A C-contiguous float32 array is used as it is, not copied."""
 
-    def __init__(self, words: list[str], vectors: np.ndarray, counts: np.ndarray | None = None) -> None:
-        self.index_to_key = list(words)
-        self.vectors = np.ascontiguousarray(vectors, np.float32)
-        self.counts = counts
-        if self.vectors.ndim != 2 or len(self.vectors) != len(words) or not self.vectors.shape[1]:
+    def __init__(self, words: Sequence[Key], vectors: np.ndarray, counts: np.ndarray | None = None) -> None:
+        self.index_to_key = [word if type(word) is str else _word(word) for word in words]
+        self.vectors = vectors
+        self.counts = None if counts is None else np.asarray(counts, np.int64)
+        if self.counts is not None and self.counts.shape != (len(self),):
             raise ValueError(
-                f"{len(words):,} words need a row each, not an array of shape {self.vectors.shape}"
+                f"{len(self):,} words need a count each, not an array of shape {self.counts.shape}"
             )
+        if repeat := first_repeat(self.index_to_key):
+            raise ValueError(
+                f"the word {self.index_to_key[repeat[0]]!r} is given twice, at {repeat}; remove one"
+            )
+
+    @property
+    def vectors(self) -> np.ndarray:
+        """The V x N matrix itself."""
+        self._known_norms: np.ndarray | None = None  # the caller may be about to change it
+        return self._matrix
+
+    @vectors.setter
+    def vectors(self, vectors: np.ndarray) -> None:
+        matrix = np.ascontiguousarray(vectors, np.float32)
+        if matrix.ndim != 2 or len(matrix) != len(self) or not matrix.shape[1]:
+            raise ValueError(f"{len(self):,} words need a row each, not an array of shape {matrix.shape}")
+        self._matrix, self._known_norms = matrix, None
+
+    @property
+    def vector_size(self) -> int:
+        return self._matrix.shape[1]
 
     @functools.cached_property
     def key_to_index(self) -> dict[str, int]:
@@ -27,6 +93,258 @@ class Vectors:
     def __len__(self) -> int:
         return len(self.index_to_key)
 
-    def save(self, path: PathLike, binary: bool | None = None) -> None:
-        """Write a word2vec file: binary if the name ends in ".bin", compressed if in ".gz" or the like."""
-        writing.write_word2vec(path, self.index_to_key, self.vectors, binary)
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.index_to_key)
+
+    def __contains__(self, key: object) -> bool:
+        return isinstance(key, Key) and str(key) in self.key_to_index
+
+    def __getitem__(self, keys: Key | Iterable[Key]) -> np.ndarray:
+        """A copy of a word's vector, or a matrix with those of several words."""
+        if isinstance(keys, Iterable) and not isinstance(keys, str):
+            return self._matrix[[self._row(key) for key in keys]]
+        return self._matrix[self._row(keys)].copy()
+
+    def __repr__(self) -> str:
+        first = [f"{word!r:.30}" for word in self.index_to_key[:3]] + ["..."] * (len(self) > 3)
+        return f"<Vectors: {len(self):,} words of size {self.vector_size} [{', '.join(first)}]>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.index_to_key, self._matrix, self.counts)
+
+    def _row(self, key: Any) -> int:
+        row = self.key_to_index.get(_word(key))
+        if row is None:
+            raise UnknownWord(str(key), self.index_to_key)
+        return row
+
+    def _norms(self) -> np.ndarray:
+        norms = self._known_norms
+        if norms is None:
+            norms = lengths(self._matrix)
+            if not np.isfinite(norms).all():
+                word = self.index_to_key[np.isfinite(norms).argmin()]
+                raise ValueError(f"the vector of {word!r} is not finite; correct or remove it")
+            self._known_norms = norms
+        return norms
+
+    def _vector(self, term: Term, normalize: bool = True) -> np.ndarray:
+        """A word's vector, of length 1 if so asked. An array stays as it is."""
+        if not isinstance(term, np.ndarray):
+            return unit(self._matrix[self._row(term)]) if normalize else self._matrix[self._row(term)]
+        if term.shape != (self.vector_size,) or not np.isfinite(term).all():
+            raise ValueError(
+                f"a vector must be {self.vector_size} finite numbers; this has the shape {term.shape}"
+            )
+        return term.astype(np.float32, copy=False)
+
+    def _cosines(self, queries: np.ndarray, restrict_vocab: int | None) -> np.ndarray:
+        _at_least(1, "restrict_vocab", restrict_vocab)
+        norms = self._norms()[:restrict_vocab]
+        cosines = queries @ self._matrix[:restrict_vocab].T
+        cosines /= norms
+        return cosines
+
+    def _ranking(self, scores: np.ndarray, topn: int, asked: Collection[Term]) -> Ranking:
+        _at_least(0, "topn", topn)
+        skipped = {self._row(term) for term in asked if not isinstance(term, np.ndarray)}
+        rows = [row for row in highest(scores, topn + len(skipped) or 1).tolist() if row not in skipped]
+        return [(self.index_to_key[row], float(scores[row])) for row in rows[:topn]]
+
+    # Queries
+
+    def get_mean_vector(
+        self,
+        keys: Term | Iterable[Term],
+        weights: Iterable[float] | None = None,
+        pre_normalize: bool = True,
+        post_normalize: bool = False,
+        ignore_missing: bool = True,
+    ) -> np.ndarray:
+        """The weighted mean of words and vectors. It is zero if all are unknown words, and ignored."""
+        terms = _listed(keys)
+        if not terms:
+            raise ValueError("give at least one word or vector")
+        factors = np.ones(len(terms)) if weights is None else np.fromiter(weights, float)
+        if len(factors) != len(terms) or not np.isfinite(factors).all():
+            raise ValueError(f"{len(terms)} words or vectors need as many finite weights")
+        total, weight = np.zeros(self.vector_size), 0.0
+        for term, factor in zip(terms, factors, strict=True):
+            if not ignore_missing or not isinstance(term, Key) or term in self:
+                total += factor * self._vector(term, pre_normalize)
+                weight += abs(factor)
+        mean = (total / (weight or 1)).astype(np.float32)
+        return unit(mean) if post_normalize else mean
+
+    @overload
+    def most_similar(
+        self,
+        positive: Terms = ...,
+        negative: Terms = ...,
+        topn: int = ...,
+        *,
+        restrict_vocab: int | None = ...,
+    ) -> Ranking: ...
+
+    @overload
+    def most_similar(
+        self, positive: Terms = ..., negative: Terms = ..., *, topn: None, restrict_vocab: int | None = ...
+    ) -> np.ndarray: ...
+
+    def most_similar(
+        self,
+        positive: Terms = None,
+        negative: Terms = None,
+        topn: int | None = 10,
+        *,
+        restrict_vocab: int | None = None,
+    ) -> Ranking | np.ndarray:
+        """The words nearest to the positive terms minus the negative ones, with their cosines.
+
+        A term is a word, a vector, or a pair of one and its weight. The words asked about are left out.
+        `restrict_vocab` searches only that many of the first words. `topn=None` gives every cosine, by row.
+        """
+        weighted = _weighted(positive, 1) + _weighted(negative, -1)
+        terms, weights = [term for term, _ in weighted], [weight for _, weight in weighted]
+        query = self.get_mean_vector(terms, weights, post_normalize=True, ignore_missing=False)
+        cosines = self._cosines(query, restrict_vocab)
+        return cosines if topn is None else self._ranking(cosines, topn, terms)
+
+    def most_similar_cosmul(
+        self,
+        positive: Terms = None,
+        negative: Terms = None,
+        topn: int = 10,
+        *,
+        restrict_vocab: int | None = None,
+    ) -> Ranking:
+        """Like `most_similar`, by Levy and Goldberg's 3CosMul: cosines are multiplied and divided."""
+        above, below = _listed(positive), _listed(negative)
+        if not above:
+            raise ValueError("give at least one positive word or vector")
+        queries = unit(np.array([self._vector(term) for term in above + below]))
+        shifted = np.maximum(1 + self._cosines(queries, restrict_vocab), 0) / 2
+        scores = shifted[: len(above)].prod(axis=0) / (shifted[len(above) :].prod(axis=0) + 1e-6)
+        return self._ranking(scores, topn, above + below)
+
+    def most_similar_batch(
+        self, keys: Iterable[Term], topn: int = 10, *, restrict_vocab: int | None = None
+    ) -> list[Ranking]:
+        """`most_similar` for each word or vector, several times faster than a loop and in bounded memory."""
+        terms, rankings = _listed(keys), []
+        step = max(_MIN_BATCH, _BATCH_SCORES // max(len(self), self.vector_size))
+        for start in range(0, len(terms), step):
+            batch = terms[start : start + step]
+            cosines = self._cosines(unit(np.array([self._vector(t, False) for t in batch])), restrict_vocab)
+            rankings += [self._ranking(row, topn, [term]) for row, term in zip(cosines, batch, strict=True)]
+        return rankings
+
+    def similarity(self, w1: Term, w2: Term) -> float:
+        """The cosine of two words or vectors."""
+        return float(unit(self._vector(w1, False)) @ unit(self._vector(w2, False)))
+
+    def doesnt_match(self, words: Iterable[Key]) -> str:
+        """The word furthest from the mean of all. Unknown words are left out, with a warning."""
+        known = self._known(words)
+        cosines = unit(self[known]) @ self.get_mean_vector(known, post_normalize=True)
+        return min(zip(cosines.tolist(), known, strict=True))[1]
+
+    def _known(self, keys: Iterable[Key]) -> list[str]:
+        words = [_word(key) for key in _listed(keys)]
+        known = [word for word in words if word in self]
+        if not known:
+            raise ValueError(
+                f"none of the words {words!r:.200} is in the vocabulary; give a list of known words"
+            )
+        if unknown := [word for word in words if word not in self]:
+            warnings.warn(f"left out {unknown!r:.200}: not in the vocabulary", stacklevel=3)
+        return known
+
+    # Evaluation and pictures
+
+    def _examinee(self, restrict_vocab: int | None, case_insensitive: bool) -> Examinee:
+        _at_least(1, "restrict_vocab", restrict_vocab)
+        return Examinee(self.index_to_key[:restrict_vocab], self._matrix, self._norms(), case_insensitive)
+
+    def evaluate(
+        self,
+        path: PathLike,
+        *,
+        restrict_vocab: int | None = _EVALUATED_WORDS,
+        case_insensitive: bool = True,
+        encoding: str = "utf-8",
+    ) -> Score:
+        """The accuracy on a file of analogies, or Spearman's correlation on a file of rated word pairs."""
+        return self._examinee(restrict_vocab, case_insensitive).score(questions.read_set(path, encoding))
+
+    def plot(
+        self,
+        words: Key | Iterable[Key],
+        path: PathLike | None = None,
+        *,
+        topn: int = 8,
+        font: PathLike | None = None,
+    ) -> "Figure":
+        """A 2-D map of these words and `topn` neighbours of each. `font` is a family or a font file."""
+        from .plots import plot_neighbours
+
+        return plot_neighbours(self, list(dict.fromkeys(map(_word, _listed(words)))), path, topn, font)
+
+    # Files and other libraries
+
+    @classmethod
+    def load(
+        cls,
+        path: PathLike,
+        binary: bool | None = None,
+        limit: int | None = None,
+        encoding: str = "utf-8",
+        errors: str = "strict",
+    ) -> "Vectors":
+        """Read word2vec text or binary, fastText's .vec, GloVe text, or the vectors of a saved model.
+
+        Unless `binary` says, a name that ends in ".bin" means binary. `limit` reads only the first rows.
+        """
+        return cls(*read_vectors(path, binary, limit, encoding, errors))
+
+    def save(self, path: PathLike, binary: bool | None = None, *, write_header: bool = True) -> None:
+        """Write a word2vec file: binary if the name ends in ".bin", compressed if in ".gz" or the like.
+
+        Text without the header is GloVe's format.
+        """
+        writing.write_word2vec(path, self.index_to_key, self._matrix, binary, write_header)
+
+    def save_vocabulary(self, path: PathLike) -> None:
+        """Write a line `word count` for each word, like the original tool's -save-vocab."""
+        writing.write_vocabulary(path, self.index_to_key, self.counts)
+
+    def save_projector(self, path: PathLike, metadata_path: PathLike) -> None:
+        """Write the two TSV files of TensorBoard's projector: the numbers, and the words."""
+        writing.write_projector(path, metadata_path, self.index_to_key, self._matrix)
+
+    def to_gensim(self) -> Any:
+        """A copy, as gensim's KeyedVectors."""
+        try:
+            from gensim.models import KeyedVectors
+        except ImportError as error:
+            raise ImportError("to_gensim needs gensim: pip install gensim") from error
+        keyed = KeyedVectors(self.vector_size)
+        keyed.index_to_key, keyed.key_to_index = list(self.index_to_key), dict(self.key_to_index)
+        keyed.vectors, keyed.next_index = self._matrix.copy(), len(self)
+        if self.counts is not None:
+            keyed.expandos["count"] = self.counts.copy()
+        return keyed
+
+    @classmethod
+    def from_gensim(cls, keyed: Any) -> "Vectors":
+        """A copy of gensim's KeyedVectors, or of those in a gensim model."""
+        keyed = getattr(keyed, "wv", keyed)
+        # gensim leaves empty rows at the end for the duplicates that it skipped in a file.
+        words = [word for word in keyed.index_to_key if word is not None]
+        counts = keyed.expandos.get("count")
+        if counts is not None:
+            counts = counts[: len(words)].copy()
+            # For a file without counts, gensim makes them up: V, V - 1 and so on.
+            if np.array_equal(counts, len(keyed.index_to_key) - np.arange(len(words))):
+                counts = None
+        return cls(words, np.array(keyed.vectors[: len(words)], np.float32), counts)

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
-from ..files import PathLike, format_suffix, writing
+from ..files import PathLike, check_writable, format_suffix, writing
 from .threads import map_ahead
 
 _BLOCK_NUMBERS = 1 << 17
@@ -43,11 +44,14 @@ def _blocks(words: Sequence[str], matrix: np.ndarray) -> Iterator[tuple[Sequence
         yield words[start : start + step], rows
 
 
-def _write_text(stream: BinaryIO, words: Sequence[str], matrix: np.ndarray, separator: str = " ") -> None:
+def _write_text(
+    stream: BinaryIO, words: Sequence[str], matrix: np.ndarray, separator: str = " ", labelled: bool = True
+) -> None:
     from ..kernels.formatting import MAX_NUMBER_BYTES, OVERRUN_BYTES, format_rows
 
     def lines(block: tuple[Sequence[str], np.ndarray]) -> np.ndarray:
-        labels = np.frombuffer(("\n".join(block[0]) + "\n").encode(), np.uint8)
+        starts = "\n".join(block[0]) + "\n" if labelled else "\n" * len(block[0])
+        labels = np.frombuffer(starts.encode(), np.uint8)
         bits = block[1].view(np.int32)
         bits.flags.writeable = False  # one compiled variant for every matrix
         text = np.empty(len(labels) + bits.size * MAX_NUMBER_BYTES + OVERRUN_BYTES, np.uint8)
@@ -63,10 +67,40 @@ def _write_binary(stream: BinaryIO, words: Sequence[str], matrix: np.ndarray) ->
         stream.write(b"".join([b"%b %b\n" % (word.encode(), row.tobytes()) for word, row in pairs]))
 
 
-def write_word2vec(path: PathLike, words: Sequence[str], matrix: np.ndarray, binary: bool | None) -> None:
+def write_word2vec(
+    path: PathLike, words: Sequence[str], matrix: np.ndarray, binary: bool | None, header: bool
+) -> None:
+    if format_suffix(path) == ".safetensors":
+        raise ValueError(f"cannot write vectors to {path}: that name is for whole models; use .txt or .bin")
     if binary is None:
         binary = format_suffix(path) == ".bin"
+    if binary and not header:
+        raise ValueError(f"cannot write {path} without a header: only a text file can be read without one")
     check_exportable(words)
     with writing(path) as stream:
-        stream.write(b"%d %d\n" % matrix.shape)
+        if header:
+            stream.write(b"%d %d\n" % matrix.shape)
         (_write_binary if binary else _write_text)(stream, words, matrix)
+
+
+def write_vocabulary(path: PathLike, words: Sequence[str], counts: np.ndarray | None) -> None:
+    if counts is None:
+        raise ValueError(f"cannot write {path}: a vector file has no word counts; start from the saved model")
+    check_exportable(words)
+    with writing(path) as stream:
+        stream.write("".join(map("{} {}\n".format, words, counts.tolist())).encode())
+
+
+def write_projector(
+    path: PathLike, metadata_path: PathLike, words: Sequence[str], matrix: np.ndarray
+) -> None:
+    if Path(path).resolve() == Path(metadata_path).resolve():
+        raise ValueError(f"the vectors and their words need two files, not {path} for both")
+    check_exportable(words)
+    check_writable(path)
+    with writing(metadata_path) as metadata:
+        # The projector expects no header above a single column.
+        metadata.write("".join(f"{word}\n" for word in words).encode())
+        metadata.flush()  # a full disk must show before the other file is replaced
+        with writing(path) as stream:
+            _write_text(stream, words, matrix, separator="\t", labelled=False)

@@ -1,0 +1,128 @@
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from fastcbow import Vectors, storage
+from fastcbow.cli.messages import Program
+from fastcbow.cli.vectors import COMMANDS
+
+TEXT = "5 2\nman 1.0 0.0\nwoman 0.0 1.0\nking 4.0 3.0\nqueen -3.0 4.0\napple -1.0 0.0\n"
+main = Program(commands=COMMANDS)
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("v.txt").write_text(TEXT)
+    Path("pairs.csv").write_text("a,b,rating\nman,king,9\nman,woman,5\nman,apple,1\nman,dwarf,4\n")
+    Path("questions.txt").write_text(": royal\nman king woman queen\n: fruit\nman king woman apple\n")
+
+
+def run(command, status=0, **options):
+    result = CliRunner().invoke(main, command, catch_exceptions=False, **options)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def test_similar_prints_a_table_or_json():
+    assert run("similar v.txt man -n 2").stdout == "word   cosine\nking   0.8000\nwoman  0.0000\n"
+    assert json.loads(run("similar - man -n 1 --json", input=TEXT).stdout) == [
+        {"word": "king", "cosine": pytest.approx(0.8)}
+    ]
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["analogy v.txt man king woman", "analogy v.txt man king woman --cosmul --limit 4",
+     "similar v.txt king woman --negative man"],
+)  # fmt: skip
+def test_analogies(command):
+    assert json.loads(run(f"{command} --json").stdout)[0]["word"] == "queen"
+
+
+def test_evaluate_compares_files_in_one_table():
+    Path("w.txt").write_text("man 1 0\nwoman 1 1\nking 0 1\n")
+    assert run("evaluate v.txt questions.txt pairs.csv --compare w.txt").stdout.splitlines() == [
+        "set            measure   items   v.txt  coverage    w.txt  coverage",
+        "questions.txt  accuracy      2  0.5000    100.0%        -      0.0%",
+        "  royal        accuracy      1  1.0000    100.0%        -      0.0%",
+        "  fruit        accuracy      1  0.0000    100.0%        -      0.0%",
+        "pairs.csv      spearman      4  1.0000     75.0%  -1.0000     50.0%",
+    ]
+
+
+def test_evaluate_prints_json():
+    pairs, analogies = json.loads(run("evaluate v.txt pairs.csv questions.txt --json").stdout)
+    assert pairs == {
+        "vectors": "v.txt",
+        "name": "pairs.csv",
+        "measure": "spearman",
+        "value": pytest.approx(1),
+        "covered": 3,
+        "total": 4,
+        "coverage": 0.75,
+        "sections": [],
+    }
+    assert [(section["name"], section["value"]) for section in analogies["sections"]] == [
+        ("royal", 1),
+        ("fruit", 0),
+    ]
+
+
+def test_convert_goes_round_the_formats():
+    for step in [
+        "v.txt a.bin.gz",
+        "a.bin.gz b.txt --to glove",
+        "b.txt c.w2v --to binary",
+        "c.w2v d.vec --binary",
+    ]:
+        assert run(f"convert {step}").stdout == ""
+    assert Path("b.txt").read_text() == TEXT[4:]
+    assert Path("d.vec").read_text() == TEXT
+
+
+def test_convert_writes_the_projector_pair_and_the_vocabulary():
+    run("convert v.txt p.tsv.gz --limit 2")
+    assert gzip.decompress(Path("p.tsv.gz").read_bytes()) == b"1.0\t0.0\n0.0\t1.0\n"
+    assert gzip.decompress(Path("p.metadata.tsv.gz").read_bytes()) == b"man\nwoman\n"
+    tensors = {"input_weights": Vectors.load("v.txt").vectors[:2], "counts": [7, 3]}
+    storage.write("m.safetensors", "model", {}, tensors | storage.word_tensors(["a", "b"]))
+    run("convert m.safetensors m.vocab")
+    assert Path("m.vocab").read_text() == "a 7\nb 3\n"
+
+
+def test_plot_draws_a_map():
+    run("plot v.txt man -o map.svg -n 1")
+    picture = Path("map.svg").read_text()
+    assert ">king<" in picture
+    assert ">apple<" not in picture
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("similar v.txt King", "only the letter case differs from 'king'"),
+        ("analogy v.txt man king womn", "did you mean 'woman'"),
+        ("similar missing.txt king", "missing.txt: No such file"),
+        ("similar v.txt king --binary", "--text"),
+        ("similar pairs.csv king", "not a vector file"),
+        ("evaluate v.txt v.txt", "v.txt, line 1"),
+        ("evaluate v.txt pairs.csv --set-encoding klingon", "klingon"),
+        ("convert v.txt v.vocab", "no word counts"),
+        ("convert v.txt nowhere/v.bin", "its folder does not exist"),
+        ("plot v.txt man -o map.doc", ".png"),
+    ],
+)
+def test_bad_input_gets_one_line(command, message):
+    result = run(command, status=1)
+    assert result.stdout == ""
+    assert message in result.stderr
+    assert result.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize("command", ["plot v.txt -o map.png", "plot v.txt man --loss -o map.png"])
+def test_plot_needs_words_or_the_loss(command):
+    assert "--loss" in run(command, status=2).stderr

@@ -1,0 +1,21 @@
+import numpy as np
+import pytest
+from gensim.models import KeyedVectors
+
+from fastcbow import Vectors
+
+
+@pytest.fixture
+def vectors():
+    words = ["king", "queen", "man", "woman", "Paris", "42", "7", "naïve", *(f"w{k}" for k in range(292))]
+    random = np.random.default_rng(0)
+    matrix = random.normal(size=(300, 12)) * random.uniform(0.1, 5, (300, 1))
+    return Vectors(words, matrix, counts=np.arange(300, 0, -1) * 3)
+
+
+@pytest.fixture
+def peer(vectors):
+    """The same vectors in gensim, put there by gensim's own code."""
+    keyed = KeyedVectors(vectors.vector_size)
+    keyed.add_vectors(vectors.index_to_key, vectors.vectors)
+    return keyed

@@ -1,0 +1,148 @@
+import numpy as np
+import pytest
+
+from fastcbow import Vectors
+
+PAIRS = [
+    ("king", "queen", "8.5"),
+    ("man", "woman", "8.5"),
+    ("king", "paris", "1.25"),
+    ("naïve", "man", "3"),
+    ("king", "dwarf", "2"),
+    ("42", "w1", "0.5"),
+]
+
+
+def table(separator="\t", rows=PAIRS, end="\n"):
+    return "".join(separator.join(row) + end for row in rows)
+
+
+@pytest.fixture
+def evaluate(vectors, tmp_path):
+    def evaluate(text, **options):
+        (tmp_path / "set.txt").write_bytes(text.encode(options.get("encoding", "utf-8")))
+        return vectors.evaluate(tmp_path / "set.txt", **options)
+
+    return evaluate
+
+
+def assert_same_analogies(vectors, path, **options):
+    score = vectors.evaluate(path, **options)
+    accuracy, sections = vectors.to_gensim().evaluate_word_analogies(path, **options)
+    assert 0.05 < accuracy < 0.95
+    assert score.value == accuracy
+    for ours, theirs in zip(score.sections, sections[:-1], strict=True):
+        right, covered = len(theirs["correct"]), len(theirs["correct"]) + len(theirs["incorrect"])
+        assert (ours.name, ours.covered) == (theirs["section"], covered)
+        assert ours.value == (right / covered if covered else None)
+
+
+@pytest.mark.parametrize("options", [{}, {"restrict_vocab": 200}, {"case_insensitive": False}])
+def test_analogies_agree_with_gensim(tmp_path, monkeypatch, options):
+    monkeypatch.setattr("fastcbow.vectors.evaluation._BATCH_QUESTIONS", 7)
+    monkeypatch.setattr("fastcbow.vectors.evaluation._BLOCK_WORDS", 50)
+    random = np.random.default_rng(1)
+    # Word 2k + 1 is word 2k moved one way; some words come again in capitals, slightly changed.
+    matrix = np.repeat(random.normal(size=(130, 8)), 2, axis=0) + random.normal(0, 0.4, (260, 8))
+    matrix[1::2, 0] += 2
+    matrix = np.vstack([matrix, matrix[:40] + random.normal(0, 0.3, (40, 8))])
+    words, order = [f"w{k}" for k in range(260)] + [f"W{k}" for k in range(40)], random.permutation(300)
+    lines = []
+    for section in range(3):
+        lines.append(f": part {section}")
+        lines += [f"w{a} w{a + 1} w{c} w{c + 1}" for a, c in 2 * random.integers(0, 135, (150, 2))]
+    (tmp_path / "set.txt").write_text("\n".join([*lines, ": unknown", "a b c d"]))
+    assert_same_analogies(Vectors([words[k] for k in order], matrix[order]), tmp_path / "set.txt", **options)
+
+
+def test_the_public_analogies_agree_with_gensim(data):
+    path = data / "eval" / "questions-words.txt"
+    questions = [line.lower().split() for line in path.read_text().splitlines() if line[0] != ":"]
+    random, rows = np.random.default_rng(0), {}
+    for a, b, *_ in questions:
+        rows.setdefault(a, random.normal(size=20))
+        rows.setdefault(b, rows[a] + 0.5 + random.normal(0, 0.7, 20))
+    assert_same_analogies(Vectors(list(rows), list(rows.values())), path, restrict_vocab=700)
+
+
+@pytest.mark.parametrize("name", ["wordsim353.tsv", "simlex999.txt", "men3000.txt", "rarewords.txt"])
+def test_the_public_pairs_agree_with_gensim(data, name):
+    vectors = Vectors.load(data / "vectors" / "gensim-euclidean_vectors.bin")
+    _, spearman, unknown = vectors.to_gensim().evaluate_word_pairs(data / "eval" / name)
+    score = vectors.evaluate(data / "eval" / name)
+    assert score.value == pytest.approx(spearman.statistic, abs=1e-4)
+    assert score.coverage == pytest.approx(1 - unknown / 100)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(table(separator) for separator in ["\t", ",", ";", " ", ", ", "   ", " \t"]),
+        *(table(s, [("Word 1", "Word 2", "Human (mean)"), *PAIRS]) for s in "\t,; "),
+        "\ufeff" + table(end="\r\n"),
+        table(end="\r"),
+        table(",", end=",,\n,,,,\n"),
+        table().upper().rstrip(),
+        "# a comment, with; all\tsorts 1\n\n" + table(",") + "# the end\n",
+        "Ratings of 2024\n\nfirst;second;score\n" + table(";"),
+        "sep=;\n" + table(";").replace(".", ","),
+        table(",", [[f'"{cell}"'.replace(".", ",") for cell in row] for row in PAIRS]),
+        ",a,b,score\n" + table(",", [(str(k), *row) for k, row in enumerate(PAIRS)]),
+        table().replace("8.5", "+85e-1"),
+    ],
+)
+def test_pair_files_as_people_save_them(evaluate, peer, tmp_path, text):
+    (tmp_path / "clean.tsv").write_text(table(), "utf-8")
+    score = evaluate(text)
+    assert score.value == pytest.approx(peer.evaluate_word_pairs(tmp_path / "clean.tsv")[1].statistic)
+    assert (score.measure, score.covered, score.total) == ("spearman", 5, 6)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "man king woman queen\nman king woman dwarf",
+        "\ufeff# note\r\n:royal\r\n\r\nMAN\tKing  woman queen \r\nman king woman dwarf\r\n",
+    ],
+)
+def test_analogy_files_as_people_save_them(evaluate, vectors, text):
+    vectors.vectors[1] = vectors.get_mean_vector(["king", "woman", "man"], [1, 1, -1])
+    assert str(evaluate(text)) == "set.txt: accuracy 1.000 on 1 of 2 (50.0%)"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (table() + "king\tman\n", "line 7 .*two words and a rating"),
+        (table() + "king,man,3\n", "line 7"),
+        (table() + "king\t\t3\n", "line 7"),
+        (table() + "king\tman\t1e999\n", "line 7 .*not finite"),
+        *((f"king\tman\t{rating}\n" + table(), "line 1") for rating in ["", "NaN", "n/a", "7.5x", "?"]),
+        (table(" ") + "new york city 3\n", "line 7 .*ambiguous"),
+        ("a,b,mean,spread\nking,man,3,0.5\n", "line 2 .*ambiguous"),
+        ("king;man;980\nking;queen;1,200\n", "line 2 .*decimals or thousands"),
+        (": part\nman king woman\n", "line 2 .*four words"),
+        (": part\n", "no questions"),
+        ("# nothing\n", "no analogies and no word pairs"),
+    ],
+)
+def test_unclear_lines_are_named(evaluate, text, message):
+    with pytest.raises(ValueError, match=message):
+        evaluate(text)
+
+
+def test_another_encoding_must_be_named(evaluate, vectors, tmp_path):
+    assert evaluate(table(), encoding="cp1252").covered == 5
+    with pytest.raises(ValueError, match=r"line 4.*encoding="):
+        vectors.evaluate(tmp_path / "set.txt")
+
+
+@pytest.mark.parametrize("text", ["a b 1\nc d 2\n", "king man 1\nking queen 1\n", ": part\na b c d\n"])
+def test_a_score_that_is_not_defined_is_none(evaluate, text):
+    assert evaluate(text).value is None
+
+
+def test_zero_vectors_answer_nothing(evaluate, vectors):
+    vectors.vectors[:] = 0
+    assert evaluate("man king woman queen").value == 0
+    assert evaluate(table()).value is None
