@@ -40,9 +40,9 @@ def _open(name: PathLike, mode: str, named_like: PathLike) -> BinaryIO:
 
 
 @contextlib.contextmanager
-def reading(name: PathLike) -> Iterator[BinaryIO]:
+def reading(name: PathLike, unpack: bool = True) -> Iterator[BinaryIO]:
     """The bytes of a file or URL, unpacked if its name says that it is compressed."""
-    with _open(name, "rb", name) as stream:
+    with _open(name, "rb", name if unpack else "") as stream:
         try:
             yield stream
         except (EOFError, lzma.LZMAError, zlib.error, OSError) as error:

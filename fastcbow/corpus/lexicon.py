@@ -1,0 +1,33 @@
+"""Every distinct token of a corpus with its count, in compact arrays."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..storage import word_tensors
+
+# Token ids with a meaning of their own. The kernels and the stored format use the same.
+LINE_END, OVERLONG, FIRST_ID = 0, 1, 2
+
+
+class Lexicon(NamedTuple):
+    """Tokens in the order of their first appearance. The reserved ids have empty text."""
+
+    words: np.ndarray  # uint8: all tokens' UTF-8, with nothing between
+    word_ends: np.ndarray  # int64
+    counts: np.ndarray  # int64; line ends are not counted
+
+    @classmethod
+    def of(cls, words: Sequence[str], counts: np.ndarray) -> "Lexicon":
+        return cls(**word_tensors(words), counts=counts)
+
+    def spell(self, ids: np.ndarray) -> list[str]:
+        text = self.words.data
+        spans = zip(self.word_ends[ids - 1].tolist(), self.word_ends[ids].tolist(), strict=True)
+        return [str(text[start:end], "utf-8") for start, end in spans]
+
+    def most_frequent(self, min_count: int, limit: int | None = None) -> np.ndarray:
+        """Token ids, most frequent first, ties by first appearance."""
+        ids = FIRST_ID + np.flatnonzero(self.counts[FIRST_ID:] >= min_count)
+        return ids[np.argsort(-self.counts[ids], kind="stable")][:limit]
