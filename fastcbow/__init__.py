@@ -7,11 +7,19 @@ __version__ = "0.1.0"
 
 # Each name's module is imported on first use, so that a program that only queries vectors never loads Numba.
 _HOMES = {
+    "Corpus": "corpus",
+    "Files": "corpus",
+    "Model": "model",
     "Vectors": "vectors",
+    "load": "model",
+    "train": "training",
 }
-__all__ = ["Vectors"]
+__all__ = ["Corpus", "Files", "Model", "Vectors", "load", "train"]
 
 if TYPE_CHECKING:
+    from .corpus import Corpus, Files
+    from .model import Model, load
+    from .training import train
     from .vectors import Vectors
 
 

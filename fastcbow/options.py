@@ -37,7 +37,12 @@ def _whole(low: int, high: int = 2**63 - 1) -> Kind:
 
 def _real(low: float, high: float, zero: bool = True) -> Kind:
     limits = f"from {low:g} to {high:g}" if zero else f"above 0 and up to {high:g}"
-    return Kind(f"a number {limits}", lambda v: _is_number(v, numbers.Real, low, high) and (zero or v != 0), float, float)
+    return Kind(
+        f"a number {limits}",
+        lambda v: _is_number(v, numbers.Real, low, high) and (zero or v != 0),
+        float,
+        float,
+    )
 
 
 def _choice(*names: str) -> Kind:
@@ -158,7 +163,7 @@ class Settings:
         "Functions called after each epoch with the model and the record. One that returns True stops the run.")
     continue_from: Any = _option(None, _checked_later("path"), "A saved model to train on, with new words added.")
     initial_vectors: Any = _option(None, _checked_later("path"), "A vector file that a new model starts from.")
-    frozen: Any = _option(None, _checked_later("words"), "A file of words, one a line, whose vectors must not move.")
+    frozen: Any = _option(None, _checked_later("path"), "A file of words, one a line, whose vectors must not move.")
 # fmt: on
 
 

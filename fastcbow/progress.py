@@ -59,7 +59,9 @@ class Progress(contextlib.AbstractContextManager["Progress"]):
 
 
 def rate(words_a_second: float) -> str:
-    return f"{words_a_second / 1e6:.1f}M words/s" if words_a_second >= 1e6 else f"{words_a_second:,.0f} words/s"
+    return (
+        f"{words_a_second / 1e6:.1f}M words/s" if words_a_second >= 1e6 else f"{words_a_second:,.0f} words/s"
+    )
 
 
 @contextlib.contextmanager

@@ -18,8 +18,8 @@ VERSIONS = {"model": 1, "corpus": 1, "checkpoint": 1}
 _KEY = "fastcbow"
 
 
-def _checksum(tensor: np.ndarray) -> int:
-    return zlib.crc32(tensor.reshape(-1).view(np.uint8).data)
+def checksum(tensor: np.ndarray) -> int:
+    return zlib.crc32(np.ascontiguousarray(tensor).reshape(-1).view(np.uint8).data)
 
 
 def _header_checksum(header: Mapping[str, Any]) -> int:
@@ -31,7 +31,7 @@ def write(path: PathLike, kind: str, header: Mapping[str, Any], tensors: Mapping
     from safetensors.numpy import save_file
 
     arrays = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
-    checksums = {name: _checksum(array) for name, array in arrays.items()}
+    checksums = {name: checksum(array) for name, array in arrays.items()}
     whole = {"format": kind, "version": VERSIONS[kind], **header, "checksums": checksums}
     # One key, because safetensors writes several in a random order.
     metadata = {_KEY: json.dumps({**whole, "header_checksum": _header_checksum(whole)})}
@@ -79,7 +79,7 @@ class Stored:
             tensor = self._file.get_tensor(name)
         except SafetensorError as error:
             raise self._damaged(name) from error
-        if _checksum(tensor) != self.header["checksums"][name]:
+        if checksum(tensor) != self.header["checksums"][name]:
             raise self._damaged(name)
         return tensor
 

@@ -3,6 +3,7 @@
 import click
 
 from .. import __version__
+from . import training
 from .messages import Program
 
 
@@ -16,3 +17,7 @@ def main() -> None:
       fastcbow train corpus.txt -o vectors.txt
       fastcbow similar vectors.txt king
     """
+
+
+for command in training.COMMANDS:
+    main.add_command(command)

@@ -112,13 +112,22 @@ def _agree(tokens: np.ndarray, lexicon: Lexicon) -> bool:
         results = list(pool.map(scan, range(0, len(tokens), _BLOCK)))
     counts = lexicon.counts.astype(np.uint64)
     expected = int(counts @ np.arange(len(counts), dtype=np.uint64))
-    return all(top < len(counts) for top, _ in results) and sum(total for _, total in results) % 2**64 == expected
+    return (
+        all(top < len(counts) for top, _ in results)
+        and sum(total for _, total in results) % 2**64 == expected
+    )
 
 
 def as_source(source: Any) -> Any:
     """A Corpus, Files, or an iterable that has not been touched."""
-    paths = source if isinstance(source, list | tuple) and source and isinstance(source[0], os.PathLike) else [source]
-    folders = [p for p in paths if isinstance(p, str | os.PathLike) and os.path.isfile(Path(p).expanduser() / INDEX)]  # noqa: PTH113
+    paths = (
+        source
+        if isinstance(source, list | tuple) and source and isinstance(source[0], os.PathLike)
+        else [source]
+    )
+    folders = [
+        p for p in paths if isinstance(p, str | os.PathLike) and os.path.isfile(Path(p).expanduser() / INDEX)
+    ]  # noqa: PTH113
     if folders and len(paths) > 1:
         raise ValueError(f"{folders[0]} is an encoded corpus, which cannot be combined with other sources")
     return Corpus.open(folders[0]) if folders else as_files(source)
@@ -145,7 +154,9 @@ def new_token_file(folder: Path) -> Iterator[Path]:
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / INDEX).exists() and (others := [p for p in folder.iterdir() if not _is_ours(p)]):
-        raise ValueError(f"{folder} holds other files, such as {others[0].name}; choose a new or empty folder")
+        raise ValueError(
+            f"{folder} holds other files, such as {others[0].name}; choose a new or empty folder"
+        )
     path = folder.absolute() / f"tokens-{secrets.token_hex(8)}.u32"
     try:
         yield path

@@ -31,7 +31,9 @@ def _tokenized(lines: Iterable[str], tokenizer: Callable[[str], Any]) -> Iterato
     for line in lines:
         tokens = tokenizer(line)
         if isinstance(tokens, str | bytes) or not isinstance(tokens, Iterable):
-            raise TypeError(f"the tokenizer must return a list of tokens, but made {tokens!r:.60} of {line!r:.60}")
+            raise TypeError(
+                f"the tokenizer must return a list of tokens, but made {tokens!r:.60} of {line!r:.60}"
+            )
         yield tokens
 
 
@@ -60,7 +62,9 @@ def encode_into(file: BinaryIO, place: str, source: Any, how: Reading) -> tuple[
     with announcing_compiles("the tokenizer", how.progress):
         text.compile()
     if from_files:
-        parts = (part for span in spans for part in file_parts(span.name, how, tokenizer.separators, *span[1:]))
+        parts = (
+            part for span in spans for part in file_parts(span.name, how, tokenizer.separators, *span[1:])
+        )
     else:
         parts = (part for part in string_parts(checked_lines(rows), tokenizer.separators))
     total = text_bytes(source) if isinstance(source, Files) else None
@@ -84,7 +88,9 @@ def _write(batches: Any, file: BinaryIO, place: str, progress: Progress, done: C
                 while len(unwritten):
                     unwritten = unwritten[file.write(unwritten.data) :]
             except OSError as error:
-                raise OSError(error.errno, f"cannot write the encoded corpus in {place}: {error.strerror}") from error
+                raise OSError(
+                    error.errno, f"cannot write the encoded corpus in {place}: {error.strerror}"
+                ) from error
             more = int(np.count_nonzero(batch))
             words += more
             progress.update(done(), more, f"{words:,} words")

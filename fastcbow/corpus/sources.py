@@ -89,7 +89,9 @@ def rows_of(source: Any) -> tuple[bool, Iterator[Any]]:
     if hasattr(source, "columns"):
         raise TypeError("the source is a whole table; pass its column of text, such as table['text']")
     if not isinstance(source, Iterable) or isinstance(source, bytes | Mapping):
-        raise TypeError(f"the source must be a path, Files, a Corpus or an iterable, not {type(source).__name__}")
+        raise TypeError(
+            f"the source must be a path, Files, a Corpus or an iterable, not {type(source).__name__}"
+        )
     rows = iter(source)
     head = list(itertools.islice(rows, 1))
     is_text = bool(head) and isinstance(head[0], str)
@@ -105,6 +107,8 @@ def rows_of(source: Any) -> tuple[bool, Iterator[Any]]:
 def bad_row(number: int, row: Any, expected: str) -> Exception:
     """The error for a row of an iterable that is not what the others are."""
     if row is None or isinstance(row, float) or type(row).__name__ == "NAType":
-        return ValueError(f"row {number} (counting from 0) is a missing value, {row!r}; drop or fill such rows")
+        return ValueError(
+            f"row {number} (counting from 0) is a missing value, {row!r}; drop or fill such rows"
+        )
     cure = "; pass fastcbow.Files(paths) to read files" if isinstance(row, os.PathLike) else ""
     return TypeError(f"row {number} (counting from 0) is of type {type(row).__name__}, not {expected}{cure}")

@@ -46,7 +46,9 @@ class StringTable:
     def __init__(self) -> None:
         self.size = FIRST_ID
         text = np.full(FIRST_ID + PADDING, ord("\n"), np.uint8)
-        self.arrays = splitting.Table(np.zeros((16, 2), np.uint64), text, np.arange(FIRST_ID + 1, dtype=np.int64))
+        self.arrays = splitting.Table(
+            np.zeros((16, 2), np.uint64), text, np.arange(FIRST_ID + 1, dtype=np.int64)
+        )
 
     @property
     def text_bytes(self) -> int:
@@ -72,5 +74,8 @@ class StringTable:
             self.arrays = self.arrays._replace(slots=aligned_zeros((2 << size.bit_length(), 2), np.uint64))
             # Inserting the table's own text again gives each string its old id.
             spans = np.zeros((self.size - FIRST_ID, 3), np.int64)
-            spans[:, 1], spans[:, 2] = starts[FIRST_ID : self.size], np.diff(starts[FIRST_ID : self.size + 1]) - 1
+            spans[:, 1], spans[:, 2] = (
+                starts[FIRST_ID : self.size],
+                np.diff(starts[FIRST_ID : self.size + 1]) - 1,
+            )
             splitting.insert(self.arrays, FIRST_ID, text, spans, np.zeros(1, np.uint32))

@@ -86,7 +86,9 @@ def _last_cut(data: bytes, separators: bytes) -> int:
     return int(places[-1]) + 1 if len(places) else 0
 
 
-def _cut(chunks: Iterable[bytes], separators: bytes, name: str, offset: int, longest: float) -> Iterator[Part]:
+def _cut(
+    chunks: Iterable[bytes], separators: bytes, name: str, offset: int, longest: float
+) -> Iterator[Part]:
     """The same bytes again, cut only after separators, and ending with a line end."""
     waiting: list[bytes] = []
     size = 0
@@ -107,7 +109,12 @@ def _cut(chunks: Iterable[bytes], separators: bytes, name: str, offset: int, lon
 
 
 def file_parts(
-    name: str, how: Reading, separators: bytes, start: int = 0, stop: int | None = None, whole_lines: bool = False
+    name: str,
+    how: Reading,
+    separators: bytes,
+    start: int = 0,
+    stop: int | None = None,
+    whole_lines: bool = False,
 ) -> Iterator[Part]:
     """The text of a file, or of a range of its bytes."""
     with contextlib.closing(_chunks(name, start, stop)) as chunks:  # type: ignore[type-var]

@@ -109,7 +109,9 @@ class TextEncoder:
     def _expand(self, lane: _Lane) -> np.ndarray:
         if len(lane.tokens) < len(lane.text):  # each token and line end took at least a byte
             lane.tokens = np.empty(2 * len(lane.text), np.uint32)
-        count = splitting.expand(lane.ids, self._starts, self._expansions, lane.tokens, lane.counts, self._counts)
+        count = splitting.expand(
+            lane.ids, self._starts, self._expansions, lane.tokens, lane.counts, self._counts
+        )
         return lane.tokens[:count]
 
     def lexicon(self) -> Lexicon:

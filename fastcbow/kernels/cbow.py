@@ -105,11 +105,12 @@ def _work(weights: Weights, loss: Any, text: Text, launch: Launch, space: Worksp
     rows, rates, totals = space.rows[worker], space.rates[worker], space.totals[worker]
     private = PrivateRows(len(weights.rates) + 2 * weights.private_rows * worker, weights.private_rows)
 
-    emptied, due = 0, private.size
+    emptied = 0
     for _ in range(launch.limit):
         number, emptied = _next_chunk(launch, worker, workers, emptied)
+        due = rows_due(private, np.int64(totals[CHUNKS]) if number >= 0 else 0)
         for matrix in (w_in, w_out):
-            merge(matrix, private, due if number >= 0 else private.size, weights.merge_share)
+            merge(matrix, private, due, weights.merge_share)
         if number < 0:
             break
         start = launch.starts[number]
@@ -144,7 +145,6 @@ def _work(weights: Weights, loss: Any, text: Text, launch: Launch, space: Worksp
         totals[EXAMPLES] += count
         totals[WORDS] += known
         totals[CHUNKS] += 1
-        due = rows_due(private, np.int64(totals[CHUNKS]))
     finish(loss, w_out, worker)
 
 

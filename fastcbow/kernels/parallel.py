@@ -38,9 +38,15 @@ def _refer_to(emit: Emitter, arguments: Argument) -> ir.Value:
 @emitted(types.void)
 def _call(emit: Emitter, address: Argument, reference: Argument) -> None:
     builder, convention, kinds = emit.builder, emit.context.call_conv, reference.type.target
-    arguments = builder.load(builder.bitcast(reference.value, emit.context.get_value_type(kinds).as_pointer()))
-    function = builder.inttoptr(address.value, convention.get_function_type(types.void, kinds.types).as_pointer())
-    convention.call_function(builder, function, types.void, kinds.types, cgutils.unpack_tuple(builder, arguments))
+    arguments = builder.load(
+        builder.bitcast(reference.value, emit.context.get_value_type(kinds).as_pointer())
+    )
+    function = builder.inttoptr(
+        address.value, convention.get_function_type(types.void, kinds.types).as_pointer()
+    )
+    convention.call_function(
+        builder, function, types.void, kinds.types, cgutils.unpack_tuple(builder, arguments)
+    )
 
 
 def _on_threads(threads: int, address: int, arguments: tuple[Any, ...]) -> None:

@@ -33,6 +33,8 @@ def rows_due(private: PrivateRows, chunks_done: int) -> int:
 
     Words' frequencies fall as 1 / rank, so all rows see about as many updates between their merges.
     """
+    if chunks_done == 0:
+        return private.size
     return min(private.size, MERGED_EVERY_CHUNK * (chunks_done & -chunks_done))
 
 

@@ -1,0 +1,5 @@
+"""The thin Python layer over the engine: how a run starts, goes through its epochs, and is kept safe."""
+
+from .job import train
+
+__all__ = ["train"]

@@ -1,0 +1,137 @@
+"""A checkpoint folder: its lock, its encoded corpus, and the saved state of one run."""
+
+import contextlib
+import dataclasses
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import storage
+from ..corpus import Corpus
+from ..corpus.encoded import INDEX, reading_record
+from ..corpus.sources import fingerprints
+from ..engine.engine import Totals, chunk_size
+from ..files import PARTIAL, PathLike
+from ..model import Model, from_stored, stored_parts
+from ..options import Options, Reading
+from .position import Position
+
+STATE = "checkpoint.safetensors"
+
+
+@contextlib.contextmanager
+def locked(directory: PathLike) -> Iterator[Path]:
+    """The system drops the lock when the process ends, so a crash leaves none behind."""
+    import filelock
+
+    folder = Path(directory).expanduser()
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(folder / "lock").acquire(blocking=False)
+    except filelock.Timeout:
+        raise BlockingIOError(
+            f"{folder} is in use by another run; let that one end, or choose another folder"
+        ) from None
+    with lock:
+        yield folder
+
+
+def _file_differences(old: list[dict[str, Any]], new: list[dict[str, Any]]) -> Iterator[str]:
+    for before, now in itertools.zip_longest(old, new):
+        if before is None or now is None:
+            yield f"{now['name']} was added" if before is None else f"{before['name']} is missing"
+        elif before["name"] != now["name"]:
+            yield f"{now['name']} stands in place of {before['name']}"
+        elif before["size"] != now["size"]:
+            yield f"{now['name']} had {before['size']} bytes and has {now['size']}"
+        elif before["sample"] != now["sample"]:
+            yield f"the text of {now['name']} has changed"
+
+
+def _differences(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
+    return (f"{name} was {old[name]!r} and is {value!r}" for name, value in new.items() if old[name] != value)
+
+
+class Checkpoints:
+    """`starting` names what the run starts from, beside its corpus and options."""
+
+    def __init__(self, folder: Path, resume: bool, starting: dict[str, Any]) -> None:
+        self.folder, self.corpus_folder, self._starting = folder, folder / "corpus", starting
+        self._resume, self._stored = resume, None
+        if (folder / STATE).exists():
+            if not resume:
+                raise FileExistsError(
+                    f"{folder} has a checkpoint already; carry on from it with --resume (resume=True in Python), "
+                    "or choose another folder"
+                )
+            self._stored = storage.Stored(folder / STATE, "checkpoint")
+        for leftover in folder.glob(f".{STATE}*{PARTIAL}"):
+            leftover.unlink()
+
+    def _refuse(self, differences: Iterator[str]) -> None:
+        if named := list(itertools.islice(differences, 5)):
+            raise ValueError(
+                f"cannot resume from {self.folder}: {'; '.join(named)}. Undo the change, or choose another folder"
+            )
+
+    def check_options(self, options: Options) -> None:
+        if self._stored:
+            header = self._stored.header
+            old = {
+                **dataclasses.asdict(Options()),
+                **header["options"],
+                "window": tuple(header["options"]["window"]),
+            }
+            changed = (
+                f"{name} has changed"
+                for name, now in self._starting.items()
+                if header["starting"][name] != now
+            )
+            self._refuse(itertools.chain(_differences(old, dataclasses.asdict(options)), changed))
+
+    def kept_corpus(self, source: Any, how: Reading) -> Corpus | None:
+        """The corpus of an earlier run, if it is this source's."""
+        if not self._resume or not (self._stored or (self.corpus_folder / INDEX).exists()):
+            return None
+        if self._stored and not (self.corpus_folder / INDEX).exists():
+            self._refuse(iter(["its encoded corpus is not there; if the run was given one, give it again"]))
+        corpus = Corpus.open(self.corpus_folder)
+        old, new = corpus._header["sources"], fingerprints(source)
+        differences = _differences(corpus._header["reading"], reading_record(how))
+        if old and new:
+            differences = itertools.chain(differences, _file_differences(old, new))
+        if self._stored:
+            self._refuse(differences)
+            return corpus
+        return None if any(differences) or not (old and new) else corpus
+
+    def restore(self, corpus: Corpus) -> tuple[Model, Position] | None:
+        """The saved run, if there is one. Later checkpoints belong to this corpus."""
+        self._corpus = {"length": len(corpus._tokens), "counts": storage.checksum(corpus._lexicon.counts)}
+        stored, self._stored = self._stored, None  # Windows cannot replace a file that is open
+        if stored is None:
+            return None
+        if stored.header["corpus"] != self._corpus:
+            self._refuse(iter(["the encoded corpus is another one"]))
+        model, saved = from_stored(stored), stored.header["position"]
+        chunks = -(-len(corpus._tokens) // saved["chunk_size"])
+        done = np.unpackbits(stored.tensor("chunks_done"), count=chunks).astype(bool)
+        return model, Position(
+            model.options, done, saved["epoch"], Totals(**saved["totals"]), saved["seconds"]
+        )
+
+    def save(self, model: Model, position: Position) -> None:
+        header, tensors = stored_parts(model)
+        header["position"] = {
+            "epoch": position.epoch,
+            "chunk_size": chunk_size(model.options, len(model.vocabulary)),
+            "totals": dataclasses.asdict(position.totals),
+            "seconds": position.seconds,
+        }
+        header |= {"corpus": self._corpus, "starting": self._starting}
+        storage.write(
+            self.folder / STATE, "checkpoint", header, {**tensors, "chunks_done": np.packbits(position.done)}
+        )
