@@ -62,10 +62,10 @@ def reading_job(folder: Path, words: int, binary: bool) -> Job:
 
 
 def made_up_analogies(folder: Path, words: int, questions: int) -> tuple[Vectors, Path]:
-    """Like the usual set: 14 sections of 35 related pairs, and about a third of the answers right."""
+    """Like the usual set: 14 sections of 35 related pairs, with noise that makes many answers wrong."""
     vectors, random, lines = random_vectors(words, 100), np.random.default_rng(1), []
     for section, pairs in enumerate(random.choice(words, (14, 35, 2), replace=False)):
-        noise = random.normal(0, 0.65, (35, 100))
+        noise = random.normal(0, 0.9, (35, 100))
         vectors.vectors[pairs[:, 1]] = vectors.vectors[pairs[:, 0]] + random.normal(0, 0.3, 100) + noise
         lines.append(f": section{section}")
         for _ in range(questions // 14):

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from .geometry import unit
 from .questions import Analogies, Pairs
 
 _BATCH_QUESTIONS = 2048
 _BLOCK_WORDS = 1024
+_ROUNDING = 1e-4  # more than float32 loses in a sum of three cosines
 
 
 @dataclasses.dataclass(frozen=True)
@@ -76,23 +76,44 @@ class Examinee:
     def _answered_right(self, questions: np.ndarray) -> np.ndarray:
         """The questions for which no word but a, b and c is as near to b - a + c as d is."""
         a, b, c, d = questions.T
-        queries = unit(self._unit(b) - self._unit(a) + self._unit(c))
+        queries = self._unit(b) - self._unit(a) + self._unit(c)
         # The few words that these questions name are the only ones that need telling apart.
         is_named = np.isin(self._firsts, questions)
         named = self._firsts[is_named]
-        cosines = queries @ self._unit(is_named).T
-        cosines[(named == a[:, None]) | (named == b[:, None]) | (named == c[:, None])] = -np.inf
+        scores = queries @ self._unit(is_named).T
+        scores[(named == a[:, None]) | (named == b[:, None]) | (named == c[:, None])] = -np.inf
         is_answer = named == d[:, None]
-        to_beat = np.where(is_answer, cosines, -np.inf).max(axis=1)
-        unbeaten = np.flatnonzero(np.where(is_answer, -np.inf, cosines).max(axis=1) < to_beat)
-        # A question leaves as soon as some word beats its answer, which most wrong ones do early.
-        others = np.flatnonzero(~is_named)
-        for start in range(0, len(others), _BLOCK_WORDS):
-            if not len(unbeaten):
+        to_beat = np.where(is_answer, scores, -np.inf).max(axis=1)
+        unbeaten = np.flatnonzero(np.where(is_answer, -np.inf, scores).max(axis=1) < to_beat)
+        if not len(unbeaten):
+            return unbeaten
+        # The other words come in the order of what they could score at best. A question leaves when
+        # one beats its answer, or when none is left that could.
+        ceilings = self._ceilings(questions[unbeaten])
+        rivals = np.flatnonzero(~is_named & (ceilings >= to_beat[unbeaten].min()))
+        rivals = rivals[np.argsort(-ceilings[rivals])]
+        for start in range(0, len(rivals), _BLOCK_WORDS):
+            at_risk = unbeaten[to_beat[unbeaten] <= ceilings[rivals[start]]]
+            if not len(at_risk):
                 break
-            cosines = self._unit(others[start : start + _BLOCK_WORDS]) @ queries[unbeaten].T
-            unbeaten = unbeaten[cosines.max(axis=0) < to_beat[unbeaten]]
+            best = (self._unit(rivals[start : start + _BLOCK_WORDS]) @ queries[at_risk].T).max(axis=0)
+            unbeaten = np.setdiff1d(unbeaten, at_risk[best >= to_beat[at_risk]], assume_unique=True)
         return unbeaten
+
+    def _ceilings(self, questions: np.ndarray) -> np.ndarray:
+        """For each word, a score that it exceeds in none of these questions: its best b - a plus its best c.
+
+        A section crosses a few dozen pairs with each other, so this costs far less than its questions do.
+        """
+        a, b = np.unique(questions[:, :2], axis=0).T
+        parts = np.vstack([self._unit(b) - self._unit(a), self._unit(np.unique(questions[:, 2]))])
+        ceilings = np.full(len(self._matrix), np.inf, np.float32)
+        if len(parts) < len(questions):
+            for start in range(0, len(ceilings), 16 * _BLOCK_WORDS):
+                block = slice(start, start + 16 * _BLOCK_WORDS)
+                products = parts @ self._matrix[block].T
+                ceilings[block] = products[: len(a)].max(axis=0) + products[len(a) :].max(axis=0)
+        return ceilings / self._norms + _ROUNDING
 
 
 def _accuracy(name: str, right: np.ndarray, known: np.ndarray) -> Score:

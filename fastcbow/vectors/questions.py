@@ -16,6 +16,7 @@ _SEPARATORS = "\t;, "
 _RATING = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _COLUMN_NAME = re.compile(r"(?!(?:n/?a|nan|null|none|inf)$)[(\[]?[^\W\d]", re.IGNORECASE)
+_PAIR_FORM = "expected just two words and a rating, split by tabs, commas, semicolons or spaces throughout"
 _WORD = re.compile(r"[^ \t]+")
 
 
@@ -103,25 +104,35 @@ def _ratings(path: PathLike, lines: list[Line], cells: list[str]) -> list[float]
     return ratings
 
 
+def _first_pair(lines: list[Line], table: list[list[str]], separator: str) -> int:
+    """The place of the first line below any titles and the header. A pair with a bad rating is neither."""
+    for place, cells in enumerate(table):
+        is_header = len(cells) >= 3 and _COLUMN_NAME.match(cells[-1])
+        if is_header and separator != " ":  # with spaces, a title looks just like a header
+            return place + 1
+        is_title = len(cells) <= 1 and not any(_is_rated(_cells(lines[place][1], s)) for s in "\t;,")
+        if not is_header and not is_title:
+            return place
+    return 0
+
+
 def _pairs(path: PathLike, lines: list[Line]) -> Pairs:
     if lines[0][1].lower().startswith("sep="):  # a hint that spreadsheets write
         lines = lines[1:] or lines
     separator = max(_SEPARATORS, key=lambda s: sum(_is_rated(_cells(text, s)) for _, text in lines[:100]))
     table = [_cells(text, separator) for _, text in lines]
-    # What stands above the first rated pair is a header, with any titles, if it ends in a column's name.
-    start = next((k for k, cells in enumerate(table) if _is_rated(cells)), 0)
+    start = _first_pair(lines, table, separator)
     header = table[start - 1] if start else []
-    if len(header) < 3 or not _COLUMN_NAME.match(header[-1]):
-        start, header = 0, []
     row_names = int(len(header) == 4 and not header[0])  # as pandas and R write them
     lines, table = lines[start:], [cells[row_names:] for cells in table[start:]]
+    if not lines:
+        raise ValueError(f"{path} has a header but no word pairs")
     for line, cells in zip(lines, table, strict=True):
         if len(cells) > 3 and _is_rated(cells):
             cause = f"{len(cells)} columns, so the words and the rating are ambiguous; keep only those three"
             raise _problem(path, line, cause)
         if not _is_rated(cells) or not all(cells):
-            cause = "expected two words and a rating, split by tabs, commas, semicolons or spaces throughout"
-            raise _problem(path, line, cause)
+            raise _problem(path, line, _PAIR_FORM)
     return Pairs(path, [cells[:2] for cells in table], _ratings(path, lines, [cells[2] for cells in table]))
 
 
@@ -129,7 +140,7 @@ def read_set(path: PathLike, encoding: str) -> Analogies | Pairs:
     """Analogies if the file starts with a section, or with lines of four words and no rating; else pairs."""
     lines = _lines(path, encoding)
     start = [text for _, text in lines[:100]]
-    rated = any(_is_rated(_cells(text, separator)) for text in start for separator in _SEPARATORS)
+    rated = any(_RATING.fullmatch(cell) for text in start for cell in re.split('[\t;, "]+', text)[2:])
     if start[0].lstrip().startswith(":") or (not rated and any(len(text.split()) == 4 for text in start)):
         return _analogies(path, lines)
     return _pairs(path, lines)

@@ -55,6 +55,18 @@ def test_analogies_agree_with_gensim(tmp_path, monkeypatch, options):
     assert_same_analogies(Vectors([words[k] for k in order], matrix[order]), tmp_path / "set.txt", **options)
 
 
+def test_skipping_words_that_cannot_win_changes_no_answer(tmp_path, monkeypatch):
+    monkeypatch.setattr("fastcbow.vectors.evaluation._BLOCK_WORDS", 5)
+    random = np.random.default_rng(2)
+    matrix = random.normal(size=(1500, 12))
+    matrix[20:40] = matrix[:20] + 0.7 + random.normal(0, 0.4, (20, 12))
+    lines = [f"{a} {a + 20} {c} {c + 20}" for a in range(20) for c in range(20)]
+    (tmp_path / "set.txt").write_text("\n".join([": crossed", *lines]))
+    assert_same_analogies(
+        Vectors(range(1500), matrix * random.uniform(0.1, 9, (1500, 1))), tmp_path / "set.txt"
+    )
+
+
 def test_the_public_analogies_agree_with_gensim(data):
     path = data / "eval" / "questions-words.txt"
     questions = [line.lower().split() for line in path.read_text().splitlines() if line[0] != ":"]
@@ -85,6 +97,8 @@ def test_the_public_pairs_agree_with_gensim(data, name):
         table().upper().rstrip(),
         "# a comment, with; all\tsorts 1\n\n" + table(",") + "# the end\n",
         "Ratings of 2024\n\nfirst;second;score\n" + table(";"),
+        "A report\t\t\n" + table(),
+        "Ratings of some words\nfirst second score\n" + table(" "),
         "sep=;\n" + table(";").replace(".", ","),
         table(",", [[f'"{cell}"'.replace(".", ",") for cell in row] for row in PAIRS]),
         ",a,b,score\n" + table(",", [(str(k), *row) for k, row in enumerate(PAIRS)]),
@@ -118,6 +132,10 @@ def test_analogy_files_as_people_save_them(evaluate, vectors, text):
         (table() + "king\t\t3\n", "line 7"),
         (table() + "king\tman\t1e999\n", "line 7 .*not finite"),
         *((f"king\tman\t{rating}\n" + table(), "line 1") for rating in ["", "NaN", "n/a", "7.5x", "?"]),
+        *((f"a,b,score\nking,man,{rating}\n" + table(","), "line 2") for rating in ["NaN", "about 7"]),
+        ("king,man,3\n" + table(), "line 1"),
+        (table(end="\tremark\n"), "just two words and a rating"),
+        ("a\tb\tscore\n", "no word pairs"),
         (table(" ") + "new york city 3\n", "line 7 .*ambiguous"),
         ("a,b,mean,spread\nking,man,3,0.5\n", "line 2 .*ambiguous"),
         ("king;man;980\nking;queen;1,200\n", "line 2 .*decimals or thousands"),
