@@ -1,6 +1,6 @@
 """Time vector files and analogies beside gensim, and print the ratios of the medians.
 
-    python bench/vector_files.py [--scale 0.1] [--repeats 3] [--json FILE]
+    python -m bench.vector_files [--scale 0.1] [--repeats 3] [--json FILE]
 
 The two take turns, so that both meet the same load on the machine. Compiling is not timed.
 At full size it needs 3 GB in the temporary folder, and gensim takes minutes.

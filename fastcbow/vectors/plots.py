@@ -32,7 +32,10 @@ _MAX_LABEL_CHARACTERS = 60
 _FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp")
 _DPI = 150
 # Dark enough to read as text on white.
-_COLOURS = ("#0b62a4", "#c44e00", "#00795a", "#a3337f", "#6b4fbb", "#8a6d00", "#b3202c", "#444444")
+_COLOURS = (
+    "#0b62a4", "#c44e00", "#00795a", "#a3337f", "#6b4fbb",
+    "#8a6d00", "#b3202c", "#444444", "#008496", "#5c7f00",
+)  # fmt: skip
 # Words stay text in SVG and PDF, and are never read as TeX.
 _STYLE: Any = {"svg.fonttype": "none", "pdf.fonttype": 42, "text.usetex": False, "savefig.bbox": "standard"}
 
@@ -152,7 +155,7 @@ def plot_neighbours(
         for text, place, offset, size in zip(texts, places, offsets, sizes, strict=True):
             text.set_position(offset)
             to_edge = np.clip(0, offset - size / 2, offset + size / 2)
-            if np.hypot(*to_edge) > 10:
+            if np.hypot(*to_edge) > 6:
                 line = axes.transData.inverted().transform([place, place + to_edge])
                 axes.plot(
                     *line.T, color=text.get_color(), linewidth=0.5, alpha=0.6, scalex=False, scaley=False

@@ -19,7 +19,7 @@ from .rows import BLOCK_BYTES, HEADER, Rows, reading_or_stdin
 Contents = tuple[list[str], np.ndarray, np.ndarray | None]
 
 _SAFETENSORS = re.compile(rb'.{4}\x00{4}\{"', re.DOTALL)
-_TEXT_ROW = re.compile(rb"\s*[^ \n]* ([-+.,\w \t]+)\r?(?:\n|\Z)")
+_TEXT_ROW = re.compile(rb"\s*+[^ \n]* ([-+.,\w \t]+)\r?(?:\n|\Z)")
 _CONTROL = re.compile(rb"[\x00-\x08]")
 # Files that are often mistaken for vector files, by their first bytes.
 _MISTAKES = {

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+import fastcbow
 from fastcbow import Vectors, storage
 from fastcbow.cli.messages import Program
 from fastcbow.cli.vectors import COMMANDS
@@ -101,6 +102,12 @@ def test_plot_draws_a_map():
     assert ">apple<" not in picture
 
 
+def test_plot_draws_the_loss_of_a_saved_model():
+    fastcbow.train(["the king met the queen"] * 20, epochs=2, sample=0, workers=1).save("m.safetensors")
+    run("plot m.safetensors --loss -o loss.svg")
+    assert ">epoch<" in Path("loss.svg").read_text()
+
+
 @pytest.mark.parametrize(
     ("command", "message"),
     [
@@ -113,6 +120,7 @@ def test_plot_draws_a_map():
         ("evaluate v.txt pairs.csv --set-encoding klingon", "klingon"),
         ("convert v.txt v.vocab", "no word counts"),
         ("convert v.txt nowhere/v.bin", "its folder does not exist"),
+        ("plot v.txt --loss -o loss.png", "not a fastcbow model"),
         ("plot v.txt man -o map.doc", ".png"),
     ],
 )
