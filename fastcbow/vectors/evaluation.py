@@ -1,6 +1,7 @@
 """Scores on analogies and on rated word pairs, by gensim's rules."""
 
 import dataclasses
+import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -65,8 +66,9 @@ class Examinee:
 
     def _look_up(self, groups: list[list[str]]) -> tuple[np.ndarray, np.ndarray]:
         """The rows of the groups whose words are all known, and which groups those are."""
-        found = [self._rows.get(self._fold(word), -1) for words in groups for word in words]
-        rows = np.array(found, np.int64).reshape(len(groups), -1)
+        words = list(itertools.chain.from_iterable(groups))
+        found = {word: self._rows.get(self._fold(word), -1) for word in set(words)}
+        rows = np.fromiter(map(found.__getitem__, words), np.int64).reshape(len(groups), -1)
         known = rows.min(axis=1) >= 0
         return rows[known], known
 

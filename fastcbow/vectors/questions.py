@@ -17,7 +17,6 @@ _RATING = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _COLUMN_NAME = re.compile(r"(?!(?:n/?a|nan|null|none|inf)$)[(\[]?[^\W\d]", re.IGNORECASE)
 _PAIR_FORM = "expected just two words and a rating, split by tabs, commas, semicolons or spaces throughout"
-_WORD = re.compile(r"[^ \t]+")
 
 
 class Analogies(NamedTuple):
@@ -62,7 +61,9 @@ def _analogies(path: PathLike, lines: list[Line]) -> Analogies:
     sections: dict[str, list[list[str]]] = {}
     name = "unnamed"
     for line in lines:
-        words = _WORD.findall(line[1])
+        words = line[1].split()
+        if not words:  # only no-break spaces and the like
+            continue
         if words[0] == ":" or (words[0][0] == ":" and len(words) != 4):
             name = line[1].strip(": \t")
         elif len(words) == 4:

@@ -116,6 +116,7 @@ def test_pair_files_as_people_save_them(evaluate, peer, tmp_path, text):
     "text",
     [
         "man king woman queen\nman king woman dwarf",
+        "man\u00a0king woman queen\n\u00a0\nman king woman dwarf",
         "\ufeff# note\r\n:royal\r\n\r\nMAN\tKing  woman queen \r\nman king woman dwarf\r\n",
     ],
 )
