@@ -12,14 +12,14 @@ _HOMES = {
     "Model": "model",
     "Vectors": "vectors",
     "load": "model",
-    "train": "training",
+    "train": "api",
 }
 __all__ = ["Corpus", "Files", "Model", "Vectors", "load", "train"]
 
 if TYPE_CHECKING:
+    from .api import train
     from .corpus import Corpus, Files
     from .model import Model, load
-    from .training import train
     from .vectors import Vectors
 
 

@@ -44,6 +44,7 @@ class Model:
     history: list[Epoch]
     _w_in: np.ndarray
     _w_out: np.ndarray  # a row for each column of W'
+    _w_positions: np.ndarray  # a row for each place in the window, or none
     _tree: np.ndarray
     _tokenizer_name: str
     _tokenizer_function: Callable[[str], Any] | None = None
@@ -61,9 +62,11 @@ class Model:
 
     @property
     def vectors(self) -> Vectors:
-        """The word vectors: a copy, which later training does not change."""
+        """The word vectors. Later training does not change them."""
         if self._vectors is None:
-            self._vectors = Vectors(self.vocabulary.words, self._w_in.copy(), self.vocabulary.counts)
+            # During training the weights are a view of the engine's, and must be copied.
+            matrix = self._w_in if self._w_in.flags.owndata else self._w_in.copy()
+            self._vectors = Vectors(self.vocabulary.words, matrix, self.vocabulary.counts)
         return self._vectors
 
     def fill(self, text: str | Sequence[str | int], topn: int | None = 10) -> list[tuple[str, float]]:
@@ -123,6 +126,16 @@ class Model:
         # A lambda would not pickle. As in a saved model, the function stays behind.
         return {**self.__dict__, "_tokenizer_function": None, "_vectors": None}
 
+    @property
+    def _matrices(self) -> list[np.ndarray]:
+        """All that training changes."""
+        return [self._w_in, self._w_out, self._w_positions]
+
+    @_matrices.setter
+    def _matrices(self, matrices: list[np.ndarray]) -> None:
+        self._w_in, self._w_out, self._w_positions = matrices
+        self._vectors = None
+
     def _tokenizer(self) -> Any:
         """As the `tokenizer` option takes it."""
         if self._tokenizer_function is not None or self._tokenizer_name != "function":
@@ -149,6 +162,7 @@ class Model:
             corpus = encode_temporarily(
                 scratch, corpus, dataclasses.replace(how, tokenizer=self._tokenizer())
             )
+        corpus._check()
         word_of = corpus._words_in(self.vocabulary)
         check_examples(corpus._tokens, word_of < len(self.vocabulary), "the held-out text")
         return corpus._tokens, word_of
@@ -191,7 +205,7 @@ def from_stored(stored: storage.Stored) -> Model:
     ):
         raise ValueError(f"{stored.path} is damaged: its parts do not fit each other")
     tokenizer = tokenizers.stored_name(stored.header["tokenizer"], stored.path)
-    return Model(vocabulary, options, history, w_in, w_out, tree, tokenizer)
+    return Model(vocabulary, options, history, w_in, w_out, w_in[:0], tree, tokenizer)
 
 
 def load(path: PathLike, tokenizer: Callable[[str], Any] | None = None) -> Model:

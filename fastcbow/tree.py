@@ -16,7 +16,7 @@ def huffman(counts: np.ndarray) -> np.ndarray:
     children = [0] * (2 * size - 2)
     leaf, node = size, size - 1  # the lightest that have no parent yet, both counted from 1
     for parent in range(size - 1, 0, -1):
-        weight = 0
+        weight = 0.0
         for side in (2 * parent - 2, 2 * parent - 1):
             if leaves[leaf] <= nodes[node]:
                 weight, children[side], leaf = weight + leaves[leaf], -leaf, leaf - 1

@@ -3,7 +3,7 @@
 import click
 
 from .. import __version__
-from . import training
+from . import training, vectors
 from .messages import Program
 
 
@@ -19,5 +19,5 @@ def main() -> None:
     """
 
 
-for command in training.COMMANDS:
+for command in [*training.COMMANDS, *vectors.COMMANDS]:
     main.add_command(command)

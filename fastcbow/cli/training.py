@@ -86,6 +86,7 @@ def _report(model: "Model", job: Any) -> dict[str, Any]:
         "history": list(map(dataclasses.asdict, model.history)),
         "words_per_second": sum(e.words for e in model.history) / sum(e.seconds for e in model.history),
         "seconds": job.seconds,
+        **job.details,
     }
 
 
@@ -124,10 +125,10 @@ def train(
         )
     _check_outputs(outputs, corpus)
     with _stopping_on_signals():
-        from ..training.job import Job
+        from ..api import job_for
         from ..vectors.writing import check_exportable
 
-        job = Job(source_of(corpus), options)
+        job = job_for(source_of(corpus), options)
         model = job.run(check_exportable if output else None)
         started = time.perf_counter()
         if model_path:

@@ -48,8 +48,8 @@ def check_examples(tokens: np.ndarray, known: np.ndarray, what: str) -> None:
         is_word = np.append(after_word, block[known[block] | (block == LINE_END)] != LINE_END)
         if (is_word[1:] & is_word[:-1]).any():
             return
-        lines += np.count_nonzero(~is_word[1:])
-        words += np.count_nonzero(is_word[1:])
+        lines += int((~is_word[1:]).sum())
+        words += int(is_word[1:].sum())
         after_word = is_word[-1]
     raise ValueError(
         f"no line of {what} has two words of the vocabulary ({words:,} such words on {lines:,} lines), and windows "

@@ -36,7 +36,7 @@ class Corpus:
     ) -> None:
         self._tokens, self._lexicon, self._header = tokens, lexicon, header
         self._tokenizer = tokenizers.stored_name(header["tokenizer"], directory)
-        self.directory = directory
+        self.directory, self._is_checked = directory, True
 
     @classmethod
     def encode(cls, source: Any, directory: PathLike, **options: Any) -> "Corpus":
@@ -53,17 +53,15 @@ class Corpus:
 
     @classmethod
     def open(cls, directory: PathLike) -> "Corpus":
-        folder = Path(directory).expanduser().absolute()
-        if not (folder / INDEX).is_file():
-            raise FileNotFoundError(f"{directory} is not an encoded corpus: it has no {INDEX}")
-        stored = storage.Stored(folder / INDEX, "corpus")
-        lexicon = Lexicon(*map(stored.tensor, Lexicon._fields))
-        path = folder / Path(stored.header["tokens"]).name
-        with path.open("rb") as file:
-            tokens = map_tokens(file)
-        if path.stat().st_size != 4 * stored.header["length"] or not _agree(tokens, lexicon):
-            raise ValueError(f"{path} is cut off or damaged; encode the corpus again")
-        return cls(tokens, lexicon, stored.header, folder)
+        corpus = open_unchecked(directory)
+        corpus._check()
+        return corpus
+
+    def _check(self) -> None:
+        """Read the tokens of a stored corpus once, before a kernel does."""
+        if not self._is_checked and not _agree(self._tokens, self._lexicon):
+            raise ValueError(f"the tokens in {self.directory} are damaged; encode the corpus again")
+        self._is_checked = True
 
     def vocabulary(self, min_count: int = 5, max_final_vocab: int | None = None) -> Vocabulary:
         """The words that training with these options would keep."""
@@ -94,6 +92,22 @@ class Corpus:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Corpus.open, (self.directory,)
+
+
+def open_unchecked(directory: PathLike) -> Corpus:
+    folder = Path(directory).expanduser().absolute()
+    if not (folder / INDEX).is_file():
+        raise FileNotFoundError(f"{directory} is not an encoded corpus: it has no {INDEX}")
+    stored = storage.Stored(folder / INDEX, "corpus")
+    path = folder / Path(stored.header["tokens"]).name
+    if path.stat().st_size != 4 * stored.header["length"]:
+        raise ValueError(f"{path} is cut off or damaged; encode the corpus again")
+    with path.open("rb") as file:
+        corpus = Corpus(
+            map_tokens(file), Lexicon(*map(stored.tensor, Lexicon._fields)), stored.header, folder
+        )
+    corpus._is_checked = False
+    return corpus
 
 
 def map_tokens(file: BinaryIO) -> np.ndarray:
@@ -127,10 +141,10 @@ def as_source(source: Any) -> Any:
     )
     folders = [
         p for p in paths if isinstance(p, str | os.PathLike) and os.path.isfile(Path(p).expanduser() / INDEX)
-    ]  # noqa: PTH113
+    ]
     if folders and len(paths) > 1:
         raise ValueError(f"{folders[0]} is an encoded corpus, which cannot be combined with other sources")
-    return Corpus.open(folders[0]) if folders else as_files(source)
+    return open_unchecked(folders[0]) if folders else as_files(source)
 
 
 def encode_temporarily(scratch: PathLike | None, source: Any, how: Reading) -> Corpus:
@@ -138,14 +152,21 @@ def encode_temporarily(scratch: PathLike | None, source: Any, how: Reading) -> C
     folder = Path(scratch or tempfile.gettempdir()).expanduser()
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryFile(buffering=0, dir=folder) as file:
-        lexicon, tokenizer = encode_into(file, f"{folder} (scratch chooses another folder)", source, how)  # type: ignore[arg-type]
-        tokens = map_tokens(file)  # type: ignore[arg-type]
+        lexicon, tokenizer = encode_into(file, f"{folder} (scratch chooses another folder)", source, how)
+        tokens = map_tokens(file)
     warn_of_odd_tokens(tokens, lexicon, tokenizer)
     return Corpus(tokens, lexicon, {"tokenizer": tokenizers.describe(tokenizer)})
 
 
 def _is_ours(path: Path) -> bool:
     return path.name == INDEX or bool(_TOKENS.fullmatch(path.name)) or path.name.startswith(".")
+
+
+def _is_sealed(path: Path) -> bool:
+    try:
+        return storage.Stored(path.with_name(INDEX), "corpus").header["tokens"] == path.name
+    except (OSError, ValueError):
+        return False
 
 
 @contextlib.contextmanager
@@ -161,7 +182,8 @@ def new_token_file(folder: Path) -> Iterator[Path]:
     try:
         yield path
     except BaseException:
-        path.unlink(missing_ok=True)
+        if not _is_sealed(path):  # Ctrl-C can come just after the index was replaced
+            path.unlink(missing_ok=True)
         if is_new:
             with contextlib.suppress(OSError):
                 folder.rmdir()

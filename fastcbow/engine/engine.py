@@ -99,6 +99,7 @@ class Engine:
         w_in, w_out = (Matrix(words + 2 * private * self.workers, size) for _ in range(2))
         self.w_in, self.w_out = w_in.values[:words], w_out.values[: len(model._w_out)]
         self.w_in[:], self.w_out[:] = model._w_in, model._w_out
+        self.matrices = [self.w_in, self.w_out, model._w_positions]
         self.weights = Weights(
             w_in, w_out, rates, options.gradient == "exact", private, min(1, 2 / self.workers)
         )

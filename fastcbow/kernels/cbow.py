@@ -1,6 +1,6 @@
 """The example loop that all losses share, and the workers that run it side by side, Hogwild-style.
 
-A loss is a named tuple of arrays with four methods:
+A loss is a named tuple of arrays with these methods, of which it may leave out the last two:
 
 - `plan` hears of an example's target a few examples early, and asks for the rows that it will need.
 - `learn` takes h, updates W', and returns the correction -alpha * dE/dh and the loss E.
@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import int64 as i64
 from numba import uint64 as u64
 from numba.extending import overload
 
@@ -61,7 +62,7 @@ def _method_of_loss(declaration: Callable[..., Any]) -> Any:
     """Let kernels call a loss's method as `name(loss, ...)`: Numba knows no methods of named tuples."""
 
     def choose(*arguments: Any) -> Any:
-        return getattr(arguments[0].instance_class, declaration.__name__)
+        return getattr(arguments[0].instance_class, declaration.__name__, declaration)
 
     overload(declaration, jit_options=INLINE_OPTIONS, strict=False)(choose)
     return declaration
@@ -108,7 +109,7 @@ def _work(weights: Weights, loss: Any, text: Text, launch: Launch, space: Worksp
     emptied = 0
     for _ in range(launch.limit):
         number, emptied = _next_chunk(launch, worker, workers, emptied)
-        due = rows_due(private, np.int64(totals[CHUNKS]) if number >= 0 else 0)
+        due = rows_due(private, i64(totals[CHUNKS]) if number >= 0 else 0)
         for matrix in (w_in, w_out):
             merge(matrix, private, due, weights.merge_share)
         if number < 0:

@@ -33,7 +33,7 @@ class Examples(NamedTuple):
 
 
 @inline
-def _take(text: Text, examples: Examples, key: int, position: int, place: int) -> bool:
+def _take(text: Text, examples: Examples, key: np.uint64, position: int, place: int) -> bool:
     """Write a token's word to `place`, and say whether it is to stay there."""
     word = text.word_of[text.tokens[u64(position)]]
     bits = random_bits(u64(key) + u64(position))
@@ -43,7 +43,9 @@ def _take(text: Text, examples: Examples, key: int, position: int, place: int) -
 
 
 @inline
-def draw_examples(text: Text, examples: Examples, key: int, start: int, stop: int) -> tuple[int, int, int]:
+def draw_examples(
+    text: Text, examples: Examples, key: np.uint64, start: int, stop: int
+) -> tuple[int, int, int]:
     """Fill `examples` for the targets in tokens[start:stop].
 
     Returns the number of examples, the end of the filled part of `words`, and the number of

@@ -6,6 +6,7 @@ They differ only in which rows of W' decide an example, and with which labels.
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import int64 as i64
 from numba import uint64 as u64
 
 from .activations import LOGISTIC_LANES, logistic_steps
@@ -34,10 +35,11 @@ def _slot(decisions: Decisions, worker: int, example: int) -> int:
     return (2 * SLOTS * worker + (example & (SLOTS - 1))) * decisions.slot_size
 
 
-def _decide(self: Any, w_out: Matrix, worker: int, example: int, hidden: Any, alpha: float) -> Any:
-    rows, signs, steps, slot_size = self.decisions
-    start = _slot(self.decisions, worker, example)
-    stop = start + np.int64(rows[u64(start + slot_size - 1)])
+@inline
+def _decide(decisions: Decisions, w_out: Matrix, worker: int, example: int, hidden: Any, alpha: float) -> Any:
+    rows, signs, steps, slot_size = decisions
+    start = _slot(decisions, worker, example)
+    stop = start + i64(rows[u64(start + slot_size - 1)])
     for k in range(start, stop):
         steps[u64(k)] = dot(hidden, load(w_out, rows[u64(k)]))
     loss = np.float32(0)
@@ -46,10 +48,6 @@ def _decide(self: Any, w_out: Matrix, worker: int, example: int, hidden: Any, al
     correction = weighted_sum(w_out, (rows, start, stop), steps)
     add_to_rows(w_out, (rows, start, stop), steps, hidden)
     return correction, loss
-
-
-def _nothing(self: Any, w_out: Matrix, worker: int) -> None:
-    pass
 
 
 @inline
@@ -82,8 +80,8 @@ class NegativeSampling(NamedTuple):
             prefetch(w_out, own_row(private, word))
         rows[u64(start + slot_size - 1)] = self.negatives + 1
 
-    learn = _decide
-    assist = finish = _nothing
+    def learn(self, w_out: Matrix, worker: int, example: int, hidden: Any, alpha: float) -> Any:
+        return _decide(self.decisions, w_out, worker, example, hidden, alpha)
 
 
 class HierarchicalSoftmax(NamedTuple):
@@ -101,7 +99,7 @@ class HierarchicalSoftmax(NamedTuple):
         path_start = self.path_starts[u64(target)]
         length = self.path_starts[u64(target + 1)] - path_start
         for k in range(length):
-            turn = np.int64(self.paths[u64(path_start + k)])
+            turn = i64(self.paths[u64(path_start + k)])
             rows[u64(start + k)] = own_row(private, turn >> 1)
             signs[u64(start + k)] = 2 * (turn & 1) - 1
             prefetch(w_out, own_row(private, turn >> 1))
@@ -109,5 +107,5 @@ class HierarchicalSoftmax(NamedTuple):
             signs[u64(start + length + k)] = 0
         rows[u64(start + slot_size - 1)] = length
 
-    learn = _decide
-    assist = finish = _nothing
+    def learn(self, w_out: Matrix, worker: int, example: int, hidden: Any, alpha: float) -> Any:
+        return _decide(self.decisions, w_out, worker, example, hidden, alpha)

@@ -6,7 +6,7 @@ of what those were at the last merge.
 
 from typing import NamedTuple
 
-import numpy as np
+from numba import int64 as i64
 
 from .compiling import inline
 from .matrix import Matrix
@@ -24,7 +24,7 @@ class PrivateRows(NamedTuple):
 
 @inline
 def own_row(private: PrivateRows, row: int) -> int:
-    return np.int64(row) + (private.first if row < private.size else 0)  # type: ignore[return-value]
+    return i64(row) + (private.first if row < private.size else 0)
 
 
 @inline

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numba import int64 as i64
 from numba import uint64 as u64
 
 from .compiling import inline
@@ -23,7 +24,7 @@ random_bits = inline(_splitmix64)
 @inline
 def below(bits: int, limit: int) -> int:
     """A number in range(limit), from the low 32 of these bits."""
-    return np.int64(((u64(bits) & u64(0xFFFFFFFF)) * u64(limit)) >> u64(32))  # type: ignore[return-value]
+    return i64(((u64(bits) & u64(0xFFFFFFFF)) * u64(limit)) >> u64(32))
 
 
 def stream_key(*numbers: int) -> np.uint64:

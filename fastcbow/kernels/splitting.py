@@ -6,6 +6,7 @@ Texts end with PADDING separator bytes, so that eight bytes can be read from any
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64 as i64
 from numba import uint64 as u64
 
 from .compiling import Kernel, inline
@@ -95,14 +96,14 @@ def _look_up(
 
     count, missed, stop = 0, 0, 0
     for edge in range(0, found + 1, 2):
-        start = np.int64(edges[u64(edge)])
+        start = i64(edges[u64(edge)])
         while stop < start:
             ids[u64(count)] = LINE_END
             count += classes[text[u64(stop)]] >> 1
             stop += 1
         if edge == found:
             break
-        stop = np.int64(edges[u64(edge + 1)])
+        stop = i64(edges[u64(edge + 1)])
         number = u64(OVERLONG) if stop - start > longest else _find(table, text, start, stop - start)[0]
         if number == 0:
             misses[missed, 0], misses[missed, 1], misses[missed, 2] = count, start, stop - start
@@ -144,7 +145,7 @@ def _expand(
     count, previous = 0, OVERLONG
     for piece in pieces:
         for k in range(starts[piece], starts[piece + u64(1)]):
-            token = np.int64(expansions[u64(k)])
+            token = i64(expansions[u64(k)])
             tokens[u64(count)] = token
             count += (token | previous) != LINE_END
             previous = token

@@ -1,5 +1,5 @@
 """The thin Python layer over the engine: how a run starts, goes through its epochs, and is kept safe."""
 
-from .job import train
+from .job import Job
 
-__all__ = ["train"]
+__all__ = ["Job"]

@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import storage
 from ..corpus import Corpus
-from ..corpus.encoded import INDEX, reading_record
+from ..corpus.encoded import INDEX, open_unchecked, reading_record
 from ..corpus.sources import fingerprints
 from ..engine.engine import Totals, chunk_size
 from ..files import PARTIAL, PathLike
@@ -98,7 +98,7 @@ class Checkpoints:
             return None
         if self._stored and not (self.corpus_folder / INDEX).exists():
             self._refuse(iter(["its encoded corpus is not there; if the run was given one, give it again"]))
-        corpus = Corpus.open(self.corpus_folder)
+        corpus = open_unchecked(self.corpus_folder)
         old, new = corpus._header["sources"], fingerprints(source)
         differences = _differences(corpus._header["reading"], reading_record(how))
         if old and new:

@@ -4,6 +4,7 @@ import contextlib
 import time
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,17 +24,6 @@ from .starting import Start
 from .trainer import LocalTrainer, Trainer
 
 _SOFTMAX_WEIGHTS_A_SECOND = 1e10  # roughly, for one core, when W' does not fit its cache
-
-
-def train(source: Any, **options: Any) -> Model:
-    """Train CBOW word vectors.
-
-    `source` is a path, a list of `Path`s or `Files`; an iterable of strings, of token lists or of
-    integer sequences; or a `Corpus`. The options are those of `fastcbow train --help`, with
-    underscores, such as `vector_size=100`, `loss="negative"` or `preset="quality"`; docs/reference.md
-    lists them all. After a Ctrl-C, the `KeyboardInterrupt` has the partly trained model as `.model`.
-    """
-    return Job(source, options).run()
 
 
 class Job:
@@ -57,6 +47,7 @@ class Job:
                     f"tokenizer is {asked!r}, but the corpus was encoded with {self._source._tokenizer!r}"
                 )
         self.seconds: dict[str, float] = {}
+        self.details: dict[str, Any] = {}  # more for the report
         self._lap_started = time.perf_counter()
 
     def _lap(self, phase: str) -> None:
@@ -65,6 +56,15 @@ class Job:
 
     def run(self, check_words: Callable[[list[str]], None] | None = None) -> Model:
         """`check_words` sees the vocabulary before any training, and may refuse it."""
+        model = self._train(check_words)
+        # One at a time, so that each padded matrix is freed before the next is copied.
+        model._w_in = model._w_in.copy()
+        model._w_out = model._w_out.copy()
+        model._vectors = None
+        self._lap("training")
+        return model
+
+    def _train(self, check_words: Callable[[list[str]], None] | None) -> Model:
         settings, checkpoints = self._settings, None
         with contextlib.ExitStack() as stack:
             if settings.checkpoint is not None:
@@ -72,6 +72,7 @@ class Job:
                 checkpoints = Checkpoints(folder, settings.resume, self._start.fingerprint())
                 checkpoints.check_options(self._options)
             corpus = self._corpus(checkpoints)
+            self._check(corpus)
             self.tokens = len(corpus)
             self._lap("reading")
 
@@ -82,22 +83,34 @@ class Job:
             if self._validation is not None:
                 held_out = model._held_out(self._validation, self._how, settings.scratch)
             frozen = self._start.frozen_ids(model.vocabulary)
-            trainer: Trainer = LocalTrainer(model, corpus._tokens, word_of, frozen, self._how)
+            trainer = self._trainer(model, corpus, word_of, frozen)
             self.threads = trainer.threads
             _warn_of_slow_softmax(model.options, model.vocabulary, self.tokens, self.threads)
             self._lap("preparing")
 
             Run(model, trainer, position, settings, checkpoints, held_out, self._how.progress).finish()
-            self._lap("training")
         return model
 
     def _corpus(self, checkpoints: Checkpoints | None) -> Corpus:
         if isinstance(self._source, Corpus):
             return self._source
         if checkpoints is None:
-            return encode_temporarily(self._settings.scratch, self._source, self._how)
+            return self._encode(None)
         kept = checkpoints.kept_corpus(self._source, self._how)
-        return encode_to(checkpoints.corpus_folder, self._source, self._how) if kept is None else kept
+        return self._encode(checkpoints.corpus_folder) if kept is None else kept
+
+    # A job on a cluster does the next three things on its workers.
+
+    def _encode(self, folder: Path | None) -> Corpus:
+        if folder is None:
+            return encode_temporarily(self._settings.scratch, self._source, self._how)
+        return encode_to(folder, self._source, self._how)
+
+    def _check(self, corpus: Corpus) -> None:
+        corpus._check()
+
+    def _trainer(self, model: Model, corpus: Corpus, word_of: np.ndarray, frozen: np.ndarray) -> Trainer:
+        return LocalTrainer(model, corpus._tokens, word_of, frozen, self._how)
 
     def _model(self, corpus: Corpus, checkpoints: Checkpoints | None) -> tuple[Model, np.ndarray, Position]:
         if restored := checkpoints and checkpoints.restore(corpus):

@@ -100,9 +100,7 @@ class Run:
         self.trainer.update_model()
         # A row's sum is finite only if all of it is, and summing needs no copy of the matrix.
         with np.errstate(all="ignore"):
-            if not all(
-                np.isfinite(np.einsum("ij->i", w)).all() for w in (self.model._w_in, self.model._w_out)
-            ):
+            if not all(np.isfinite(np.einsum("ij->i", w)).all() for w in self.model._matrices):
                 raise self._diverged()
 
     def _diverged(self) -> FloatingPointError:

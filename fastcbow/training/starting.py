@@ -29,7 +29,7 @@ def _random_model(vocabulary: Vocabulary, options: Options, tree: np.ndarray, to
     w_in -= 0.5
     w_in *= 2 / size
     w_out = np.zeros((len(tree) or words, size), np.float32)
-    return Model(vocabulary, options, [], w_in, w_out, tree, tokenizer)
+    return Model(vocabulary, options, [], w_in, w_out, w_in[:0].copy(), tree, tokenizer)
 
 
 def _frozen_words(frozen: Any, known: list[str] | None) -> list[str]:

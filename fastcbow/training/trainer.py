@@ -32,7 +32,7 @@ class LocalTrainer:
         self, model: Model, tokens: np.ndarray, word_of: np.ndarray, frozen: np.ndarray, how: Reading
     ) -> None:
         self._model, self._engine = model, Engine(model, how.threads, len(tokens), frozen)
-        model._w_in, model._w_out = self._engine.w_in, self._engine.w_out
+        model._matrices = self._engine.matrices
         self._text, self.threads = self._engine.text(tokens, word_of), self._engine.threads
         with announcing_compiles("the training kernel", how.progress):
             self._engine.compile(self._text)
@@ -48,8 +48,7 @@ class LocalTrainer:
             yield
 
     def update_model(self) -> None:
-        """The model's weights are views of the engine's, so only the copy in its vectors can be old."""
-        self._model._vectors = None
+        self._model._matrices = self._engine.matrices
 
     def mean_loss(self, tokens: np.ndarray, word_of: np.ndarray) -> float:
         return self._engine.mean_loss(self._engine.text(tokens, word_of))

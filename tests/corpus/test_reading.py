@@ -1,0 +1,215 @@
+"""Sources and tokenizers, against a character-by-character statement of the rules."""
+
+import bz2
+import gzip
+import lzma
+import re
+import unicodedata
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import fastcbow
+from fastcbow.corpus import text, text_encoder
+from fastcbow.corpus.encoded import as_source, encode_temporarily
+from fastcbow.corpus.tokenizers import BUILT_IN
+from fastcbow.options import Reading
+from tests.samples import write_lines, zipf_lines
+
+SAMPLE = "Café déjà vu, don’t stop!\n\nNew_York is big.\nlast line"
+SAMPLE_LINES = [["café", "déjà", "vu", "don't", "stop"], ["new_york", "is", "big"], ["last", "line"]]
+TRICKY = "aZ9 \t\r\n\v'’_-.,<=\u0338\u0301\xad\u200c\u200d\xa0\u2028Σσİß한\u1112\u1161中😀½\0é"
+texts = st.text(
+    st.sampled_from(TRICKY) | st.characters(codec="utf-8", exclude_characters="\ufeff"), max_size=60
+)
+
+
+def plain_words(line):
+    line = unicodedata.normalize("NFC", re.sub("[‘’]", "'", line.replace("\xad", "")))
+    kinds = "".join(
+        "w" if unicodedata.category(c)[0] in "LMN" else "j" if c in "'_\u200c\u200d" else " " for c in line
+    )
+    return [
+        unicodedata.normalize("NFC", line[m.start() : m.end()].lower())
+        for m in re.finditer("w+(jw+)*", kinds)
+    ]
+
+
+PLAIN = {"words": plain_words, "whitespace": lambda line: [token.decode() for token in line.encode().split()]}
+
+
+def read(source, **how):
+    """The encoded corpus spelt out again, after a check of its counts and their order."""
+    corpus = encode_temporarily(None, as_source(source), Reading(**how))
+    pieces = np.split(corpus._tokens, np.flatnonzero(corpus._tokens == 0) + 1)
+    assert len(pieces.pop()) == 0
+    lines = [corpus._lexicon.spell(piece[piece > 1]) for piece in pieces]
+    vocabulary = corpus.vocabulary(min_count=1)
+    assert (
+        list(zip(vocabulary.words, vocabulary.counts, strict=True))
+        == Counter(w for line in lines for w in line).most_common()
+    )
+    return lines
+
+
+@pytest.fixture
+def tiny_blocks(monkeypatch):
+    monkeypatch.setattr(text, "PART_BYTES", 7)
+    monkeypatch.setattr(text_encoder, "PART_BYTES", 7)
+
+
+@pytest.mark.parametrize("tokenizer", PLAIN)
+@settings(derandomize=True, deadline=None, max_examples=150, database=None)
+@given(rows=st.lists(texts, max_size=4), block=st.sampled_from([5, 1 << 20]))
+def test_any_text_follows_the_rules(tokenizer, rows, block):
+    lines = [line for row in rows for line in re.split("[\r\n]", row)]
+    expected = [tokens for tokens in map(PLAIN[tokenizer], lines) if tokens]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(text, "PART_BYTES", block)
+        patch.setattr(text_encoder, "PART_BYTES", block)
+        assert read(["", *rows], tokenizer=tokenizer, workers=3) == expected
+    assert [tokens for tokens in map(BUILT_IN[tokenizer], lines) if tokens] == expected
+
+
+def test_words_that_differ_only_far_from_their_start():
+    words = ["x" * length + end for length in (7, 8, 10, 11, 12, 16, 254, 255, 900) for end in ("", "a", "b")]
+    assert read([" ".join(words * 2)]) == [words * 2]
+
+
+@pytest.mark.parametrize("workers", [1, 5])
+def test_tables_grow_and_forget_without_a_trace(tmp_path, monkeypatch, workers):
+    monkeypatch.setattr(text, "PART_BYTES", 50_000)
+    monkeypatch.setattr(text_encoder, "PART_BYTES", 50_000)
+    monkeypatch.setattr(text_encoder, "_MOST_PIECE_BYTES", 200_000)
+    lines = zipf_lines(400_000, 2_000_000, longest=500)
+    assert read(write_lines(tmp_path / "a.txt", lines), workers=workers) == lines
+
+
+@pytest.mark.usefixtures("tiny_blocks")
+@pytest.mark.parametrize("tokenizer", ["words", "whitespace", str.split])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("saved", "told"), [("utf-8-sig", "utf-8"), ("utf-8", "utf-8-sig"), ("utf-16",) * 2, ("cp1252",) * 2]
+)
+def test_files_as_people_save_them(tmp_path, tokenizer, newline, saved, told):
+    (path := tmp_path / "a.txt").write_bytes(SAMPLE.replace("\n", newline).encode(saved))
+    assert read(path, tokenizer=tokenizer, encoding=told) == read([SAMPLE], tokenizer=tokenizer)
+
+
+@pytest.mark.parametrize(("suffix", "module"), [(".gz", gzip), (".bz2", bz2), (".XZ", lzma)])
+def test_archives(tmp_path, suffix, module):
+    packed = module.compress(SAMPLE.encode())
+    (path := tmp_path / f"a.txt{suffix}").write_bytes(packed)
+    assert read(path) == SAMPLE_LINES
+    for damaged in (packed[:-9], b"plain text that only has the name"):
+        path.write_bytes(damaged)
+        with pytest.raises(ValueError, match=r"a\.txt.* is cut off"):
+            read(path)
+
+
+def test_folders_are_read_in_sorted_order_and_files_end_lines(tmp_path):
+    for name in ("b.txt", "a/z.txt", "c.txt", ".DS_Store", ".git/config"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(f"\ufeffin {name}")
+    assert read(tmp_path, tokenizer="whitespace") == [["in", "a/z.txt"], ["in", "b.txt"], ["in", "c.txt"]]
+    assert read([tmp_path / "c.txt", tmp_path / "a"]) == [["in", "c", "txt"], ["in", "a", "z", "txt"]]
+    assert read(fastcbow.Files([str(tmp_path / "b.txt")])) == [["in", "b", "txt"]]
+
+
+def test_tokens_are_taken_as_given():
+    rows = [["New York", "A", ""], [], ("A", np.str_("b")), iter(["\n"])]
+    assert read(row for row in rows) == [["New York", "A", ""], ["A", "b"], ["\n"]]
+
+
+@pytest.mark.parametrize("source", [np.array([[42, 7], [7, -1]]), [[42, np.int8(7)], np.array(["7", "-1"])]])
+def test_integers_become_their_digits(source):
+    assert read(source) == [["42", "7"], ["7", "-1"]]
+
+
+@pytest.mark.parametrize("missing", [None, float("nan"), pd.NA])
+@pytest.mark.parametrize("row", ["some text", ["some", "tokens"]])
+@pytest.mark.parametrize("place", [0, 2])
+def test_a_missing_value_names_its_row(missing, row, place):
+    with pytest.raises(ValueError, match=f"row {place} .* missing value"):
+        read(pd.Series([row] * place + [missing, row], dtype=object))
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ([["a"], ["b", None]], "row 1 .* token None"),
+        ([["a"], [["nested"]]], "row 1 .* token"),
+        (np.ones((2, 2)), "row 0 .* token 1.0"),
+        ([["a"], "text"], "row 1 .* str"),
+        (["text", ["a"]], "row 1 .* list"),
+        (["a", "b\ud800"], "row 1 .* surrogate"),
+        ([b"bytes"], "row 0 .* bytes"),
+        (pd.DataFrame({"text": ["a"]}), "whole table"),
+        (42, "not int"),
+        ("a line of text " * 30, "put lines of text in a list"),
+    ],
+)
+def test_other_bad_sources(source, message):
+    with pytest.raises((ValueError, TypeError, FileNotFoundError), match=message):
+        read(source)
+
+
+def test_a_string_that_names_a_file_warns(tmp_path):
+    (tmp_path / "a.txt").touch()
+    with pytest.warns(UserWarning, match="Files"):
+        read([str(tmp_path / "a.txt")])
+
+
+def test_a_tokenizer_function_must_return_tokens():
+    with pytest.raises(TypeError, match="list of tokens"):
+        read(["a b"], tokenizer=str.lower)
+
+
+@pytest.mark.usefixtures("tiny_blocks")
+@pytest.mark.parametrize(
+    "how", [{}, {"tokenizer": "whitespace"}, {"tokenizer": str.split}, {"encoding": "ascii"}]
+)
+def test_another_encoding_names_the_place(tmp_path, how):
+    (path := tmp_path / "latin.txt").write_bytes(b"one two\nthree four\nun caf\xe9 noir\n")
+    with pytest.raises(ValueError, match=r"latin\.txt .* line 3, byte 25.*--encoding"):
+        read(path, **how)
+    assert read(path, errors="ignore", **how)[2] == ["un", "caf", "noir"]
+
+
+@pytest.mark.parametrize(
+    "content", [SAMPLE.encode("utf-16"), b"PK\3\4\0\0", np.random.default_rng(0).bytes(5000)]
+)
+def test_binary_files_are_refused(tmp_path, content):
+    (path := tmp_path / "junk").write_bytes(content)
+    with pytest.raises(ValueError, match=r"junk .*--encoding"):
+        read(path)
+
+
+@pytest.mark.parametrize("length", [1001, 30_000])
+@pytest.mark.parametrize("tokenizer", ["words", "whitespace", str.split])
+def test_overlong_tokens_are_skipped_and_counted(tmp_path, monkeypatch, length, tokenizer):
+    monkeypatch.setattr(text, "PART_BYTES", 4096)
+    monkeypatch.setattr(text, "LONGEST_PIECE", 10_000)
+    path = write_lines(tmp_path / "a.txt", [["a", "q" * length, "b" * 1000, "é" * length, "c"]])
+    with pytest.warns(UserWarning, match="skipped 2 token"):
+        assert read(path, tokenizer=tokenizer) == [["a", "b" * 1000, "c"]]
+
+
+def test_text_without_spaces_warns_and_segmented_text_does_not():
+    with pytest.warns(UserWarning, match="tokenizer="):
+        read(["今天的天气非常好，我们一起去公园散步吧。"] * 20)
+    assert read(["今天 的 天气", "오늘은 날씨가 좋습니다"]) == [
+        ["今天", "的", "天气"],
+        ["오늘은", "날씨가", "좋습니다"],
+    ]
+
+
+@pytest.mark.parametrize("name", ["enwiki-raw", "kowiki-raw"])
+def test_real_raw_text(data, name):
+    path = data / "corpora" / f"{name}.txt.xz"
+    lines = lzma.decompress(path.read_bytes()).decode().split("\n")
+    assert read(path) == [tokens for tokens in map(plain_words, lines) if tokens]

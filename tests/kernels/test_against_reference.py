@@ -1,0 +1,121 @@
+"""Each kernel beside the NumPy model, on the same examples."""
+
+import numpy as np
+import pytest
+
+from fastcbow.corpus.encoded import encode_temporarily
+from fastcbow.corpus.vocabulary import keep_probabilities
+from fastcbow.engine import Engine
+from fastcbow.engine import engine as engine_module
+from fastcbow.engine.engine import Totals
+from fastcbow.options import Reading, Settings, resolve
+from fastcbow.training.starting import Start
+from tests import reference
+from tests.samples import LOSSES, zipf_lines
+
+KEY = 12345
+
+
+class Pair:
+    """An engine and the reference, from the same random weights."""
+
+    def __init__(self, lines, threads=1, spread=1.0, **given):
+        self.options = options = resolve({"min_count": 2, "sample": 0.02, "window": (3, 3), **given})
+        corpus = encode_temporarily(None, lines, Reading())
+        self.model, word_of = Start(Settings()).model(corpus, options)
+        random, vocabulary = np.random.default_rng(1), self.model.vocabulary
+        for matrix in (self.model._w_in, self.model._w_out):
+            matrix[:] = random.normal(size=matrix.shape) * spread / options.vector_size**0.25
+        self.w_in, self.w_out = (
+            self.model.input_weights.astype(float),
+            self.model.output_weights.astype(float),
+        )
+        self.engine = Engine(self.model, threads, len(corpus._tokens))
+        self.text = self.engine.text(corpus._tokens, word_of)
+        ids = [[vocabulary.index(word) if word in vocabulary else None for word in line] for line in lines]
+        keep = keep_probabilities(vocabulary.counts, options.sample)
+        self.examples = list(reference.examples(ids, keep, options.window, options.shrink_windows, KEY))
+
+    def loss_for(self, target, bits):
+        if self.options.loss == "softmax":
+            return reference.softmax(target)
+        if self.options.loss == "hierarchical":
+            return reference.hierarchical(target, self.model._tree)
+        draws = [reference.random_bits(bits + k + 1) for k in range(self.options.negative)]
+        return reference.negative_sampling(
+            target, [reference.noise_word(self.engine.loss.noise, d) for d in draws]
+        )
+
+    def check(self, chunks, chunk_size, alphas):
+        self.engine.chunk_size, totals, costs = chunk_size, Totals(), []
+        self.engine.launch(self.text, np.array(chunks), np.array(alphas), np.uint64(KEY), totals)
+        for number, chunk in enumerate(chunks):
+            inside = [example for example in self.examples if example[0] // chunk_size == chunk]
+            rates = np.linspace(alphas[number], alphas[number + 1], len(inside), endpoint=False)
+            for (_, context, target, bits), alpha in zip(inside, rates, strict=True):
+                loss, exact = self.loss_for(target, bits), self.options.gradient == "exact"
+                costs.append(reference.step(self.w_in, self.w_out, context, loss, alpha, exact))
+        assert totals.examples == len(costs)
+        assert totals.loss == pytest.approx(sum(costs), rel=1e-4, abs=1e-5)
+        scale = max(1, np.abs(self.w_in).max())
+        np.testing.assert_allclose(self.engine.w_in, self.w_in, atol=2e-5 * scale)
+        np.testing.assert_allclose(self.engine.w_out.T, self.w_out, atol=2e-5 * scale)
+
+    def check_in_chunks(self, chunk_size, alpha=0.05):
+        chunks = np.random.default_rng(0).permutation(-(-len(self.text.tokens) // chunk_size))
+        self.check(chunks, chunk_size, np.linspace(alpha, alpha / 10, len(chunks) + 1))
+
+
+@pytest.mark.parametrize("gradient", ["exact", "word2vec"])
+@pytest.mark.parametrize("loss", LOSSES)
+def test_step_by_step(loss, gradient):
+    pair = Pair(zipf_lines(250, 40), loss=loss, gradient=gradient, vector_size=10)
+    assert any(len(set(context)) < len(context) for _, context, _, _ in pair.examples)
+    for position in range(len(pair.text.tokens)):
+        pair.check([position], 1, [0.1, 0.1])
+
+
+@pytest.mark.parametrize("size", [1, 16, 100, 300, 1024])
+@pytest.mark.parametrize("loss", LOSSES)
+def test_vector_sizes(loss, size):
+    Pair(zipf_lines(400, 50), loss=loss, vector_size=size).check_in_chunks(64, alpha=0.05 / size**0.5)
+
+
+@pytest.mark.parametrize("shrink", [True, False])
+@pytest.mark.parametrize("window", [(1, 0), (0, 2), (5, 2), (40, 40)])
+@pytest.mark.parametrize("chunk_size", [3, 2048])
+def test_windows_cross_chunks_and_stop_at_line_ends(window, shrink, chunk_size):
+    Pair(zipf_lines(400, 150), window=window, shrink_windows=shrink, vector_size=8).check_in_chunks(
+        chunk_size
+    )
+
+
+@pytest.mark.parametrize("negative", [1, 7, 8, 23])
+def test_numbers_of_negatives(negative):
+    Pair(zipf_lines(300, 20), negative=negative, vector_size=8).check_in_chunks(50)
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_huge_scores_stay_exact(loss):
+    pair = Pair(zipf_lines(200, 70), spread=15, loss=loss, vector_size=8)
+    pair.check_in_chunks(50, alpha=1e-4)
+
+
+@pytest.mark.parametrize("threads", [2, 3])
+def test_softmax_on_several_threads_is_still_plain_sgd(threads, monkeypatch):
+    monkeypatch.setattr(engine_module, "_FLOATS_FOR_A_SHARD", 100)
+    monkeypatch.setattr(engine_module, "usable_cores", lambda: 3)
+    pair = Pair(zipf_lines(600, 150), threads, loss="softmax", vector_size=8)
+    assert pair.engine.threads == threads
+    pair.check_in_chunks(100)
+
+
+@pytest.mark.parametrize("loss", ["negative", "hierarchical"])
+def test_private_rows_lose_no_update(loss, monkeypatch):
+    monkeypatch.setattr(engine_module, "_CHUNKS_FOR_A_WORKER", 0.1)
+    monkeypatch.setattr(engine_module, "_UPDATES_FOR_A_PRIVATE_ROW", 25)
+    pair = Pair(zipf_lines(2500, 100), 2, loss=loss, vector_size=8)
+    assert 16 < pair.engine.weights.private_rows < len(pair.model.vocabulary)
+    pair.engine.threads = 1  # the first worker then takes its own queue, and the other's
+    for first in range(0, 24, 2):
+        pair.check([first, first + 1], 100, [0.05, 0.04, 0.03])

@@ -1,0 +1,47 @@
+import heapq
+
+import numpy as np
+import pytest
+
+from fastcbow import tree as trees
+from fastcbow.engine.losses import noise_table
+
+
+def falling_counts(words, seed=0):
+    return np.sort(np.random.default_rng(seed).zipf(1.5, words))[::-1]
+
+
+@pytest.mark.parametrize("exponent", [-1, 0, 0.75, 1])
+def test_noise_follows_counts_to_the_power(exponent):
+    counts = falling_counts(500)
+    table, chances = noise_table(counts, exponent), np.zeros(len(counts))
+    for first, length, alias_first, alias_length, threshold in table.tolist():
+        chances[first : first + length] += threshold / 2**32 / length
+        chances[alias_first : alias_first + alias_length] += (1 - threshold / 2**32) / alias_length
+    wanted = counts ** float(exponent)
+    np.testing.assert_allclose(chances / len(table), wanted / wanted.sum(), atol=1e-9)
+
+
+@pytest.mark.parametrize("words", [2, 3, 10, 1000])
+def test_huffman_codes_are_as_short_as_can_be(words):
+    counts = falling_counts(words)
+    tree, heap, shortest = trees.huffman(counts), sorted(counts.tolist()), 0
+    while len(heap) > 1:
+        shortest += (weight := heapq.heappop(heap) + heapq.heappop(heap))
+        heapq.heappush(heap, weight)
+    assert trees.is_tree(tree, words)
+    assert np.diff(trees.paths(tree)[0]) @ counts == shortest
+
+
+@pytest.mark.parametrize("added", [0, 1, 4])
+def test_grafting_keeps_the_old_paths(added):
+    old = trees.huffman(np.array([9, 5, 4, 2, 1]))
+    ids = np.random.default_rng(0).permutation(5 + added)
+    new = trees.grafted(old, ids[:5], ids[5:], np.arange(added, 0, -1))
+    assert trees.is_tree(new, 5 + added)
+    (old_starts, old_turns), (starts, turns) = trees.paths(old), trees.paths(new)
+    for word, now in enumerate(ids[:5]):
+        path = old_turns[old_starts[word] : old_starts[word + 1]].tolist()
+        assert turns[starts[now] : starts[now + 1]].tolist() == (
+            [*(t + 2 for t in path), 0] if added else path
+        )
