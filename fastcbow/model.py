@@ -13,6 +13,7 @@ from . import tree as trees
 from .corpus import Corpus, Vocabulary, tokenizers
 from .corpus.diagnosis import check_examples
 from .corpus.encoded import as_source, encode_temporarily
+from .export import exported
 from .files import PathLike
 from .options import Options, Reading, checked
 from .prediction import Predictor, around_blank, context_of
@@ -61,11 +62,15 @@ class Model:
         return self._w_out.T
 
     @property
+    def position_weights(self) -> np.ndarray | None:
+        """P, with a row of N for each place in the window from left to right, if the model has it."""
+        return self._w_positions if self.options.position_weights else None
+
+    @property
     def vectors(self) -> Vectors:
         """The word vectors. Later training does not change them."""
         if self._vectors is None:
-            # During training the weights are a view of the engine's, and must be copied.
-            matrix = self._w_in if self._w_in.flags.owndata else self._w_in.copy()
+            matrix = exported(self._w_in, self._w_out, self.vocabulary, self.options)
             self._vectors = Vectors(self.vocabulary.words, matrix, self.vocabulary.counts)
         return self._vectors
 
@@ -113,7 +118,10 @@ class Model:
 
     def save(self, path: PathLike) -> None:
         """Keep everything in one safetensors file, which `fastcbow.load` opens."""
-        storage.write(path, "model", *stored_parts(self))
+        header, tensors = stored_parts(self)
+        if self.options.export != "input" or self.options.spelling:
+            tensors["vectors"] = self.vectors.vectors
+        storage.write(path, "model", header, tensors)
 
     def __repr__(self) -> str:
         last = f", mean loss {self.history[-1].loss:.4g}" if self.history else ""
@@ -185,6 +193,8 @@ def stored_parts(model: Model) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     }
     if model.options.loss == "hierarchical":
         tensors["tree"] = model._tree
+    if model.options.position_weights:
+        tensors["position_weights"] = model._w_positions
     return header, tensors
 
 
@@ -198,14 +208,21 @@ def from_stored(stored: storage.Stored) -> Model:
     w_in, w_out = stored.tensor("input_weights"), stored.tensor("output_weights")
     has_tree, words = options.loss == "hierarchical", len(vocabulary)
     tree = stored.tensor("tree") if has_tree else NO_TREE
+    positions = stored.tensor("position_weights") if options.position_weights else w_in[:0].copy()
     if (
         (w_in.shape, w_out.shape) != ((words, options.vector_size), (words - has_tree, options.vector_size))
+        or positions.shape != (sum(options.window) * options.position_weights, options.vector_size)
         or vocabulary.counts.shape != (words,)
         or (has_tree and not trees.is_tree(tree, words))
     ):
         raise ValueError(f"{stored.path} is damaged: its parts do not fit each other")
     tokenizer = tokenizers.stored_name(stored.header["tokenizer"], stored.path)
-    return Model(vocabulary, options, history, w_in, w_out, w_in[:0], tree, tokenizer)
+    vectors = (
+        Vectors(vocabulary.words, stored.tensor("vectors"), vocabulary.counts)
+        if "vectors" in stored
+        else None
+    )
+    return Model(vocabulary, options, history, w_in, w_out, positions, tree, tokenizer, None, vectors)
 
 
 def load(path: PathLike, tokenizer: Callable[[str], Any] | None = None) -> Model:

@@ -105,12 +105,13 @@ def _option(default: Any, kind: Kind, meaning: str, shown: str | None = None) ->
     return dataclasses.field(default=default, metadata={"kind": kind, "help": meaning, "shown": shown})
 
 
+# ruff: noqa: RUF009 - _option returns a dataclasses.field
 # fmt: off
 @dataclass(frozen=True)
 class Options:
     """What decides a model's weights. A model stores these, resolved."""
 
-    preset: str = _option("classic", _choice("classic"),
+    preset: str = _option("classic", _choice("classic", "quality"),
         "A set of defaults: word2vec's, or the best recipe known. Options given explicitly win.")
     loss: str = _option("negative", _choice("negative", "hierarchical", "softmax"),
         "Negative sampling, hierarchical softmax, or the exact softmax over the whole vocabulary.")
@@ -129,6 +130,15 @@ class Options:
         "Give each of C context words all of the hidden error, or 1/C of it.", "word2vec; exact for softmax")
     epochs: int = _option(5, _whole(1, 10**9), "Passes over the corpus.")
     seed: int = _option(1, _whole(0), "With one worker, the same seed gives the same bits.")
+    position_weights: bool = _option(False, _FLAG,
+        "Learn a weight vector for each place in the window, so that word order counts.")
+    weight_decay: float = _option(0.0, _real(0, 1), "Shrink each target's row of W by this times the learning rate.")
+    initial_spread: float = _option(1.0, _real(0, 1000, zero=False),
+        "W starts evenly spread over plus and minus this, divided by the vector size.")
+    score_offset: float = _option(0.0, _real(-20, 20), "Added to every score under negative sampling.")
+    export: str = _option("input", _choice("input", "sum"), "The vectors: W, or the sum of W and W', centred.")
+    spelling: float = _option(0.0, _real(0, 10),
+        "How far the exported vectors lean towards words that share parts of their spelling.")
 
 
 @dataclass(frozen=True)
@@ -167,7 +177,15 @@ class Settings:
 # fmt: on
 
 
-PRESETS: dict[str, dict[str, Any]] = {"classic": {}}
+PRESETS: dict[str, dict[str, Any]] = {
+    "classic": {},
+    "quality": {
+        "window": (8, 8), "shrink_windows": False, "sample": 1e-4, "ns_exponent": 0.5, "alpha": 0.15,
+        "gradient": "exact", "position_weights": True, "weight_decay": 0.025, "initial_spread": 8.0,
+        "score_offset": -3.0, "export": "sum", "spelling": 1.0,
+    },
+}  # fmt: skip
+MOST_POSITIONS = 1000
 # Other tools' names for the same ideas, which spelling alone would not find.
 _OTHER_NAMES = {
     "size": "vector_size", "dim": "vector_size", "iter": "epochs", "lr": "alpha", "learning_rate": "alpha",
@@ -194,18 +212,41 @@ def checked(given: Mapping[str, Any], *groups: type) -> list[dict[str, Any]]:
     return list(result.values())
 
 
-def resolve(given: Mapping[str, Any], inherited: Options | None = None) -> Options:
-    """Fill in what was not given: from a model that is trained on, or from the preset and the loss."""
-    if inherited is None:
-        defaults = dict(PRESETS[given.get("preset", "classic")])
-        if given.get("loss") == "softmax":
-            defaults |= {"alpha": SOFTMAX_ALPHA, "gradient": "exact"}
-        inherited = Options(**defaults)
-    options = dataclasses.replace(inherited, **given)
+def _defaults(given: Mapping[str, Any], freezes: bool) -> Options:
+    """The preset, less what the given options rule out."""
+    defaults, loss = dict(PRESETS[given.get("preset", "classic")]), given.get("loss", "negative")
+    if loss == "softmax":
+        defaults |= {"alpha": SOFTMAX_ALPHA, "gradient": "exact"}
+    if loss != "negative":
+        defaults |= {"score_offset": 0.0}
+    if loss == "hierarchical" or freezes:
+        defaults |= {"export": "input"}
+    if freezes:
+        defaults |= {"spelling": 0.0}
+    if given.get("gradient") == "word2vec" and defaults.get("position_weights"):
+        defaults |= {"alpha": 0.025}  # each context word moves C times as far
+    return Options(**defaults)
+
+
+def resolve(given: Mapping[str, Any], inherited: Options | None = None, freezes: bool = False) -> Options:
+    """Fill in what was not given, from a model that is trained on or from the preset, and check the whole."""
+    options = dataclasses.replace(inherited or _defaults(given, freezes), **given)
     if options.min_alpha > options.alpha:
         if "min_alpha" in given:
             raise ValueError(f"min_alpha ({options.min_alpha:g}) must not be above alpha ({options.alpha:g})")
         options = dataclasses.replace(options, min_alpha=options.alpha)
     if options.loss == "negative" and options.negative == 0:
         raise ValueError("negative sampling needs negative of at least 1; or choose loss='hierarchical'")
+    if options.loss != "negative" and options.score_offset:
+        raise ValueError(f"score_offset belongs to negative sampling, and the loss is {options.loss!r}")
+    if options.loss == "hierarchical" and options.export == "sum":
+        raise ValueError(
+            "export='sum' means nothing under hierarchical softmax, where W' belongs to a tree, not to words"
+        )
+    if options.position_weights and sum(options.window) > MOST_POSITIONS:
+        raise ValueError(
+            f"with position_weights, the window may have at most {MOST_POSITIONS:,} places in all"
+        )
+    if freezes and (options.export == "sum" or options.spelling):
+        raise ValueError("frozen words' vectors stay the same only with export='input' and spelling=0")
     return options

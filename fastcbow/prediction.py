@@ -31,14 +31,16 @@ class Predictor:
         self._log_keep = np.log(keep).astype(np.float32)[:, None]
         if options.loss == "negative":
             noise = counts.astype(np.float64) ** options.ns_exponent
-            self._log_noise = np.log(options.negative * noise / noise.sum()).astype(np.float32)[:, None]
+            log_noise = np.log(options.negative * noise / noise.sum())
+            self._bias = (log_noise + options.score_offset).astype(np.float32)[:, None]
 
     def hidden(self, contexts: np.ndarray) -> np.ndarray:
         """h for each row of `contexts`, which has a column for each place in the window, and -1 for no word."""
         total = np.zeros((len(contexts), self._model.options.vector_size), np.float32)
         for place in np.flatnonzero((contexts >= 0).any(axis=0)):
             words = contexts[:, place]
-            total += self._model._w_in[words] * (words >= 0)[:, None]
+            weights = self._model._w_positions[place] if self._model.options.position_weights else 1
+            total += self._model._w_in[words] * weights * (words >= 0)[:, None]
         return total / np.count_nonzero(contexts >= 0, axis=1).astype(np.float32)[:, None]
 
     def log_probabilities(self, hidden: np.ndarray) -> np.ndarray:
@@ -47,7 +49,7 @@ class Predictor:
         if self._model.options.loss == "negative":
             # A negative that equals the target is skipped, so the best score is the log of p / (1 - p)
             # over the word's rate as noise.
-            scores = _log_sigmoid(scores + self._log_noise)
+            scores = _log_sigmoid(scores + self._bias)
         elif self._model.options.loss == "hierarchical":
             scores = self._down_the_tree(scores)
         scores -= self._log_keep  # training saw frequent words less often than the text has them

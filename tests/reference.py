@@ -18,9 +18,9 @@ def softmax(target):
     return loss
 
 
-def decisions(columns, labels):
+def decisions(columns, labels, offset=0):
     def loss(w_out, h):
-        u = w_out[:, columns].T @ h
+        u = w_out[:, columns].T @ h + offset
         e = np.zeros(w_out.shape[1])
         np.add.at(e, columns, np.exp(-np.logaddexp(0, -u)) - labels)
         return np.logaddexp(0, np.where(labels, -u, u)).sum(), e
@@ -28,9 +28,9 @@ def decisions(columns, labels):
     return loss
 
 
-def negative_sampling(target, negatives):
+def negative_sampling(target, negatives, offset=0):
     others = [word for word in negatives if word != target]
-    return decisions([target, *others], np.array([1] + [0] * len(others)))
+    return decisions([target, *others], np.array([1] + [0] * len(others)), offset)
 
 
 def hierarchical(target, tree):
@@ -42,20 +42,57 @@ def hierarchical(target, tree):
     return decisions(nodes, np.array(labels))
 
 
-def gradients(w_in, w_out, context, loss):
-    """E, dE/dW and dE/dW' for one example."""
-    h = w_in[context].mean(axis=0)
+def gradients(w_in, w_out, context, loss, positions=1.0):
+    """E, dE/dW, dE/dW' and dE/dP for one example. `positions` are the rows of P for the context's places."""
+    h = (positions * w_in[context]).mean(axis=0)
     value, e = loss(w_out, h)
-    d_in = np.zeros_like(w_in)
-    np.add.at(d_in, context, w_out @ e / len(context))
-    return value, d_in, np.outer(h, e)
+    d_in, hidden_error = np.zeros_like(w_in), w_out @ e
+    np.add.at(d_in, context, positions * hidden_error / len(context))
+    return value, d_in, np.outer(h, e), w_in[context] * hidden_error / len(context)
 
 
-def step(w_in, w_out, context, loss, alpha, exact_gradient=True):
-    value, d_in, d_out = gradients(w_in, w_out, context, loss)
-    w_in -= alpha * d_in * (1 if exact_gradient else len(context))
+def step(w_in, w_out, context, loss, alpha, exact_gradient=True, positions=1.0, position_rate=0):
+    """`positions` is a view, and is updated too."""
+    value, d_in, d_out, d_positions = gradients(w_in, w_out, context, loss, positions)
+    scale = alpha * (1 if exact_gradient else len(context))
+    if position_rate:
+        # A word that stands twice in the context has moved already when its second place learns.
+        hidden_error = w_out @ loss(w_out, (positions * w_in[context]).mean(axis=0))[1] / len(context)
+        for k, word in enumerate(context):
+            earlier = positions[:k][np.equal(context[:k], word)].sum(axis=0)
+            d_positions[k] -= scale * earlier * hidden_error**2
+        positions -= position_rate * alpha * d_positions
+    w_in -= scale * d_in
     w_out -= alpha * d_out
     return value
+
+
+def exported(w_in, w_out, words, counts, spelling):
+    """export="sum", then the spelling step, word by word."""
+
+    def unit(rows):
+        return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+    first, second = (matrix - matrix.mean(axis=0) for matrix in (w_in, w_out.T))
+    vectors = (first / first.std() + 2 * second / second.std()) / w_in.shape[1] ** 0.5
+    if not spelling:
+        return vectors
+    vectors = unit(unit(vectors) - unit(vectors).mean(axis=0))
+    owners = {}
+    for number, word in enumerate(f"<{word}>" for word in words):
+        for gram in {word[at : at + n] for n in range(3, 7) for at in range(len(word) - n + 1)}:
+            owners.setdefault(gram, []).append(number)
+    groups = [group for group in owners.values() if len(group) > 1]
+    coherence = [
+        np.mean([vectors[a] @ vectors[b] for a in group for b in group if a != b]) for group in groups
+    ]
+    kin, trust = np.zeros_like(vectors), np.zeros(len(words))
+    for group, cosine in zip(groups, coherence, strict=True):
+        for word in group:
+            kin[word] += max(cosine, 0) ** 2 * (vectors[group].sum(axis=0) - vectors[word]) / (len(group) + 2)
+            trust[word] += max(cosine, 0) ** 2
+    strength = spelling * np.clip(np.mean(coherence) / 0.05, 0, 1) * np.sqrt(100 / (100 + counts))
+    return vectors + (strength / np.maximum(trust, 1e-6))[:, None] * kin
 
 
 def random_bits(counter):
@@ -79,7 +116,7 @@ def noise_word(table, bits):
 
 
 def examples(lines, keep, window, shrink, key):
-    """(position, context, target, bits) for lines of word ids, where None is a word outside the vocabulary."""
+    """(position, words before, words after, target, bits) for lines of word ids; None is an unknown word."""
     position, (left, right) = 0, window
     for line in lines:
         drawn = [(position + k, word, random_bits(key + position + k)) for k, word in enumerate(line)]
@@ -91,7 +128,10 @@ def examples(lines, keep, window, shrink, key):
         words = [word for _, word, _ in kept]
         for k, (at, word, bits) in enumerate(kept):
             radius = 1 + below(bits, max(window)) if shrink else max(window)
-            context = words[max(0, k - min(radius, left)) : k] + words[k + 1 : k + 1 + min(radius, right)]
-            if context:
-                yield at, context, word, bits
+            before, after = (
+                words[max(0, k - min(radius, left)) : k],
+                words[k + 1 : k + 1 + min(radius, right)],
+            )
+            if before or after:
+                yield at, before, after, word, bits
         position += len(line) + 1

@@ -132,6 +132,11 @@ def _agree(tokens: np.ndarray, lexicon: Lexicon) -> bool:
     )
 
 
+def _is_encoded(path: Any) -> bool:
+    # Path.is_file would raise on a long text given in place of a path.
+    return isinstance(path, str | os.PathLike) and os.path.isfile(Path(path).expanduser() / INDEX)  # noqa: PTH113
+
+
 def as_source(source: Any) -> Any:
     """A Corpus, Files, or an iterable that has not been touched."""
     paths = (
@@ -139,9 +144,7 @@ def as_source(source: Any) -> Any:
         if isinstance(source, list | tuple) and source and isinstance(source[0], os.PathLike)
         else [source]
     )
-    folders = [
-        p for p in paths if isinstance(p, str | os.PathLike) and os.path.isfile(Path(p).expanduser() / INDEX)
-    ]
+    folders = list(filter(_is_encoded, paths))
     if folders and len(paths) > 1:
         raise ValueError(f"{folders[0]} is an encoded corpus, which cannot be combined with other sources")
     return open_unchecked(folders[0]) if folders else as_files(source)

@@ -10,6 +10,7 @@ import numpy as np
 from ..corpus.vocabulary import keep_probabilities
 from ..kernels import cbow
 from ..kernels.cbow import CHUNKS, Launch, Weights, Workspace
+from ..kernels.contexts import Average, WeightedByPosition
 from ..kernels.examples import Text
 from ..kernels.matrix import Matrix, aligned_zeros, padded_width
 from ..kernels.memory import COUNTER_SPACING
@@ -48,6 +49,15 @@ def chunk_size(options: Options, words: int) -> int:
     return 1 << min(11, max(1, 2**28 // (rows * options.vector_size)).bit_length() - 1)
 
 
+def initial_position_weights(window: tuple[int, int]) -> np.ndarray:
+    """A column of P: near places start with more weight. A mean above 1 makes W learn faster."""
+    nearness = np.abs(np.r_[-window[0] : 0, 1 : window[1] + 1]) ** -0.5
+    return (2.5 * nearness / nearness.mean()).astype(np.float32)
+
+
+MERGE = lambda workers: min(1.0, 2 / workers)
+
+
 def _for_each_worker(workers: int, length: int, dtype: type[np.generic], *more: int) -> np.ndarray:
     return aligned_zeros((workers, padded_width(length) + 2 * COUNTER_SPACING, *more), dtype)
 
@@ -84,9 +94,7 @@ class Engine:
                 1, min(threads, tokens // self.chunk_size // _CHUNKS_FOR_A_WORKER)
             )
             if options.loss == "negative":
-                self.loss = losses.negative_sampling(
-                    counts, options.ns_exponent, options.negative, self.workers
-                )
+                self.loss = losses.negative_sampling(counts, options, self.workers)
             else:
                 self.loss = losses.hierarchical_softmax(model._tree, self.workers)
 
@@ -99,10 +107,17 @@ class Engine:
         w_in, w_out = (Matrix(words + 2 * private * self.workers, size) for _ in range(2))
         self.w_in, self.w_out = w_in.values[:words], w_out.values[: len(model._w_out)]
         self.w_in[:], self.w_out[:] = model._w_in, model._w_out
-        self.matrices = [self.w_in, self.w_out, model._w_positions]
-        self.weights = Weights(
-            w_in, w_out, rates, options.gradient == "exact", private, min(1, 2 / self.workers)
-        )
+        places, exact = len(model._w_positions), options.gradient == "exact"
+        positions = Matrix(places * (1 + 2 * self.workers), size)
+        positions.values[:places] = model._w_positions
+        self.matrices = [self.w_in, self.w_out, positions.values[:places]]
+        self._combiner: Any = Average(exact)
+        if places:
+            norm = float(np.linalg.norm(initial_position_weights(options.window)))
+            self._combiner = WeightedByPosition(
+                exact, positions, options.window[0], places, self.workers > 1, norm
+            )
+        self.weights = Weights(w_in, w_out, rates, options.weight_decay, private, MERGE(self.workers))
 
         length = self.chunk_size + sum(options.window) + 2
         self._space = Workspace(
@@ -133,7 +148,7 @@ class Engine:
         if self._options.loss == "softmax":
             self.loss.counters[:] = 0
         launch = Launch(starts, self.chunk_size, alphas, key, self._taken, len(starts) + 1)
-        return self.weights, self.loss, text, launch, self._space
+        return self.weights, self._combiner, self.loss, text, launch, self._space
 
     def compile(self, text: Text) -> None:
         compile_for_threads(

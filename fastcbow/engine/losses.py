@@ -8,6 +8,7 @@ from ..kernels.logistic import SLOTS, Decisions, HierarchicalSoftmax, NegativeSa
 from ..kernels.matrix import LINE_FLOATS, Matrix, aligned_zeros
 from ..kernels.memory import COUNTER_SPACING
 from ..kernels.softmax import FIRST_PART, NO_SCORE, Softmax
+from ..options import Options
 
 
 def _decisions(workers: int, most: int) -> Decisions:
@@ -42,8 +43,9 @@ def noise_table(counts: np.ndarray, exponent: float) -> np.ndarray:
     return np.column_stack([firsts, lengths, firsts[alias], lengths[alias], thresholds]).astype(np.uint32)
 
 
-def negative_sampling(counts: np.ndarray, exponent: float, negatives: int, workers: int) -> NegativeSampling:
-    return NegativeSampling(_decisions(workers, negatives + 1), noise_table(counts, exponent), negatives)
+def negative_sampling(counts: np.ndarray, options: Options, workers: int) -> NegativeSampling:
+    decisions, noise = _decisions(workers, options.negative + 1), noise_table(counts, options.ns_exponent)
+    return NegativeSampling(decisions, noise, options.negative, np.float32(options.score_offset))
 
 
 def hierarchical_softmax(tree: np.ndarray, workers: int) -> HierarchicalSoftmax:

@@ -1,27 +1,18 @@
-"""The example loop that all losses share, and the workers that run it side by side, Hogwild-style.
+"""The example loop that all losses share, and the workers that run it side by side, Hogwild-style."""
 
-A loss is a named tuple of arrays with these methods, of which it may leave out the last two:
-
-- `plan` hears of an example's target a few examples early, and asks for the rows that it will need.
-- `learn` takes h, updates W', and returns the correction -alpha * dE/dh and the loss E.
-- `assist` is the work of a thread that has no examples of its own.
-- `finish` leaves W' complete before a worker returns.
-"""
-
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba import int64 as i64
 from numba import uint64 as u64
-from numba.extending import overload
 
-from .compiling import INLINE_OPTIONS, Kernel, inline
+from .compiling import Kernel, inline
 from .examples import LOOK_AHEAD, Examples, Text, draw_examples
 from .matrix import Matrix
 from .memory import COUNTER_SPACING, fetch_and_add
+from .methods import assist, exchange, finish, gather, learn, plan, scatter, settle
 from .private_rows import PrivateRows, merge, own_row, rows_due
-from .rows import add_to_rows, prefetch, scaled, weighted_sum
+from .rows import load, prefetch, scaled, store
 
 LOSS, EXAMPLES, WORDS, CHUNKS = range(4)  # the columns of `totals`
 
@@ -29,8 +20,8 @@ LOSS, EXAMPLES, WORDS, CHUNKS = range(4)  # the columns of `totals`
 class Weights(NamedTuple):
     w_in: Matrix  # W
     w_out: Matrix  # W', a row for each of its columns
-    rates: np.ndarray  # float32, V: a factor on the learning rate of each row of W; 0 freezes it
-    exact_gradient: bool
+    rates: np.ndarray  # float32, V: 1 for a row of W that learns, 0 for a frozen one
+    decay: float
     private_rows: int
     merge_share: float
 
@@ -58,28 +49,6 @@ class Workspace(NamedTuple):
     totals: np.ndarray  # float64
 
 
-def _method_of_loss(declaration: Callable[..., Any]) -> Any:
-    """Let kernels call a loss's method as `name(loss, ...)`: Numba knows no methods of named tuples."""
-
-    def choose(*arguments: Any) -> Any:
-        return getattr(arguments[0].instance_class, declaration.__name__, declaration)
-
-    overload(declaration, jit_options=INLINE_OPTIONS, strict=False)(choose)
-    return declaration
-
-
-@_method_of_loss
-def plan(
-    loss: Any, w_out: Matrix, private: PrivateRows, worker: int, example: int, target: int, bits: int
-) -> None: ...
-@_method_of_loss
-def learn(loss: Any, w_out: Matrix, worker: int, example: int, hidden: Any, alpha: float) -> Any: ...
-@_method_of_loss
-def assist(loss: Any, w_out: Matrix, worker: int) -> None: ...
-@_method_of_loss
-def finish(loss: Any, w_out: Matrix, worker: int) -> None: ...
-
-
 @inline
 def _next_chunk(launch: Launch, worker: int, workers: int, emptied: int) -> tuple[int, int]:
     """Take from the worker's own queue, then from the others': a slow core holds nobody up."""
@@ -92,7 +61,7 @@ def _next_chunk(launch: Launch, worker: int, workers: int, emptied: int) -> tupl
     return -1, emptied
 
 
-def _work(weights: Weights, loss: Any, text: Text, launch: Launch, space: Workspace) -> None:
+def _work(weights: Weights, combiner: Any, loss: Any, text: Text, launch: Launch, space: Workspace) -> None:
     """One thread's part of a launch."""
     w_in, w_out, workers = weights.w_in, weights.w_out, len(space.totals)
     # Numbers go by arrival, so a thread that assists knows that worker 0 is already running.
@@ -112,6 +81,7 @@ def _work(weights: Weights, loss: Any, text: Text, launch: Launch, space: Worksp
         due = rows_due(private, i64(totals[CHUNKS]) if number >= 0 else 0)
         for matrix in (w_in, w_out):
             merge(matrix, private, due, weights.merge_share)
+        exchange(combiner, worker, weights.merge_share)
         if number < 0:
             break
         start = launch.starts[number]
@@ -134,14 +104,19 @@ def _work(weights: Weights, loss: Any, text: Text, launch: Launch, space: Worksp
             if example < 0:
                 continue
             window = examples.windows[u64(example)]
-            context = (rows, window[0], window[2], window[1])
+            context, target = (rows, window[0], window[2], window[1]), u64(window[1])
+            alpha = first_alpha + slope * example
             share = np.float32(1) / np.float32(window[2] - window[0] - 1)
 
-            hidden = weighted_sum(w_in, context, share)
-            correction, cost = learn(loss, w_out, worker, example, hidden, first_alpha + slope * example)
-            add_to_rows(w_in, context, rates, scaled(correction, share if weights.exact_gradient else 1))
+            hidden = gather(combiner, w_in, worker, context, share)
+            correction, cost = learn(loss, w_out, worker, example, hidden, alpha)
+            scatter(combiner, w_in, worker, context, share, rates, correction, examples.bits[target])
+            if weights.decay > 0 and rates[target] != 0:
+                store(w_in, rows[target], scaled(load(w_in, rows[target]), 1 - alpha * weights.decay))
             total += cost
 
+        if first_alpha > 0:
+            settle(combiner, worker)
         totals[LOSS] += total
         totals[EXAMPLES] += count
         totals[WORDS] += known

@@ -43,6 +43,13 @@ class Vector:
     def __neg__(self) -> "Vector":
         return Vector(self.builder, self.builder.fneg(self.value))
 
+    def root(self) -> "Vector":
+        kind = self.value.type
+        sqrt = cgutils.get_or_insert_function(
+            self.builder.module, ir.FunctionType(kind, [kind]), f"llvm.sqrt.v{kind.count}f32"
+        )
+        return Vector(self.builder, self.builder.call(sqrt, [self.value]))
+
     def select(self, comparison: str, other: "Vector | float", yes: "Vector | float",
                no: "Vector | float") -> "Vector":  # fmt: skip
         """`yes` in the lanes where the comparison holds, `no` in the others and where either is NaN."""

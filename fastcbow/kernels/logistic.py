@@ -36,12 +36,20 @@ def _slot(decisions: Decisions, worker: int, example: int) -> int:
 
 
 @inline
-def _decide(decisions: Decisions, w_out: Matrix, worker: int, example: int, hidden: Any, alpha: float) -> Any:
+def _decide(
+    decisions: Decisions,
+    w_out: Matrix,
+    worker: int,
+    example: int,
+    hidden: Any,
+    alpha: float,
+    offset: np.float32,
+) -> Any:
     rows, signs, steps, slot_size = decisions
     start = _slot(decisions, worker, example)
     stop = start + i64(rows[u64(start + slot_size - 1)])
     for k in range(start, stop):
-        steps[u64(k)] = dot(hidden, load(w_out, rows[u64(k)]))
+        steps[u64(k)] = dot(hidden, load(w_out, rows[u64(k)])) + offset
     loss = np.float32(0)
     for k in range(start, stop, LOGISTIC_LANES):
         loss += logistic_steps(steps, signs, k, alpha)
@@ -65,6 +73,7 @@ class NegativeSampling(NamedTuple):
     decisions: Decisions
     noise: np.ndarray  # uint32 rows: first word and length of a run, the same for its alias, a threshold
     negatives: int
+    offset: np.float32  # added to every score
 
     def plan(
         self, w_out: Matrix, private: PrivateRows, worker: int, example: int, target: int, bits: int
@@ -81,7 +90,7 @@ class NegativeSampling(NamedTuple):
         rows[u64(start + slot_size - 1)] = self.negatives + 1
 
     def learn(self, w_out: Matrix, worker: int, example: int, hidden: Any, alpha: float) -> Any:
-        return _decide(self.decisions, w_out, worker, example, hidden, alpha)
+        return _decide(self.decisions, w_out, worker, example, hidden, alpha, self.offset)
 
 
 class HierarchicalSoftmax(NamedTuple):
@@ -108,4 +117,4 @@ class HierarchicalSoftmax(NamedTuple):
         rows[u64(start + slot_size - 1)] = length
 
     def learn(self, w_out: Matrix, worker: int, example: int, hidden: Any, alpha: float) -> Any:
-        return _decide(self.decisions, w_out, worker, example, hidden, alpha)
+        return _decide(self.decisions, w_out, worker, example, hidden, alpha, np.float32(0))

@@ -10,7 +10,7 @@ from numba import int64 as i64
 
 from .compiling import inline
 from .matrix import Matrix
-from .rows import load, plus, store
+from .rows import dot, load, plus, store
 
 MERGED_EVERY_CHUNK = 16
 
@@ -44,7 +44,13 @@ def merge(weights: Matrix, private: PrivateRows, rows: int, share: float) -> Non
     for row in range(rows):
         mine, snapshot = private.first + row, private.first + private.size + row
         gained = plus(load(weights, mine), -1.0, load(weights, snapshot))
-        merged = plus(load(weights, row), share, gained)
-        store(weights, row, merged)
+        merged, size = load(weights, row), dot(gained, gained)
+        if size != 0:
+            part = share
+            if share < 0:
+                others = plus(merged, -1.0, load(weights, snapshot))
+                part = min(1.0, max(0.0, 1 + share * dot(gained, others) / size))
+            merged = plus(merged, part, gained)
+            store(weights, row, merged)
         store(weights, mine, merged)
         store(weights, snapshot, merged)

@@ -113,6 +113,18 @@ def plus(emit: Emitter, row: Argument, factor: Argument, other: Argument) -> ir.
     return _pack(emit, (first + spread * second for first, second in pairs))
 
 
+@emitted(_same)
+def times(emit: Emitter, row: Argument, other: Argument) -> ir.Value:
+    """row * other, element by element"""
+    return _pack(emit, (a * b for a, b in zip(_unpack(emit, row), _unpack(emit, other), strict=True)))
+
+
+@emitted(_same)
+def inverse_roots(emit: Emitter, row: Argument) -> ir.Value:
+    """1 / sqrt of each element, and 0 for the zeros of the padding"""
+    return _pack(emit, (v.select(">", 0, v.like(1) / v.root(), 0) for v in _unpack(emit, row)))
+
+
 @emitted(types.float32)
 def dot(emit: Emitter, row: Argument, other: Argument) -> ir.Value:
     pairs = list(zip(_unpack(emit, row), _unpack(emit, other), strict=True))

@@ -41,11 +41,11 @@ class Job:
             self._validation = as_source(self._validation)
         self._start = Start(self._settings)
         self._options, self._how = self._start.options(model_options), self._start.reading(reading)
-        if isinstance(self._source, Corpus) and isinstance(asked := reading.get("tokenizer"), str):
-            if asked != self._source._tokenizer:
-                raise ValueError(
-                    f"tokenizer is {asked!r}, but the corpus was encoded with {self._source._tokenizer!r}"
-                )
+        asked = reading.get("tokenizer")
+        if isinstance(self._source, Corpus) and isinstance(asked, str) and asked != self._source._tokenizer:
+            raise ValueError(
+                f"tokenizer is {asked!r}, but the corpus was encoded with {self._source._tokenizer!r}"
+            )
         self.seconds: dict[str, float] = {}
         self.details: dict[str, Any] = {}  # more for the report
         self._lap_started = time.perf_counter()
@@ -60,7 +60,7 @@ class Job:
         # One at a time, so that each padded matrix is freed before the next is copied.
         model._w_in = model._w_in.copy()
         model._w_out = model._w_out.copy()
-        model._vectors = None
+        model._w_positions, model._vectors = model._w_positions.copy(), None
         self._lap("training")
         return model
 

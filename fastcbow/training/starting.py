@@ -16,20 +16,24 @@ from ..corpus.diagnosis import check_vocabulary
 from ..corpus.text import file_lines
 from ..corpus.vocabulary import ids_in
 from ..engine import check_memory
+from ..engine.engine import initial_position_weights
 from ..model import NO_TREE, Model, load
 from ..options import Options, Reading, Settings, resolve
 from ..vectors import Vectors
 
-_FIXED_BY_A_MODEL = ("loss", "vector_size")
+_FIXED_BY_A_MODEL = ("preset", "loss", "vector_size", "position_weights", "score_offset")
 
 
 def _random_model(vocabulary: Vocabulary, options: Options, tree: np.ndarray, tokenizer: str) -> Model:
     words, size = len(vocabulary), options.vector_size
     w_in = np.random.default_rng(options.seed).random((words, size), np.float32)
     w_in -= 0.5
-    w_in *= 2 / size
+    w_in *= 2 * options.initial_spread / size
     w_out = np.zeros((len(tree) or words, size), np.float32)
-    return Model(vocabulary, options, [], w_in, w_out, w_in[:0].copy(), tree, tokenizer)
+    column = initial_position_weights(options.window) if options.position_weights else np.zeros(0, np.float32)
+    return Model(
+        vocabulary, options, [], w_in, w_out, np.repeat(column[:, None], size, axis=1), tree, tokenizer
+    )
 
 
 def _frozen_words(frozen: Any, known: list[str] | None) -> list[str]:
@@ -79,13 +83,13 @@ class Start:
                 )
             given = {**given, "vector_size": size}
         if self._parent is None:
-            return resolve(given)
-        for name in _FIXED_BY_A_MODEL:
+            return resolve(given, freezes=bool(self._frozen))
+        for name in (*_FIXED_BY_A_MODEL, *["window"] * self._parent.options.position_weights):
             if given.get(name, old := getattr(self._parent.options, name)) != old:
                 raise ValueError(
                     f"{name} cannot change when a model is trained on, and this model's is {old!r}"
                 )
-        return resolve(given, self._parent.options)
+        return resolve(given, self._parent.options, bool(self._frozen))
 
     def reading(self, given: dict[str, Any]) -> Reading:
         return Reading(**{"tokenizer": self._parent._tokenizer(), **given} if self._parent else given)
@@ -148,7 +152,7 @@ def _grown(parent: Model, corpus: Corpus, options: Options) -> Model:
     vocabulary = Vocabulary([words[k] for k in order.tolist()], counts[order])
     tree = trees.grafted(parent._tree, ids[:old], ids[old:], counts[old:]) if len(parent._tree) else NO_TREE
     model = _random_model(vocabulary, options, tree, parent._tokenizer_name)
-    model._w_in[ids[:old]] = parent._w_in
+    model._w_in[ids[:old]], model._w_positions[:] = parent._w_in, parent._w_positions
     if len(tree):
         model._w_out[int(len(added) > 0) :][: old - 1] = parent._w_out
     else:

@@ -50,7 +50,12 @@ def _read_model(path: PathLike, limit: int | None) -> Contents:
             f"{path} holds a saved model, which opens only from a local file that is not compressed"
         )
     stored = Stored(path, "model", "checkpoint")
-    matrix = stored.tensor("vectors" if "vectors" in stored else "input_weights")
+    if stored.kind == "checkpoint":  # has only the weights that the vectors are made from
+        from ..model import from_stored
+
+        matrix = from_stored(stored).vectors.vectors
+    else:
+        matrix = stored.tensor("vectors" if "vectors" in stored else "input_weights")
     if limit is not None:
         matrix = matrix[:limit].copy()
     return stored.words()[:limit], matrix, stored.tensor("counts")[:limit]

@@ -30,6 +30,8 @@ class Pair:
             self.model.input_weights.astype(float),
             self.model.output_weights.astype(float),
         )
+        self.model._w_positions *= random.uniform(0.5, 1, self.model._w_positions.shape)
+        self.positions = self.model._w_positions.astype(float)
         self.engine = Engine(self.model, threads, len(corpus._tokens))
         self.text = self.engine.text(corpus._tokens, word_of)
         ids = [[vocabulary.index(word) if word in vocabulary else None for word in line] for line in lines]
@@ -42,9 +44,17 @@ class Pair:
         if self.options.loss == "hierarchical":
             return reference.hierarchical(target, self.model._tree)
         draws = [reference.random_bits(bits + k + 1) for k in range(self.options.negative)]
-        return reference.negative_sampling(
-            target, [reference.noise_word(self.engine.loss.noise, d) for d in draws]
-        )
+        negatives = [reference.noise_word(self.engine.loss.noise, draw) for draw in draws]
+        return reference.negative_sampling(target, negatives, self.options.score_offset)
+
+    def step(self, before, after, target, bits, alpha):
+        loss, exact, more = self.loss_for(target, bits), self.options.gradient == "exact", ()
+        if self.options.position_weights:
+            left = self.options.window[0]
+            more = self.positions[left - len(before) : left + len(after)], 0.8 * (bits % 8 == 0)
+        cost = reference.step(self.w_in, self.w_out, before + after, loss, alpha, exact, *more)
+        self.w_in[target] *= 1 - alpha * self.options.weight_decay
+        return cost
 
     def check(self, chunks, chunk_size, alphas):
         self.engine.chunk_size, totals, costs = chunk_size, Totals(), []
@@ -52,33 +62,44 @@ class Pair:
         for number, chunk in enumerate(chunks):
             inside = [example for example in self.examples if example[0] // chunk_size == chunk]
             rates = np.linspace(alphas[number], alphas[number + 1], len(inside), endpoint=False)
-            for (_, context, target, bits), alpha in zip(inside, rates, strict=True):
-                loss, exact = self.loss_for(target, bits), self.options.gradient == "exact"
-                costs.append(reference.step(self.w_in, self.w_out, context, loss, alpha, exact))
+            costs += [self.step(*example[1:], alpha) for example, alpha in zip(inside, rates, strict=True)]
+            if self.options.position_weights:
+                norm = np.linalg.norm(engine_module.initial_position_weights(self.options.window))
+                self.positions *= norm / np.linalg.norm(self.positions, axis=0)
         assert totals.examples == len(costs)
         assert totals.loss == pytest.approx(sum(costs), rel=1e-4, abs=1e-5)
         scale = max(1, np.abs(self.w_in).max())
         np.testing.assert_allclose(self.engine.w_in, self.w_in, atol=2e-5 * scale)
         np.testing.assert_allclose(self.engine.w_out.T, self.w_out, atol=2e-5 * scale)
+        np.testing.assert_allclose(self.engine.matrices[2], self.positions, atol=1e-4)
 
     def check_in_chunks(self, chunk_size, alpha=0.05):
         chunks = np.random.default_rng(0).permutation(-(-len(self.text.tokens) // chunk_size))
         self.check(chunks, chunk_size, np.linspace(alpha, alpha / 10, len(chunks) + 1))
 
 
+@pytest.mark.parametrize("preset", ["classic", "quality"])
 @pytest.mark.parametrize("gradient", ["exact", "word2vec"])
 @pytest.mark.parametrize("loss", LOSSES)
-def test_step_by_step(loss, gradient):
-    pair = Pair(zipf_lines(250, 40), loss=loss, gradient=gradient, vector_size=10)
-    assert any(len(set(context)) < len(context) for _, context, _, _ in pair.examples)
+def test_step_by_step(loss, gradient, preset):
+    pair = Pair(zipf_lines(250, 40), loss=loss, gradient=gradient, preset=preset, vector_size=10)
+    assert any(set(before) & set(after) for _, before, after, _, _ in pair.examples)
     for position in range(len(pair.text.tokens)):
-        pair.check([position], 1, [0.1, 0.1])
+        pair.check([position], 1, [0.02, 0.02] if preset == "quality" else [0.1, 0.1])
 
 
 @pytest.mark.parametrize("size", [1, 16, 100, 300, 1024])
 @pytest.mark.parametrize("loss", LOSSES)
 def test_vector_sizes(loss, size):
     Pair(zipf_lines(400, 50), loss=loss, vector_size=size).check_in_chunks(64, alpha=0.05 / size**0.5)
+
+
+@pytest.mark.parametrize(("size", "window"), [(100, (8, 8)), (5, (0, 3)), (5, (4, 1))])
+def test_position_weights(size, window):
+    pair = Pair(
+        zipf_lines(400, 50), preset="quality", vector_size=size, window=window, shrink_windows=size < 9
+    )
+    pair.check_in_chunks(64, alpha=0.01)
 
 
 @pytest.mark.parametrize("shrink", [True, False])
@@ -110,11 +131,11 @@ def test_softmax_on_several_threads_is_still_plain_sgd(threads, monkeypatch):
     pair.check_in_chunks(100)
 
 
-@pytest.mark.parametrize("loss", ["negative", "hierarchical"])
-def test_private_rows_lose_no_update(loss, monkeypatch):
+@pytest.mark.parametrize("kind", [{}, {"loss": "hierarchical"}, {"preset": "quality"}], ids=str)
+def test_private_rows_lose_no_update(kind, monkeypatch):
     monkeypatch.setattr(engine_module, "_CHUNKS_FOR_A_WORKER", 0.1)
     monkeypatch.setattr(engine_module, "_UPDATES_FOR_A_PRIVATE_ROW", 25)
-    pair = Pair(zipf_lines(2500, 100), 2, loss=loss, vector_size=8)
+    pair = Pair(zipf_lines(2500, 100), 2, vector_size=8, **kind)
     assert 16 < pair.engine.weights.private_rows < len(pair.model.vocabulary)
     pair.engine.threads = 1  # the first worker then takes its own queue, and the other's
     for first in range(0, 24, 2):

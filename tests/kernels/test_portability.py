@@ -23,7 +23,7 @@ print(len(recorder.buffer) > 0, model.history[0].loss)
 def test_other_cpus_match_the_reference(cpu, features):
     if features and (platform.machine() != "x86_64" or vector_registers()[0] < 8):
         pytest.skip("this CPU cannot run AVX2")
-    tests = [str(ROOT / "tests/kernels/test_against_reference.py"), "-k", "vector_sizes and 100"]
+    tests = [str(ROOT / "tests/kernels/test_against_reference.py"), "-k", "100 and (sizes or position)"]
     variables = environment(NUMBA_CPU_NAME=cpu, NUMBA_CPU_FEATURES=features)
     result = subprocess.run(
         [sys.executable, "-m", "pytest", "-q", *tests], env=variables, capture_output=True, text=True

@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+
+import fastcbow
+from tests import reference
+from tests.samples import topic_lines, topic_purity
+
+OPTIONS = {"preset": "quality", "vector_size": 16, "sample": 0}
+
+
+@pytest.mark.parametrize("spelling", [0, 1.5])
+def test_exported_vectors_match_the_reference(austen, spelling):
+    model = fastcbow.train(austen, preset="quality", vector_size=16, max_final_vocab=600, spelling=spelling)
+    words, counts = model.vocabulary.words, model.vocabulary.counts
+    expected = reference.exported(
+        model.input_weights.astype(float), model.output_weights, words, counts, spelling
+    )
+    np.testing.assert_allclose(model.vectors.vectors, expected, atol=2e-4)
+
+
+def test_spelling_switches_itself_off_for_meaningless_ids():
+    names = np.random.default_rng(0).permutation(2000) + 1000
+    walks = [
+        [names[500 * "abcd".index(w[0]) + int(w[1:])] for w in line] for line in topic_lines(9000, words=500)
+    ]
+    plain, spelt = (
+        fastcbow.train(walks, spelling=s, workers=1, **OPTIONS).vectors.vectors for s in (1e-9, 1)
+    )
+    assert np.abs(plain - spelt).mean() < 0.03 * np.abs(plain).mean()
+
+
+@pytest.mark.parametrize("words", [["a", "b"], ["", "가", "x" * 900]])
+def test_spelling_with_nothing_in_common(words):
+    assert np.isfinite(fastcbow.train([words] * 9, **OPTIONS).vectors.vectors).all()
+
+
+def test_with_position_weights_word_order_counts(tmp_path):
+    lines = ["dog bites man", "man strokes dog"] * 3000
+    fastcbow.train(lines, window=1, **OPTIONS).save(tmp_path / "m")
+    model = fastcbow.load(tmp_path / "m")
+    assert model.position_weights.shape == (2, 16)
+    assert model.fill("dog __ man")[0] == ("bites", pytest.approx(1, abs=0.1))
+    assert model.fill("man __ dog")[0] == ("strokes", pytest.approx(1, abs=0.1))
+
+
+@pytest.mark.parametrize("loss", ["negative", "hierarchical", "softmax"])
+def test_the_preset_works_with_each_loss_and_is_stored_resolved(tmp_path, loss):
+    model = fastcbow.train(topic_lines(1500), loss=loss, epochs=3, checkpoint=tmp_path, **OPTIONS)
+    model.save(tmp_path / "m")
+    assert topic_purity(model.vectors) == 1
+    assert (model.options.epochs, model.options.window) == (3, (8, 8))
+    for path in (tmp_path / "m", tmp_path / "checkpoint.safetensors"):
+        assert fastcbow.load(path).options == model.options
+        assert np.array_equal(fastcbow.Vectors.load(path).vectors, model.vectors.vectors)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"loss": "hierarchical", "export": "sum"},
+        {"loss": "softmax", "score_offset": 1},
+        {"window": 600, "position_weights": True},
+    ],
+)
+def test_meaningless_combinations_are_refused(options):
+    with pytest.raises(ValueError, match=list(options)[-1]):
+        fastcbow.train([], **options)

@@ -1,0 +1,156 @@
+import shutil
+import signal
+
+import pytest
+
+import fastcbow
+from fastcbow import storage
+from fastcbow.engine import engine
+from fastcbow.training import checkpoints
+from tests.samples import LOSSES, same_weights, topic_lines, write_lines
+
+LINES = topic_lines(1000)
+OPTIONS = {"vector_size": 8, "epochs": 3, "workers": 1, "sample": 0.01}
+
+
+def interrupt_at_launch(monkeypatch, number):
+    """Ctrl-C arrives while that launch is running. Each launch trains one chunk."""
+    launch, launches = engine.Engine.launch, iter(range(1, 10**6))
+
+    def interrupted(*arguments):
+        launch(*arguments)
+        if next(launches) % number == 0:
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(engine, "SLICE_SECONDS", 0)
+    monkeypatch.setattr(engine.Engine, "launch", interrupted)
+
+
+@pytest.fixture
+def stopped(tmp_path):
+    """A corpus, and the folder of a run on it that stopped after one epoch."""
+    corpus = write_lines(tmp_path / "corpus.txt", LINES)
+    fastcbow.train(corpus, checkpoint=tmp_path / "run", callbacks=[lambda *_: True], **OPTIONS)
+    return corpus, tmp_path / "run"
+
+
+@pytest.mark.parametrize("more", [*({"loss": loss} for loss in LOSSES), {"preset": "quality"}], ids=str)
+def test_a_run_interrupted_again_and_again_ends_with_the_same_bits(tmp_path, monkeypatch, more):
+    options = {**OPTIONS, **more, "validation": LINES[:20]}
+    expected, model, stops = fastcbow.train(LINES, **options), None, 0
+    interrupt_at_launch(monkeypatch, 4)
+    while model is None:
+        try:
+            model = fastcbow.train(
+                iter(LINES if stops == 0 else [None]), checkpoint=tmp_path, resume=True, **options
+            )
+        except KeyboardInterrupt:
+            stops += 1
+    assert stops >= 5
+    assert same_weights(model, expected)
+    assert model.vectors.vectors.tobytes() == expected.vectors.vectors.tobytes()
+    for record, wanted in zip(model.history, expected.history, strict=True):
+        assert (record.loss, record.words, record.validation_loss) == (
+            wanted.loss,
+            wanted.words,
+            wanted.validation_loss,
+        )
+
+
+def test_ctrl_c_leaves_the_model_within_reach_and_no_handler_behind(monkeypatch):
+    before = signal.getsignal(signal.SIGINT), signal.getsignal(signal.SIGTERM)
+    interrupt_at_launch(monkeypatch, 9)
+    with pytest.raises(KeyboardInterrupt) as caught:
+        fastcbow.train(LINES, **OPTIONS)
+    assert len(caught.value.model.history) == 1
+    assert caught.value.model.fill("a1 __")
+    assert before == (signal.getsignal(signal.SIGINT), signal.getsignal(signal.SIGTERM))
+
+
+def test_a_finished_run_resumes_to_its_result_and_its_checkpoint_is_a_model(tmp_path):
+    first, again = (fastcbow.train(LINES, checkpoint=tmp_path, resume=True, **OPTIONS) for _ in range(2))
+    assert first.history == again.history
+    assert same_weights(first, again)
+    assert same_weights(first, fastcbow.load(tmp_path / checkpoints.STATE))
+
+
+def test_the_number_of_workers_may_change(tmp_path, monkeypatch):
+    lines, options = LINES * 10, {**OPTIONS, "checkpoint": tmp_path, "resume": True}
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        interrupt_at_launch(patch, 30)
+        fastcbow.train(lines, **options)
+    assert [record.words for record in fastcbow.train(lines, **options | {"workers": 3}).history] == [
+        120_000
+    ] * 3
+
+
+def test_the_corpus_may_move(stopped):
+    corpus, folder = stopped
+    (elsewhere := corpus.parent / "elsewhere").mkdir()
+    model = fastcbow.train(shutil.move(corpus, elsewhere), checkpoint=folder, resume=True, **OPTIONS)
+    assert same_weights(model, fastcbow.train(LINES, **OPTIONS))
+
+
+def refused(source, folder, message, **changes):
+    before = (folder / checkpoints.STATE).read_bytes()
+    with pytest.raises((ValueError, OSError), match=message):
+        fastcbow.train(source, **{**OPTIONS, "checkpoint": folder, "resume": True, **changes})
+    assert (folder / checkpoints.STATE).read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"epochs": 9}, "epochs was 3 and is 9"),
+        ({"window": 2}, r"window was \(5, 5\) and is \(2, 2\)"),
+        ({"tokenizer": "whitespace"}, "tokenizer was 'words'"),
+        ({"resume": False}, "has a checkpoint already"),
+    ],
+)
+def test_changed_options_are_refused(stopped, changes, message):
+    refused(*stopped, message, **changes)
+
+
+def test_changed_sources_are_refused(stopped, tmp_path):
+    corpus, folder = stopped
+    text, other = corpus.read_text(), write_lines(tmp_path / "other.txt", LINES)
+    refused([corpus, other], folder, r"other\.txt was added")
+    refused(other, folder, r"other\.txt stands in place of corpus\.txt")
+    refused(fastcbow.Corpus.encode(LINES[1:], tmp_path / "encoded"), folder, "corpus is another one")
+    corpus.write_text(text + "more")
+    refused(corpus, folder, rf"corpus\.txt had {len(text)} bytes")
+    corpus.write_text(text[:-3] + "zz\n")
+    refused(corpus, folder, r"text of corpus\.txt has changed")
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda b: b[:-100], lambda b: b[:-900] + b"junk" + b[-896:], lambda b: b""]
+)
+def test_a_damaged_checkpoint_is_refused(stopped, damage):
+    path = stopped[1] / checkpoints.STATE
+    path.write_bytes(damage(path.read_bytes()))
+    refused(*stopped, "damaged")
+
+
+def test_a_newer_checkpoint_is_refused(stopped, monkeypatch):
+    monkeypatch.setitem(storage.VERSIONS, "checkpoint", 0)
+    refused(*stopped, "upgrade")
+
+
+def test_a_folder_in_use_is_refused(stopped):
+    with checkpoints.locked(stopped[1]):
+        refused(*stopped, "in use")
+
+
+def test_a_failed_save_keeps_the_last_checkpoint_and_the_run(stopped, monkeypatch):
+    def fill_the_disk(_, path, __):
+        path.write_bytes(b"half")
+        raise OSError(28, "No space left on device")
+
+    corpus, folder = stopped
+    before = {path: path.read_bytes() for path in folder.glob("*.*")}
+    monkeypatch.setattr("safetensors.numpy.save_file", fill_the_disk)
+    with pytest.warns(UserWarning, match="No space left.*still good"):
+        model = fastcbow.train(corpus, checkpoint=folder, resume=True, checkpoint_every=0, **OPTIONS)
+    assert len(model.history) == 3
+    assert {path: path.read_bytes() for path in folder.glob("*.*")} == before

@@ -1,0 +1,84 @@
+import pickle
+
+import numpy as np
+import pytest
+
+import fastcbow
+from tests.samples import LOSSES, same_weights, topic_lines, topic_purity
+
+OLD = topic_lines(1500, "abc")
+NEW = topic_lines(1500, "ad", words=24, seed=1)  # a20 to a23 join an old topic, and d is a new one
+OPTIONS = {"vector_size": 16, "sample": 0}
+KINDS = [*({"loss": loss} for loss in LOSSES), {"preset": "quality"}]
+
+
+@pytest.fixture(scope="module", params=KINDS, ids=str)
+def old(request):
+    return fastcbow.train(OLD, **request.param, **OPTIONS)
+
+
+def test_new_words_are_added_and_counts_merged(old, tmp_path):
+    old.save(tmp_path / "old")
+    untouched = pickle.loads(pickle.dumps(old))
+    model = fastcbow.train(NEW, continue_from=old, workers=1)
+    assert same_weights(old, untouched)
+    assert same_weights(model, fastcbow.train(NEW, continue_from=tmp_path / "old", workers=1))
+    both = fastcbow.Corpus.encode(OLD + NEW, tmp_path / "both").vocabulary()
+    assert model.vocabulary.counts.tolist() == both.counts.tolist()
+    assert all(model.vocabulary.counts[model.vocabulary.index(w)] == both.counts[both.index(w)] for w in both)
+    assert topic_purity(model.vectors) == 1
+    assert [record.epoch for record in model.history] == list(range(1, 11))
+    model.save(tmp_path / "new")
+    assert fastcbow.load(tmp_path / "new").fill("d1 __ d2")[0][0][0] == "d"
+
+
+@pytest.mark.parametrize("source", [NEW, OLD], ids=["new words", "no new words"])
+def test_training_on_starts_from_what_the_model_knew(old, source):
+    model = fastcbow.train(source, continue_from=old, alpha=1e-12, epochs=1)
+    ids = [model.vocabulary.index(word) for word in old.vocabulary]
+    np.testing.assert_allclose(model.input_weights[ids], old.input_weights, atol=1e-6)
+    guesses = [word for word, _ in model.fill("b1 b2 __ b3", None) if word in old.vocabulary]
+    assert {word[0] for word in guesses[:10]} == {"b"}
+
+
+def test_max_final_vocab_limits_only_new_words(old):
+    for limit, size in ((10, 60), (65, 65)):
+        assert len(fastcbow.train(NEW, continue_from=old, max_final_vocab=limit, epochs=1).vocabulary) == size
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+@pytest.mark.parametrize("kind", KINDS, ids=str)
+def test_frozen_vectors_keep_their_bits(tmp_path, kind, workers):
+    given = fastcbow.train(OLD, **OPTIONS).vectors
+    given.vectors[given.key_to_index["a1"], 0] = -0.0
+    given.save(tmp_path / "given.bin")
+    (tmp_path / "frozen.txt").write_bytes(b"\xef\xbb\xbfa1\r\n\r\na2 \r\n")
+    frozen = tmp_path / "frozen.txt" if workers == 1 else ["a1", "a2"]
+    options = {"initial_vectors": tmp_path / "given.bin", "frozen": frozen, "sample": 0, "workers": workers}
+    vectors = fastcbow.train(NEW * 8, **options, **kind).vectors
+    assert [vectors[w].tobytes() == given[w].tobytes() for w in ("a1", "a2", "a3")] == [True, True, False]
+
+
+def test_freezing_all_known_words_trains_only_new_ones(old):
+    model = fastcbow.train(NEW, continue_from=old, frozen=True, export="input", spelling=0)
+    ids = [model.vocabulary.index(word) for word in old.vocabulary]
+    assert model.input_weights[ids].tobytes() == old.input_weights.tobytes()
+    assert model.vectors.vectors[ids].tobytes() == old.input_weights.tobytes()
+    assert topic_purity(model.vectors, ["a20", "a21", "d1"]) == 1
+
+
+def test_what_cannot_work_is_refused():
+    old = fastcbow.train(OLD, **OPTIONS)
+    for options, message in [
+        ({"continue_from": old, "vector_size": 8}, "vector_size cannot change"),
+        ({"continue_from": old, "loss": "softmax"}, "loss cannot change"),
+        ({"continue_from": old, "position_weights": True}, "position_weights cannot change"),
+        ({"continue_from": old, "initial_vectors": old.vectors}, "only one"),
+        ({"continue_from": old, "frozen": ["zebra"]}, "'zebra'"),
+        ({"initial_vectors": old.vectors, "vector_size": 8}, "have size 16"),
+        ({"initial_vectors": fastcbow.Vectors(["x"], np.ones((1, 4)))}, "no word in common"),
+        ({"initial_vectors": old.vectors, "frozen": True, "export": "sum"}, "frozen"),
+        ({"frozen": ["a1"]}, "initial_vectors or continue_from"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            fastcbow.train(NEW, **options)
