@@ -107,7 +107,13 @@ def below(bits, limit):
     return bits % 2**32 * limit >> 32
 
 
-def noise_word(table, bits):
+def noise_words(table, bits, count):
+    for _ in range(count):
+        bits = (bits * 0xD1342543DE82EF95 + 1) % 2**64
+        yield _noise_word(table, bits)
+
+
+def _noise_word(table, bits):
     scaled = (bits >> 32) * len(table)
     first, length, alias_first, alias_length, threshold = table[scaled >> 32].tolist()
     return (

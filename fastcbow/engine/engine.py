@@ -24,9 +24,9 @@ if TYPE_CHECKING:
     from ..model import Model
 
 SLICE_SECONDS = 0.2  # Python sees Ctrl-C only between launches
-MOST_PRIVATE_ROWS = 1024
+_MOST_PRIVATE_FLOATS = 1 << 19
 _CHUNKS_FOR_A_WORKER = 16
-_UPDATES_FOR_A_PRIVATE_ROW = 2000
+_UPDATES_FOR_A_PRIVATE_ROW = 1000
 _FLOATS_FOR_A_SHARD = 1 << 16
 
 
@@ -99,7 +99,8 @@ class Engine:
                 self.loss = losses.hierarchical_softmax(model._tree, self.workers)
 
         updates = counts * keep * (options.epochs * tokens / counts.sum())
-        hot = np.count_nonzero(updates[:MOST_PRIVATE_ROWS] >= _UPDATES_FOR_A_PRIVATE_ROW * self.workers)
+        most = _MOST_PRIVATE_FLOATS // max(128, size)
+        hot = np.count_nonzero(updates[:most] >= _UPDATES_FOR_A_PRIVATE_ROW * self.workers)
         private = int(hot) if self.workers > 1 else 0
         rates = np.ones(words, np.float32)
         if frozen is not None:

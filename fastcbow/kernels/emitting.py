@@ -116,8 +116,9 @@ class Emitter:
         self.builder.call(cgutils.get_or_insert_function(self.builder.module, kind, name), values)
 
     def prefetch(self, pointer: ir.Value) -> None:
+        """Into the second-level cache, which can wait for far more lines at once than the first."""
         self.call(
-            "llvm.prefetch.p0", self.builder.bitcast(pointer, cgutils.voidptr_t), I32(0), I32(3), I32(1)
+            "llvm.prefetch.p0", self.builder.bitcast(pointer, cgutils.voidptr_t), I32(0), I32(2), I32(1)
         )
 
     @contextlib.contextmanager

@@ -9,7 +9,7 @@ from .compiling import inline
 from .randomness import below, random_bits
 
 LINE_END = 0
-LOOK_AHEAD = 2  # examples between asking for a row and using it
+LOOK_AHEAD = 4  # examples between asking for a row and using it
 
 
 class Text(NamedTuple):

@@ -14,7 +14,7 @@ from .compiling import inline
 from .examples import LOOK_AHEAD
 from .matrix import Matrix
 from .private_rows import PrivateRows, own_row
-from .randomness import below, random_bits
+from .randomness import below, following
 from .rows import add_to_rows, dot, load, prefetch, weighted_sum
 
 SLOTS = 2 * LOOK_AHEAD  # a power of two
@@ -83,7 +83,8 @@ class NegativeSampling(NamedTuple):
         rows[u64(start)], signs[u64(start)] = own_row(private, target), 1
         prefetch(w_out, own_row(private, target))
         for k in range(1, self.negatives + 1):
-            word = draw_noise(self.noise, random_bits(u64(bits) + u64(k)))
+            bits = following(bits)
+            word = draw_noise(self.noise, bits)
             rows[u64(start + k)] = own_row(private, word)
             signs[u64(start + k)] = -1 if word != target else 0
             prefetch(w_out, own_row(private, word))

@@ -43,8 +43,7 @@ class Pair:
             return reference.softmax(target)
         if self.options.loss == "hierarchical":
             return reference.hierarchical(target, self.model._tree)
-        draws = [reference.random_bits(bits + k + 1) for k in range(self.options.negative)]
-        negatives = [reference.noise_word(self.engine.loss.noise, draw) for draw in draws]
+        negatives = reference.noise_words(self.engine.loss.noise, bits, self.options.negative)
         return reference.negative_sampling(target, negatives, self.options.score_offset)
 
     def step(self, before, after, target, bits, alpha):
