@@ -6,6 +6,7 @@ import lzma
 import os
 import secrets
 import stat
+import sys
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +15,7 @@ from typing import BinaryIO
 PathLike = str | os.PathLike[str]
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 PARTIAL = ".partial"
+STANDARD_INPUT = "-"
 
 
 def is_url(name: PathLike) -> bool:
@@ -41,7 +43,10 @@ def _open(name: PathLike, mode: str, named_like: PathLike) -> BinaryIO:
 
 @contextlib.contextmanager
 def reading(name: PathLike, unpack: bool = True) -> Iterator[BinaryIO]:
-    """The bytes of a file or URL, unpacked if its name says that it is compressed."""
+    """The bytes of a file, a URL or standard input, unpacked if its name says that it is compressed."""
+    if os.fspath(name) == STANDARD_INPUT:
+        yield sys.stdin.buffer
+        return
     with _open(name, "rb", name if unpack else "") as stream:
         try:
             yield stream

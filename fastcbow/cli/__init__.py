@@ -3,7 +3,7 @@
 import click
 
 from .. import __version__
-from . import training, vectors
+from . import bench, training, vectors
 from .messages import Program
 
 
@@ -19,5 +19,5 @@ def main() -> None:
     """
 
 
-for command in [*training.COMMANDS, *vectors.COMMANDS]:
+for command in [*training.COMMANDS, *vectors.COMMANDS, bench.bench]:
     main.add_command(command)

@@ -9,9 +9,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..files import PathLike, is_compressed, is_url, reading
+from ..files import STANDARD_INPUT, PathLike, is_compressed, is_url, reading
 
-STANDARD_INPUT = "-"
 _SAMPLES, _SAMPLE_BYTES = 16, 4096
 
 

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..files import reading
+from ..files import STANDARD_INPUT, reading
 from ..options import Reading
-from .sources import STANDARD_INPUT, bad_row, is_stream
+from .sources import bad_row, is_stream
 from .tokenizers import LINE_BREAK, LONGEST_TOKEN
 
 PART_BYTES = 2 << 20
@@ -34,7 +34,7 @@ class Part(NamedTuple):
 
 
 def _chunks(name: str, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
-    with contextlib.nullcontext(sys.stdin.buffer) if name == STANDARD_INPUT else reading(name) as stream:
+    with reading(name) as stream:
         if start:
             stream.seek(start)
         left = sys.maxsize if stop is None else stop - start

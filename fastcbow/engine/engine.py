@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 SLICE_SECONDS = 0.2  # Python sees Ctrl-C only between launches
 _MOST_PRIVATE_FLOATS = 1 << 19
 _CHUNKS_FOR_A_WORKER = 16
-_UPDATES_FOR_A_PRIVATE_ROW = 1000
+_UPDATES_FOR_A_PRIVATE_ROW = 2000  # for each other worker; a rarer row would learn too late what they know
 _FLOATS_FOR_A_SHARD = 1 << 16
 
 
@@ -53,9 +53,6 @@ def initial_position_weights(window: tuple[int, int]) -> np.ndarray:
     """A column of P: near places start with more weight. A mean above 1 makes W learn faster."""
     nearness = np.abs(np.r_[-window[0] : 0, 1 : window[1] + 1]) ** -0.5
     return (2.5 * nearness / nearness.mean()).astype(np.float32)
-
-
-MERGE = lambda workers: min(1.0, 2 / workers)
 
 
 def _for_each_worker(workers: int, length: int, dtype: type[np.generic], *more: int) -> np.ndarray:
@@ -100,7 +97,7 @@ class Engine:
 
         updates = counts * keep * (options.epochs * tokens / counts.sum())
         most = _MOST_PRIVATE_FLOATS // max(128, size)
-        hot = np.count_nonzero(updates[:most] >= _UPDATES_FOR_A_PRIVATE_ROW * self.workers)
+        hot = np.count_nonzero(updates[:most] >= _UPDATES_FOR_A_PRIVATE_ROW * (self.workers - 1))
         private = int(hot) if self.workers > 1 else 0
         rates = np.ones(words, np.float32)
         if frozen is not None:
@@ -118,7 +115,7 @@ class Engine:
             self._combiner = WeightedByPosition(
                 exact, positions, options.window[0], places, self.workers > 1, norm
             )
-        self.weights = Weights(w_in, w_out, rates, options.weight_decay, private, MERGE(self.workers))
+        self.weights = Weights(w_in, w_out, rates, options.weight_decay, private)
 
         length = self.chunk_size + sum(options.window) + 2
         self._space = Workspace(

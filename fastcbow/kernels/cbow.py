@@ -23,7 +23,6 @@ class Weights(NamedTuple):
     rates: np.ndarray  # float32, V: 1 for a row of W that learns, 0 for a frozen one
     decay: float
     private_rows: int
-    merge_share: float
 
 
 class Launch(NamedTuple):
@@ -80,8 +79,8 @@ def _work(weights: Weights, combiner: Any, loss: Any, text: Text, launch: Launch
         number, emptied = _next_chunk(launch, worker, workers, emptied)
         due = rows_due(private, i64(totals[CHUNKS]) if number >= 0 else 0)
         for matrix in (w_in, w_out):
-            merge(matrix, private, due, weights.merge_share)
-        exchange(combiner, worker, weights.merge_share)
+            merge(matrix, private, due)
+        exchange(combiner, worker)
         if number < 0:
             break
         start = launch.starts[number]

@@ -64,9 +64,9 @@ class WeightedByPosition(NamedTuple):
                 rate = POSITION_STRIDE * POSITION_RATE * share
                 store(self.positions, first + k, plus(position, rate, times(word, correction)))
 
-    def exchange(self, worker: int, merge_share: float) -> None:
+    def exchange(self, worker: int) -> None:
         private = _own_copy(self, worker)
-        merge(self.positions, private, private.size, merge_share)
+        merge(self.positions, private, private.size)
 
     def settle(self, worker: int) -> None:
         """Put each column's norm back. Weight decay would otherwise move all scale from W into P."""

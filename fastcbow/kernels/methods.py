@@ -64,7 +64,7 @@ def scatter(
 
 
 @_method
-def exchange(combiner: Any, worker: int, merge_share: float) -> None:
+def exchange(combiner: Any, worker: int) -> None:
     """Merge the worker's copy of the combiner's own weights."""
 
 

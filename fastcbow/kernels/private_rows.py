@@ -39,18 +39,19 @@ def rows_due(private: PrivateRows, chunks_done: int) -> int:
 
 
 @inline
-def merge(weights: Matrix, private: PrivateRows, rows: int, share: float) -> None:
-    """Add a share of what the first private rows gained to the shared ones, and copy those back."""
+def merge(weights: Matrix, private: PrivateRows, rows: int) -> None:
+    """Add what the first private rows gained to the shared ones, and copy those back.
+
+    Workers that start from the same row tend to make the same correction, and the plain sum of many
+    overshoots. So the part of a gain that other workers have added meanwhile is left out.
+    """
     for row in range(rows):
         mine, snapshot = private.first + row, private.first + private.size + row
-        gained = plus(load(weights, mine), -1.0, load(weights, snapshot))
-        merged, size = load(weights, row), dot(gained, gained)
-        if size != 0:
-            part = share
-            if share < 0:
-                others = plus(merged, -1.0, load(weights, snapshot))
-                part = min(1.0, max(0.0, 1 + share * dot(gained, others) / size))
-            merged = plus(merged, part, gained)
+        merged, gained = load(weights, row), plus(load(weights, mine), -1.0, load(weights, snapshot))
+        squared = dot(gained, gained)
+        if squared != 0:
+            repeated = dot(gained, plus(merged, -1.0, load(weights, snapshot))) / squared
+            merged = plus(merged, min(1.0, max(0.0, 1.0 - repeated)), gained)
             store(weights, row, merged)
         store(weights, mine, merged)
         store(weights, snapshot, merged)

@@ -32,7 +32,7 @@ _MAX_LABEL_CHARACTERS = 60
 _FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp")
 _DPI = 150
 # Dark enough to read as text on white.
-_COLOURS = (
+COLOURS = (
     "#0b62a4", "#c44e00", "#00795a", "#a3337f", "#6b4fbb",
     "#8a6d00", "#b3202c", "#444444", "#008496", "#5c7f00",
 )  # fmt: skip
@@ -57,13 +57,17 @@ def _drawing() -> Iterator[None]:
         yield
 
 
-def _save(figure: Figure, path: PathLike | None) -> None:
-    if path is None:
-        return
+def check_format(path: PathLike) -> None:
     if format_suffix(path) not in _FORMATS:
         raise ValueError(
             f"cannot tell the picture's format from {path}; end it in one of {', '.join(_FORMATS)}"
         )
+
+
+def save_picture(figure: Figure, path: PathLike | None) -> None:
+    if path is None:
+        return
+    check_format(path)
     image = io.BytesIO()
     figure.savefig(image, format=format_suffix(path)[1:], dpi=_DPI)
     with writing(path) as stream:
@@ -126,7 +130,7 @@ def plot_neighbours(
 ) -> Figure:
     groups, families = _groups(vectors, words, topn), _families(font)
     labels = [_label(word) for word in groups]
-    colours = [_COLOURS[group % len(_COLOURS)] for group in groups.values()]
+    colours = [COLOURS[group % len(COLOURS)] for group in groups.values()]
     chosen = np.arange(len(labels)) < len(words)
     points = flatten(unit(vectors[groups]))
     with _drawing():
@@ -160,7 +164,7 @@ def plot_neighbours(
                 axes.plot(
                     *line.T, color=text.get_color(), linewidth=0.5, alpha=0.6, scalex=False, scaley=False
                 )
-        _save(figure, path)
+        save_picture(figure, path)
     _check_glyphs(labels, families)
     return figure
 
@@ -176,7 +180,7 @@ def plot_loss(history: Sequence[Any], path: PathLike | None = None) -> Figure:
     with _drawing():
         figure = _Picture(figsize=(6.4, 4), layout="constrained")
         axes = figure.add_subplot(xlabel="epoch", ylabel="mean loss of an example")
-        for (name, curve), colour in zip(curves.items(), _COLOURS, strict=False):
+        for (name, curve), colour in zip(curves.items(), COLOURS, strict=False):
             if curve:
                 axes.plot(*np.transpose(curve), marker="o", markersize=4, color=colour, label=name)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
@@ -184,5 +188,5 @@ def plot_loss(history: Sequence[Any], path: PathLike | None = None) -> Figure:
         axes.grid(axis="y", alpha=0.3)
         if curves["validation"]:
             axes.legend(frameon=False)
-        _save(figure, path)
+        save_picture(figure, path)
     return figure

@@ -5,8 +5,7 @@ import math
 import re
 from typing import NamedTuple
 
-from ..files import PathLike
-from .rows import reading_or_stdin
+from ..files import PathLike, reading
 
 MAX_BYTES = 100_000_000
 
@@ -32,7 +31,7 @@ class Pairs(NamedTuple):
 
 def _lines(path: PathLike, encoding: str) -> list[Line]:
     """The lines that are neither comments nor empty, with their numbers."""
-    with reading_or_stdin(path) as stream:
+    with reading(path) as stream:
         data = stream.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise ValueError(f"{path} is too large for an evaluation set, which may have {MAX_BYTES:,} bytes")

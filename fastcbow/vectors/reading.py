@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ..files import PathLike, format_suffix, is_compressed, is_url
+from ..files import PathLike, format_suffix, is_compressed, is_url, reading
 from ..storage import Stored
 from .binary_rows import read_binary_rows
-from .rows import BLOCK_BYTES, HEADER, Rows, reading_or_stdin
+from .rows import BLOCK_BYTES, HEADER, Rows
 
 Contents = tuple[list[str], np.ndarray, np.ndarray | None]
 
@@ -124,7 +124,7 @@ def read_vectors(
         raise ValueError(f"{error}; encoding and errors take the same values as in Python's open()") from None
     if binary is None:
         binary = format_suffix(path) == ".bin"
-    with reading_or_stdin(path) as stream:
+    with reading(path) as stream:
         blocks: Iterator[bytes] = iter(functools.partial(stream.read, BLOCK_BYTES), b"")
         if is_wide and not binary:  # the parser looks for ASCII bytes
             blocks, encoding = _as_utf8(path, blocks, encoding, errors), "utf-8"

@@ -1,28 +1,17 @@
 """What the text and binary readers share: a file's blocks, its header, and the rows read so far."""
 
-import contextlib
-import os
 import re
-import sys
 import warnings
-from collections.abc import Iterator
-from typing import BinaryIO
 
 import numpy as np
 
-from ..files import PathLike, reading
+from ..files import PathLike
 from ..machine import usable_memory
 from .spelling import first_repeat
 
 BLOCK_BYTES = 1 << 20
 MAX_VECTOR_SIZE = 1_000_000
 HEADER = re.compile(rb"\s*(\d{1,30})[ \t]+(\d{1,30})[ \t\r]*(?:\n|\Z)")
-
-
-@contextlib.contextmanager
-def reading_or_stdin(path: PathLike) -> Iterator[BinaryIO]:
-    with contextlib.nullcontext(sys.stdin.buffer) if os.fspath(path) == "-" else reading(path) as stream:
-        yield stream
 
 
 class Rows:

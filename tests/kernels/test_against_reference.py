@@ -133,7 +133,7 @@ def test_softmax_on_several_threads_is_still_plain_sgd(threads, monkeypatch):
 @pytest.mark.parametrize("kind", [{}, {"loss": "hierarchical"}, {"preset": "quality"}], ids=str)
 def test_private_rows_lose_no_update(kind, monkeypatch):
     monkeypatch.setattr(engine_module, "_CHUNKS_FOR_A_WORKER", 0.1)
-    monkeypatch.setattr(engine_module, "_UPDATES_FOR_A_PRIVATE_ROW", 25)
+    monkeypatch.setattr(engine_module, "_UPDATES_FOR_A_PRIVATE_ROW", 50)
     pair = Pair(zipf_lines(2500, 100), 2, vector_size=8, **kind)
     assert 16 < pair.engine.weights.private_rows < len(pair.model.vocabulary)
     pair.engine.threads = 1  # the first worker then takes its own queue, and the other's

@@ -1,0 +1,69 @@
+"""Writing measured figures into the docs."""
+
+import json
+import re
+import statistics
+from pathlib import Path
+
+DOCS = Path(__file__).resolve().parents[1] / "docs"
+POINTS = DOCS / "images" / "time-and-quality.json"
+
+
+def put_table(page: str, name: str, heading: list[str], rows: list[list[str]]) -> None:
+    """Replace what stands between the page's `<!-- name -->` and `<!-- end -->`."""
+    table = "\n".join("| " + " | ".join(row) + " |" for row in [heading, ["---"] * len(heading), *rows])
+    print(table, end="\n\n", flush=True)
+    place = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
+    text, found = place.subn(lambda _: table + "\n", (DOCS / page).read_text("utf-8"))
+    if found != 1:
+        raise SystemExit(f"{page} has no place for the table {name!r}")
+    (DOCS / page).write_text(text, "utf-8")
+
+
+def timed(seconds: list[float]) -> str:
+    digits = 2 if max(seconds) < 10 else 1
+    return (
+        f"{statistics.median(seconds):.{digits}f} s ({min(seconds):.{digits}f} to {max(seconds):.{digits}f})"
+    )
+
+
+def times_faster(ours: list[float], theirs: list[float]) -> str:
+    """The median over the rounds, in each of which the two ran one after the other."""
+    return f"{statistics.median(t / o for o, t in zip(ours, theirs, strict=True)):.1f}x"
+
+
+def scored(scores: list[dict[str, float]], measure: str = "mean") -> str:
+    values = [score[measure] for score in scores]
+    return f"{statistics.mean(values):.1f}" + (
+        f" ± {statistics.stdev(values):.1f}" if len(values) > 1 else ""
+    )
+
+
+def put_point(name: str, seconds: list[float], scores: list[dict[str, float]]) -> None:
+    """Move one point of the chart of time against quality, and draw the chart again."""
+    from matplotlib.figure import Figure
+
+    points = json.loads(POINTS.read_text()) if POINTS.exists() else {}
+    points[name] = [
+        round(statistics.median(seconds), 1),
+        round(statistics.mean(s["mean"] for s in scores), 2),
+    ]
+    POINTS.write_text(json.dumps(points, indent=1) + "\n")
+
+    figure = Figure((7.5, 4), layout="constrained")
+    axes = figure.subplots()
+    longest = max(time for time, _ in points.values())
+    for label, (time, score) in points.items():
+        colour = "#0b62a4" if label.startswith("fastcbow") else "#666666"
+        axes.scatter(time, score, s=60, color=colour)
+        side = -1 if time > 0.8 * longest or label == "gensim" else 1
+        axes.annotate(
+            f"{label}\n{time:.0f} s, {score:.1f}", (time, score), (9 * side, 0), textcoords="offset points",
+            ha="left" if side > 0 else "right", va="center", color=colour,
+        )  # fmt: skip
+    axes.margins(y=0.15)
+    axes.set(xlim=(0, 1.08 * longest), xlabel="seconds from text file to vector file (less is better)")
+    axes.set(ylabel="mean score on five sets (more is better)", title="17 million tokens, size 100, 2 cores")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
+    figure.savefig(POINTS.with_suffix(".png"), dpi=110)

@@ -1,0 +1,42 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from fastcbow.cli import main
+from tests.samples import environment
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", environment()["PYTHONPATH"])
+
+
+def test_a_table_json_and_a_picture(austen, tmp_path):
+    options = "--vector-size 4,8 --workers 1 --epochs 2 --repeats 1 --peers gensim --json b.json --plot b.png"
+    result = CliRunner().invoke(main, ["bench", str(austen), *options.split()])
+    assert result.exit_code == 0, result.output
+    rows = [line.split()[:4] for line in result.stdout.splitlines()[4:]]
+    assert rows == [[system, "negative", size, "1"] for size in "48" for system in ("fastcbow", "gensim")]
+    saved = json.loads((tmp_path / "b.json").read_text())
+    for case in saved["cases"]:
+        rate, (seconds,) = case["words_per_second"], case["seconds"]
+        assert rate["training"]["median"] == pytest.approx(2 * saved["tokens"] / seconds["training"])
+        assert rate["reading"]["median"] == pytest.approx(saved["tokens"] / seconds["reading"])
+    assert (tmp_path / "b.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("", "missing.txt"),
+        ("--workers 0", "workers must be"),
+        ("--peers gensim --preset quality", "same job with this --preset"),
+        ("--plot picture.doc", "format"),
+    ],
+)
+def test_bad_input(options, message):
+    result = CliRunner().invoke(main, f"bench missing.txt {options}")
+    assert result.exit_code == 1
+    assert message in result.stderr
