@@ -33,13 +33,18 @@ class Part(NamedTuple):
             raise _undecodable(self.name, self.offset + error.start, "utf-8") from None
 
 
+def part_bytes(bytes_before: int) -> int:
+    """The first parts are small: most of their pieces are new, and only one thread can add those."""
+    return min(PART_BYTES, max(1 << 15, bytes_before // 2))
+
+
 def _chunks(name: str, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
     with reading(name) as stream:
         if start:
             stream.seek(start)
-        left = sys.maxsize if stop is None else stop - start
-        while chunk := stream.read(min(PART_BYTES, left)):
-            left -= len(chunk)
+        done, length = 0, sys.maxsize if stop is None else stop - start
+        while chunk := stream.read(min(part_bytes(done), length - done)):
+            done += len(chunk)
             yield chunk
 
 

@@ -14,23 +14,23 @@ from ..kernels import splitting
 from ..kernels.examples import LINE_END
 from .lexicon import Lexicon
 from .table import Splitter, StringTable, with_room
-from .text import PART_BYTES, Part
+from .text import Part, part_bytes
 from .tokenizers import LONGEST_TOKEN, WHITE_SPACE, Tokenizer
 
 _MOST_THREADS = 32  # enough to outrun any disk
-_OWN_COUNTS = 1 << 16
+_OWN_COUNTS = 1 << 18
 # The pieces are only a cache. Text without spaces would otherwise stay in memory whole.
 _MOST_PIECE_BYTES = 256 << 20
 
 
 def _blocks(parts: Iterable[Part]) -> Iterator[list[Part]]:
-    block, size = [], 0
+    block, size, before = [], 0, 0
     for part in parts:
         block.append(part)
         size += len(part.data)
-        if size >= PART_BYTES // 2:
+        if size >= part_bytes(before) // 2:
             yield block
-            block, size = [], 0
+            block, size, before = [], 0, before + size
     if block:
         yield block
 

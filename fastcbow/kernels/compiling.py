@@ -1,5 +1,6 @@
 """How kernels are compiled, and cached on disk without ever being stale."""
 
+import contextlib
 import functools
 import hashlib
 import types
@@ -8,6 +9,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit, typeof
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -25,6 +28,19 @@ def inline(function: Function) -> Function:
 @functools.cache
 def _source() -> bytes:
     return b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+
+
+class _Cache(FunctionCache):
+    """What `cache=True` installs, less two faults."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba would first import all that it can compile, SciPy included: a second that loading does not need.
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with contextlib.suppress(OSError):  # a full disk only costs the next run time
+            super().save_overload(signature, compiled)
 
 
 class Kernel:
@@ -50,11 +66,7 @@ class Kernel:
             self._variants.setdefault(signature, self._dispatcher(signature))
         dispatcher = self._variants[signature]
         if not dispatcher.overloads:
-            try:
-                dispatcher.compile(signature)
-            except OSError:  # the cache could not be written, which only costs the next run time
-                if not dispatcher.overloads:
-                    raise
+            dispatcher.compile(signature)
         return dispatcher
 
     def _dispatcher(self, signature: tuple[Any, ...]) -> Any:
@@ -62,7 +74,7 @@ class Kernel:
         function = types.FunctionType(self._function.__code__, self._function.__globals__)
         function.__qualname__ = f"{self._function.__name__}_{digest}"
         options = _OPTIONS | {"nogil": True, "parallel": self._parallel, "_nrt": self._parallel}
-        try:
-            return njit(cache=True, **options)(function)
-        except RuntimeError:  # no folder is writable
-            return njit(**options)(function)
+        dispatcher = njit(**options)(function)
+        with contextlib.suppress(RuntimeError):  # no folder is writable
+            dispatcher._cache = _Cache(function)
+        return dispatcher

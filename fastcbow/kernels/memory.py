@@ -40,6 +40,11 @@ def relax(emit: Emitter) -> None:
         emit.call("llvm.x86.sse2.pause")
 
 
+@emitted(types.void)
+def prefetch_element(emit: Emitter, array: Argument, at: Argument) -> None:
+    emit.prefetch(emit.element(array, at))
+
+
 @emitted(types.uint64)
 def eight_bytes(emit: Emitter, text: Argument, at: Argument) -> ir.Value:
     """text[at : at + 8] as one little-endian number."""

@@ -11,12 +11,13 @@ from numba import uint64 as u64
 
 from .compiling import Kernel, inline
 from .examples import LINE_END
-from .memory import eight_bytes, fetch_and_add
+from .memory import eight_bytes, fetch_and_add, prefetch_element
 
 OVERLONG, FIRST_ID = 1, 2
 PADDING = 16
 PLAIN, SEPARATOR, NEWLINE = 0, 1, 3  # classes of bytes; the low bit means "separates"
 _IN_SLOT = 11  # a slot holds this many of a string's bytes, so most lookups touch one cache line
+_AHEAD = 16  # strings between asking for a slot and using it
 _MULTIPLIER = 0x9E3779B97F4A7C15
 
 
@@ -50,16 +51,21 @@ def _is_stored_as(table: Table, number: int, text: np.ndarray, start: int, lengt
 
 
 @inline
-def _find(table: Table, text: np.ndarray, start: int, length: int) -> tuple[int, int, np.uint64, np.uint64]:
-    """The string's id or 0, the slot where it is or belongs, and its key."""
+def _key(table: Table, text: np.ndarray, start: int, length: int) -> tuple[int, np.uint64, np.uint64]:
+    """The first slot to try for a string, and what its slot holds of it."""
     head = _head(text, start, length)
     tail = eight_bytes(text, start + 8) & ((u64(1) << u64(8 * min(max(length - 8, 0), 3))) - u64(1))
     tail |= u64(min(length, 255) << 24)
     bits = _mix(head) + tail
     for k in range(_IN_SLOT, length, 8):
         bits = _mix(bits) + _head(text, start + k, length - k)
-    last = u64(len(table.slots) - 1)
-    slot = _mix(bits) & last
+    return _mix(bits) & u64(len(table.slots) - 1), head, tail
+
+
+@inline
+def _find(table: Table, text: np.ndarray, start: int, length: int) -> tuple[int, int, np.uint64, np.uint64]:
+    """The string's id or 0, the slot where it is or belongs, and its key."""
+    slot, head, tail = _key(table, text, start, length)
     while True:
         entry = table.slots[slot, 1]
         number = entry >> u64(32)
@@ -68,7 +74,7 @@ def _find(table: Table, text: np.ndarray, start: int, length: int) -> tuple[int,
             break
         if number == 0:
             break
-        slot = (slot + u64(1)) & last
+        slot = (slot + u64(1)) & u64(len(table.slots) - 1)
     return number, slot, head, tail
 
 
@@ -104,6 +110,9 @@ def _look_up(
         if edge == found:
             break
         stop = i64(edges[u64(edge + 1)])
+        if edge + 2 * _AHEAD < found:
+            later, later_stop = i64(edges[u64(edge + 2 * _AHEAD)]), i64(edges[u64(edge + 2 * _AHEAD + 1)])
+            prefetch_element(table.slots, 2 * _key(table, text, later, later_stop - later)[0])
         number = u64(OVERLONG) if stop - start > longest else _find(table, text, start, stop - start)[0]
         if number == 0:
             misses[missed, 0], misses[missed, 1], misses[missed, 2] = count, start, stop - start
@@ -116,6 +125,8 @@ def _look_up(
 def _insert(table: Table, size: int, text: np.ndarray, misses: np.ndarray, ids: np.ndarray) -> int:
     """Give ids to the missed strings, in order, and return the table's new size."""
     for miss in range(len(misses)):
+        later = min(miss + _AHEAD, len(misses) - 1)
+        prefetch_element(table.slots, 2 * _key(table, text, misses[later, 1], misses[later, 2])[0])
         start, length = misses[miss, 1], misses[miss, 2]
         number, slot, head, tail = _find(table, text, start, length)
         if number == 0:
@@ -143,7 +154,10 @@ def _expand(
     Frequent tokens appear early and so have low ids: each thread counts those by itself.
     """
     count, previous = 0, OVERLONG
-    for piece in pieces:
+    for place in range(len(pieces)):
+        piece = pieces[place]
+        prefetch_element(starts, pieces[u64(min(place + 2 * _AHEAD, len(pieces) - 1))])
+        prefetch_element(expansions, starts[pieces[u64(min(place + _AHEAD, len(pieces) - 1))]])
         for k in range(starts[piece], starts[piece + u64(1)]):
             token = i64(expansions[u64(k)])
             tokens[u64(count)] = token

@@ -59,7 +59,6 @@ def read(source, **how):
 @pytest.fixture
 def tiny_blocks(monkeypatch):
     monkeypatch.setattr(text, "PART_BYTES", 7)
-    monkeypatch.setattr(text_encoder, "PART_BYTES", 7)
 
 
 @pytest.mark.parametrize("tokenizer", PLAIN)
@@ -70,7 +69,6 @@ def test_any_text_follows_the_rules(tokenizer, rows, block):
     expected = [tokens for tokens in map(PLAIN[tokenizer], lines) if tokens]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(text, "PART_BYTES", block)
-        patch.setattr(text_encoder, "PART_BYTES", block)
         assert read(["", *rows], tokenizer=tokenizer, workers=3) == expected
     assert [tokens for tokens in map(BUILT_IN[tokenizer], lines) if tokens] == expected
 
@@ -83,7 +81,6 @@ def test_words_that_differ_only_far_from_their_start():
 @pytest.mark.parametrize("workers", [1, 5])
 def test_tables_grow_and_forget_without_a_trace(tmp_path, monkeypatch, workers):
     monkeypatch.setattr(text, "PART_BYTES", 50_000)
-    monkeypatch.setattr(text_encoder, "PART_BYTES", 50_000)
     monkeypatch.setattr(text_encoder, "_MOST_PIECE_BYTES", 200_000)
     lines = zipf_lines(400_000, 2_000_000, longest=500)
     assert read(write_lines(tmp_path / "a.txt", lines), workers=workers) == lines
