@@ -1,7 +1,4 @@
-"""Kill a training command at seeded random moments, resume it, and compare the result with an unbroken run.
-
-python -m bench.kills CORPUS [--kills 100]
-"""
+"""Kill a training command at seeded random moments, resume it, and compare with an unbroken run."""
 
 import argparse
 import random
@@ -43,12 +40,3 @@ def survive_kills(corpus, folder, kills, options, seed=0):
         if tally["kills"] >= kills:
             return tally
         state = folder / f"run{tally['finished runs']}"
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus")
-    parser.add_argument("--kills", type=int, default=100)
-    arguments, options = parser.parse_known_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        print(dict(survive_kills(arguments.corpus, Path(scratch), arguments.kills, options)))

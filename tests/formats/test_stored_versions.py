@@ -1,0 +1,41 @@
+"""Files of every format version must keep opening. They were written once, and are never regenerated."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import fastcbow
+from fastcbow import storage
+
+HERE = Path(__file__).parent
+EXPECTED = json.loads((HERE / "expected.json").read_text("utf-8"))
+
+
+def test_each_version_has_a_file():
+    for kind, newest in storage.VERSIONS.items():
+        assert all(any(HERE.glob(f"{kind}-{version}*")) for version in range(1, newest + 1))
+
+
+@pytest.mark.parametrize("name", EXPECTED["models"])
+def test_models(name):
+    model, expected = fastcbow.load(HERE / name), EXPECTED["models"][name]
+    assert model.vocabulary.words == EXPECTED["words"]
+    assert dict(model.fill("Red ____ café", None)) == pytest.approx(expected["fill"], rel=1e-4)
+    assert np.array_equal(fastcbow.Vectors.load(HERE / name)["red"], expected["red"])
+    assert [record.loss for record in model.history] == expected["losses"]
+    assert len(fastcbow.train(["red new"] * 9, continue_from=model).vocabulary) == len(EXPECTED["words"]) + 1
+
+
+def test_corpus():
+    vocabulary = fastcbow.Corpus.open(HERE / "corpus-1").vocabulary()
+    assert (vocabulary.words, vocabulary.counts.tolist()) == (EXPECTED["words"], EXPECTED["counts"])
+
+
+def test_checkpoint_from_the_middle_of_an_epoch(tmp_path):
+    folder = shutil.copytree(HERE / "checkpoint-1", tmp_path / "run")
+    model = fastcbow.train(iter([]), checkpoint=folder, resume=True, vector_size=4, sample=0, epochs=2)
+    assert [record.words for record in model.history] == [sum(EXPECTED["counts"])] * 2
+    assert [record.loss for record in model.history] == pytest.approx(EXPECTED["resumed losses"], rel=0.02)
