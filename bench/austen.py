@@ -25,10 +25,19 @@ if __name__ == "__main__":
         model = fastcbow.train(seen, sample=0, workers=1, **options)
         default = " (its default)" if options.get("alpha") in (None, SOFTMAX_ALPHA) else ""
         neighbours = ", ".join(word for word, _ in model.vectors.most_similar("sister", topn=5))
-        rows.append([model.options.loss, f"{model.options.alpha}{default}", f"{model.perplexity(unseen):.0f}", neighbours])
+        rows.append(
+            [
+                model.options.loss,
+                f"{model.options.alpha}{default}",
+                f"{model.perplexity(unseen):.0f}",
+                neighbours,
+            ]
+        )
         print(rows[-1], flush=True)
     vocabulary = model.vocabulary
-    lines = ([vocabulary.index(word) for word in BUILT_IN["words"](line) if word in vocabulary] for line in unseen)
+    lines = (
+        [vocabulary.index(word) for word in BUILT_IN["words"](line) if word in vocabulary] for line in unseen
+    )
     ids = [word for line in lines if len(line) > 1 for word in line]
     by_counts = np.exp(-np.log(vocabulary.counts[ids] / vocabulary.counts.sum()).mean())
     rows.append(["word counts alone", "", f"{by_counts:.0f}", ""])

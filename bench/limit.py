@@ -15,7 +15,7 @@ from fastcbow.kernels.rows import load, prefetch, scaled, store
 from fastcbow.options import Options, Settings
 from fastcbow.training.starting import Start
 
-KEY, NEGATIVES, CHUNKS = np.uint64(1), 5, 600
+KEY, NEGATIVES, CHUNKS = np.uint64(1), 5, 2400
 
 
 @njit

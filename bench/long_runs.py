@@ -25,7 +25,13 @@ PAGE, AUSTEN = "long-runs.md", DOCS.parent / "corpora" / "austen.txt.xz"
 
 def kills(corpus, evaluation, scratch):
     tally = survive_kills(AUSTEN, scratch, 100, ["--epochs", "15"])
-    names = ["kills", "kills after a checkpoint", "kills inside a save", "finished runs", "runs with the same bytes"]
+    names = [
+        "kills",
+        "kills after a checkpoint",
+        "kills inside a save",
+        "finished runs",
+        "runs with the same bytes",
+    ]
     put_table(PAGE, "kills", names, [[str(tally[name]) for name in names]])
 
 
@@ -35,8 +41,20 @@ def stopping(corpus, evaluation, scratch):
         stops, saves = [], []
         for attempt in range(3):
             folder = scratch / f"{loss}{attempt}"
-            command = [sys.executable, "-m", "fastcbow", "train", corpus, "-o", scratch / "v.txt", "--loss", loss]
-            with subprocess.Popen([*command, "--checkpoint", folder, "--checkpoint-every", "2"], stderr=subprocess.DEVNULL) as run:
+            command = [
+                sys.executable,
+                "-m",
+                "fastcbow",
+                "train",
+                corpus,
+                "-o",
+                scratch / "v.txt",
+                "--loss",
+                loss,
+            ]
+            with subprocess.Popen(
+                [*command, "--checkpoint", folder, "--checkpoint-every", "2"], stderr=subprocess.DEVNULL
+            ) as run:
                 while not (folder / "checkpoint.safetensors").exists() and run.poll() is None:
                     time.sleep(0.05)
                 time.sleep(0.5 + 0.07 * attempt)
@@ -48,20 +66,34 @@ def stopping(corpus, evaluation, scratch):
             model.save(folder / "checkpoint.safetensors")
             saves.append(time.perf_counter() - started)
         rows.append([loss, timed(stops), timed(saves), f"{max(saves) / Settings().checkpoint_every:.2%}"])
-    put_table(PAGE, "stopping", ["loss", "from SIGTERM to exit, with a save", "a save", "of the default interval"], rows)
+    put_table(
+        PAGE,
+        "stopping",
+        ["loss", "from SIGTERM to exit, with a save", "a save", "of the default interval"],
+        rows,
+    )
 
 
 def training_on(corpus, evaluation, scratch):
     def row(name, model):
         scores, vectors = score(model.vectors, evaluation), model.vectors
-        near = [", ".join(w for w, _ in vectors.most_similar(new, topn=3)) if new in vectors else "unknown" for new in words]
+        near = [
+            ", ".join(w for w, _ in vectors.most_similar(new, topn=3)) if new in vectors else "unknown"
+            for new in words
+        ]
         return [name, f"{len(vectors):,}", f"{scores['analogies']:.1f}", f"{scores['mean']:.1f}", *near]
 
     words, old = ["pemberley", "vexation"], fastcbow.train(corpus)
     rows = [row("enwiki17 alone", old)]
-    for name, options in {"then Austen": {}, "with alpha 0.01": {"alpha": 0.01}, "with `frozen=True`": {"frozen": True}}.items():
+    for name, options in {
+        "then Austen": {},
+        "with alpha 0.01": {"alpha": 0.01},
+        "with `frozen=True`": {"frozen": True},
+    }.items():
         rows.append(row(name, fastcbow.train(AUSTEN, continue_from=old, **options)))
-    put_table(PAGE, "training_on", ["", "words", "analogies", "mean", *(f'nearest to "{w}"' for w in words)], rows)
+    put_table(
+        PAGE, "training_on", ["", "words", "analogies", "mean", *(f'nearest to "{w}"' for w in words)], rows
+    )
 
 
 if __name__ == "__main__":

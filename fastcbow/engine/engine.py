@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 SLICE_SECONDS = 0.2  # Python sees Ctrl-C only between launches
 _MOST_PRIVATE_FLOATS = 1 << 19
-_CHUNKS_FOR_A_WORKER = 16
+_CHUNKS_FOR_A_WORKER = 64
 _UPDATES_FOR_A_PRIVATE_ROW = 2000  # for each other worker; a rarer row would learn too late what they know
 _FLOATS_FOR_A_SHARD = 1 << 16
 
@@ -41,12 +41,16 @@ def check_memory(words: int, size: int) -> None:
 
 
 def chunk_size(options: Options, words: int) -> int:
-    """The tokens in one piece of work: few enough to take a small part of a second."""
+    """The tokens in one piece of work: few enough to take a small part of a second.
+
+    Chunks are visited in random order, and smaller ones mix topics better, which improves the vectors.
+    Checkpoints count in chunks, so a change here needs a new version of their format.
+    """
     rows = (
         sum(options.window)
         + {"softmax": words, "negative": options.negative, "hierarchical": 0}[options.loss]
     )
-    return 1 << min(11, max(1, 2**28 // (rows * options.vector_size)).bit_length() - 1)
+    return 1 << min(9, max(1, 2**28 // (rows * options.vector_size)).bit_length() - 1)
 
 
 def initial_position_weights(window: tuple[int, int]) -> np.ndarray:

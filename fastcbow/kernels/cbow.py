@@ -11,7 +11,7 @@ from .examples import LOOK_AHEAD, Examples, Text, draw_examples
 from .matrix import Matrix
 from .memory import COUNTER_SPACING, fetch_and_add
 from .methods import assist, exchange, finish, gather, learn, plan, scatter, settle
-from .private_rows import PrivateRows, merge, own_row, rows_due
+from .private_rows import CHUNKS_IN_A_TURN, PrivateRows, merge, own_row, rows_due
 from .rows import load, prefetch, scaled, store
 
 LOSS, EXAMPLES, WORDS, CHUNKS = range(4)  # the columns of `totals`
@@ -80,7 +80,8 @@ def _work(weights: Weights, combiner: Any, loss: Any, text: Text, launch: Launch
         due = rows_due(private, i64(totals[CHUNKS]) if number >= 0 else 0)
         for matrix in (w_in, w_out):
             merge(matrix, private, due)
-        exchange(combiner, worker)
+        if number < 0 or i64(totals[CHUNKS]) % CHUNKS_IN_A_TURN == 0:
+            exchange(combiner, worker)
         if number < 0:
             break
         start = launch.starts[number]
@@ -89,6 +90,8 @@ def _work(weights: Weights, combiner: Any, loss: Any, text: Text, launch: Launch
         for place in range(filled):
             word = min(examples.words[u64(place)], len(weights.rates) - 1)
             rows[u64(place)], rates[u64(place)] = own_row(private, word), weights.rates[u64(word)]
+        for place in range(min(filled, text.left + text.right + 1)):  # the loop below asks for the others
+            prefetch(w_in, rows[u64(place)])
 
         first_alpha, total = launch.alphas[number], 0.0
         slope = (launch.alphas[number + 1] - first_alpha) / count

@@ -12,7 +12,7 @@ from .compiling import inline
 from .matrix import Matrix
 from .rows import dot, load, plus, store
 
-MERGED_EVERY_CHUNK = 16
+CHUNKS_IN_A_TURN, MERGED_EVERY_TURN = 4, 16
 
 
 class PrivateRows(NamedTuple):
@@ -29,13 +29,13 @@ def own_row(private: PrivateRows, row: int) -> int:
 
 @inline
 def rows_due(private: PrivateRows, chunks_done: int) -> int:
-    """How many rows to merge now: twice as many every second chunk, four times every fourth, and so on.
+    """How many rows to merge now: twice as many every second turn, four times every fourth, and so on.
 
     Words' frequencies fall as 1 / rank, so all rows see about as many updates between their merges.
     """
     if chunks_done == 0:
         return private.size
-    return min(private.size, MERGED_EVERY_CHUNK * (chunks_done & -chunks_done))
+    return min(private.size, MERGED_EVERY_TURN * ((chunks_done & -chunks_done) // CHUNKS_IN_A_TURN))
 
 
 @inline

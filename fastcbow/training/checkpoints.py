@@ -117,7 +117,7 @@ class Checkpoints:
         if stored.header["corpus"] != self._corpus:
             self._refuse(iter(["the encoded corpus is another one"]))
         model, saved = from_stored(stored), stored.header["position"]
-        chunks = -(-len(corpus._tokens) // saved["chunk_size"])
+        chunks = -(-len(corpus._tokens) // chunk_size(model.options, len(model.vocabulary)))
         done = np.unpackbits(stored.tensor("chunks_done"), count=chunks).astype(bool)
         return model, Position(
             model.options, done, saved["epoch"], Totals(**saved["totals"]), saved["seconds"]

@@ -108,6 +108,7 @@ def test_a_full_disk(tmp_path, limit, message):
     result = subprocess.run(
         [*PROGRAM, "train", "corpus.txt", "-o", "v.txt", "--no-progress"],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
+        env=environment(PYTHONDONTWRITEBYTECODE="1"),  # or the limit would cut those files too
         capture_output=True,
         text=True,
     )
@@ -118,7 +119,7 @@ def test_a_full_disk(tmp_path, limit, message):
 
 
 @pytest.mark.parametrize(
-    ("loss", "number"), zip(LOSSES, [signal.SIGINT, signal.SIGTERM, signal.SIGTERM], strict=True)
+    ("loss", "number"), [*zip(LOSSES, [signal.SIGINT, signal.SIGTERM, signal.SIGTERM], strict=True)]
 )
 def test_a_signal_saves_and_says_how_to_resume(tmp_path, loss, number):
     options = f"--loss {loss} --vector-size 8 --epochs 999999 --checkpoint run --checkpoint-every 0.1".split()
