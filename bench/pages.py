@@ -14,8 +14,8 @@ def put_table(page: str, name: str, heading: list[str], rows: list[list[str]]) -
     table = "\n".join("| " + " | ".join(row) + " |" for row in [heading, ["---"] * len(heading), *rows])
     print(table, end="\n\n", flush=True)
     place = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    text, found = place.subn(lambda _: table + "\n", (DOCS / page).read_text("utf-8"))
-    if found != 1:
+    text, found = place.subn(lambda _: table + "\n", (DOCS / page).read_text("utf-8"), count=1)
+    if not found:
         raise SystemExit(f"{page} has no place for the table {name!r}")
     (DOCS / page).write_text(text, "utf-8")
 

@@ -278,8 +278,9 @@ class Bench:
         put_table(PAGE, "workers", ["workers", "real threads on 2 cores", "simulated, a core for each"], rows)
 
     def files(self):
+        """One round only: gensim takes minutes, and the ratios are far above the noise."""
         results = [
-            vector_files.measure(job, ROUNDS)["seconds"] | {"job": job.name}
+            vector_files.measure(job, 1)["seconds"] | {"job": job.name}
             for job in vector_files.jobs(self.scratch, 1, None)
         ]
         rows = [

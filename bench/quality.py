@@ -24,7 +24,6 @@ from .scoring import score
 from .staleness import simulated
 
 PAGE, SEEDS, PRESETS = "options.md", (1, 2, 3), ("classic", "quality")
-SHARED_WITH_GENSIM = {"window": 8, "shrink_windows": False, "sample": 1e-4, "ns_exponent": 0.5}
 GENSIM_TUNED = {"window": 10, "sample": 1e-4, "ns_exponent": 0.5, "negative": 10, "alpha": 0.075}
 TRAINED_WITHOUT = {
     "position_weights": False, "weight_decay": 0, "score_offset": 0, "initial_spread": 1,
@@ -108,18 +107,19 @@ class Bench:
         put_table(PAGE, "ingredients", ["", "analogies", "mean", "training and export"], rows)
 
     def gensim(self):
-        rows, output = [], self.scratch / "vectors.txt"
-        for name, options in (
-            ("the preset's options", SHARED_WITH_GENSIM),
-            ("tuned for itself", GENSIM_TUNED),
-        ):
-            case, plain, summed = Case("gensim", {**options, "workers": 2, "export": "sum"}), [], []
-            for _ in SEEDS:
-                case.run(self.text, output)
-                summed.append(score(fastcbow.Vectors.load(output), self.evaluation))
-                plain.append(score(fastcbow.Vectors.load(output.with_suffix(".input.bin")), self.evaluation))
-            for label, scores in ((name, plain), ("the same, with centred W + W' added by hand", summed)):
-                rows.append([label, scored(scores, "analogies"), scored(scores), timed(case.seconds())])
+        output, plain, summed = self.scratch / "vectors.txt", [], []
+        case = Case("gensim", {**GENSIM_TUNED, "workers": 2, "export": "sum"})
+        for _ in SEEDS:
+            case.run(self.text, output)
+            summed.append(score(fastcbow.Vectors.load(output), self.evaluation))
+            plain.append(score(fastcbow.Vectors.load(output.with_suffix(".input.bin")), self.evaluation))
+        rows = [
+            [name, scored(scores, "analogies"), scored(scores), timed(case.seconds())]
+            for name, scores in (
+                ("tuned options", plain),
+                ("those, and centred W + W' added by hand", summed),
+            )
+        ]
         put_table(PAGE, "gensim", ["gensim with", "analogies", "mean", "whole job"], rows)
         put_point("gensim, tuned", case.seconds(), plain)
 
