@@ -1,8 +1,11 @@
 """The way into training, on one machine or on a cluster."""
 
+import importlib.util
 from typing import Any
 
+from .cluster_options import Cluster
 from .model import Model
+from .options import Options, Reading, Settings, checked
 from .training import Job
 
 
@@ -18,4 +21,19 @@ def train(source: Any, **options: Any) -> Model:
 
 
 def job_for(source: Any, options: dict[str, Any]) -> Job:
-    return Job(source, options)
+    *local, cluster = checked(options, Options, Reading, Settings, Cluster)
+    options = {name: value for group in local for name, value in group.items()}
+    if not cluster:
+        return Job(source, options)
+    if "client" not in cluster:
+        raise ValueError(
+            f"{next(iter(cluster))} is for training on a cluster; name one with --scheduler (client= in Python), "
+            "or leave it out"
+        )
+    if importlib.util.find_spec("distributed") is None:
+        raise ImportError(
+            "training on a cluster needs Dask; install it with: pip install 'fastcbow[cluster]'"
+        )
+    from .cluster import ClusterJob
+
+    return ClusterJob(source, options, Cluster(**cluster))

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from .. import __version__
+from ..cluster_options import Cluster
 from ..files import check_writable, is_url, writing
 from ..options import Options, Reading, Settings
 from ..progress import rate
@@ -90,7 +91,7 @@ def _report(model: "Model", job: Any) -> dict[str, Any]:
     }
 
 
-@flags_of(Options, Reading, Settings)
+@flags_of(Options, Reading, Settings, Cluster)
 @click.command()
 @click.argument("corpus", nargs=-1, required=True)
 @click.option(
@@ -100,6 +101,7 @@ def _report(model: "Model", job: Any) -> dict[str, Any]:
     "--model", "model_path", metavar="FILE", help="The whole model, as safetensors, for fill or to train on."
 )
 @click.option("--report", "report_path", metavar="FILE", help="Options, counts, losses and times, as JSON.")
+@click.option("--scheduler", "client", metavar="ADDRESS", help="Train on the Dask cluster of this scheduler.")
 def train(
     corpus: tuple[str, ...],
     output: str | None,

@@ -1,0 +1,127 @@
+"""Encoding a corpus on the workers, with the very result that one machine gets.
+
+Each worker encodes its share with ids of its own. One joins the lexicons in the order of the shares, and
+then each renumbers its tokens into its place in the corpus's one token file.
+"""
+
+import dataclasses
+import functools
+from pathlib import Path
+from typing import Any, BinaryIO, cast
+
+import numpy as np
+
+from ..corpus import Corpus
+from ..corpus.encoded import map_tokens, new_token_file, reading_record, seal
+from ..corpus.encoding import Span, encode_into
+from ..corpus.lexicon import Lexicon
+from ..corpus.sources import fingerprint
+from ..options import Reading
+from ..progress import Progress
+from .checks import unreadable
+from .folder import new_file, read_arrays, stop_if_removed, write_arrays
+from .lexicons import JoinedLexicon
+from .shares import rough_shares, whole_lines
+from .workers import Workers, threads_here
+
+_BLOCK = 1 << 20
+
+
+def encode(workers: Workers, destination: Path, names: list[str], how: Reading) -> Corpus:
+    folder, count = workers.folder, len(workers.homes)
+    with new_token_file(destination) as path, Progress("Reading", count + 1, how.progress) as progress:
+        batches = [names[len(names) * k // count : len(names) * (k + 1) // count] for k in range(count)]
+        sources = [found for task in workers.each(_fingerprints, batches) for found in workers.result(task)]
+        shares = rough_shares(names, [source["size"] for source in sources], count, how.encoding)
+
+        starts = [0]
+        for task in workers.each(functools.partial(_encode_share, folder, how), range(count), shares):
+            length = workers.result(task)
+            starts.append(starts[-1] + length)
+            progress.update(len(starts) - 1, length, f"{len(starts) - 1} of {count} shares")
+        workers.result(workers.submit(workers.homes[0], functools.partial(_join_lexicons, folder, count)))
+
+        with path.open("wb") as file:
+            file.truncate(4 * starts[-1])
+        for task in workers.each(functools.partial(_renumber, folder, path), range(count), starts):
+            workers.result(task)
+        lexicon = Lexicon(*read_arrays(folder / "lexicon"))
+        for part in list(folder.glob("share-*")):
+            part.unlink()
+        progress.update(count + 1, 0, f"{lexicon.counts.sum():,} words")
+        return seal(path, lexicon, reading_record(how)["tokenizer"], sources, how)
+
+
+def _fingerprints(names: list[str]) -> list[dict[str, Any]]:
+    found = []
+    for name in names:
+        try:
+            found.append(fingerprint(name))
+        except Exception as error:  # each kind of URL has exceptions of its own
+            raise OSError(f"a worker {unreadable(name, error)}") from error
+    return found
+
+
+@dataclasses.dataclass
+class _WhileWanted:
+    """A file whose writer stops when the job does."""
+
+    file: BinaryIO
+    folder: Path
+
+    def write(self, data: memoryview) -> int:
+        stop_if_removed(self.folder)
+        return self.file.write(data)
+
+
+def _encode_share(folder: Path, how: Reading, share: int, spans: list[Span]) -> int:
+    how = dataclasses.replace(how, workers=threads_here(how.workers), progress=False)
+    with new_file(folder / f"share-{share}-tokens") as file:
+        lexicon, _ = encode_into(
+            cast(BinaryIO, _WhileWanted(file, folder)), str(folder), whole_lines(spans), how
+        )
+        length = file.tell() // 4
+    write_arrays(folder / f"share-{share}-lexicon", list(lexicon))
+    return length
+
+
+def _join_lexicons(folder: Path, count: int) -> None:
+    joined = JoinedLexicon()
+    for share in range(count):
+        ids = joined.add(Lexicon(*read_arrays(folder / f"share-{share}-lexicon")))
+        write_arrays(folder / f"share-{share}-ids", [ids])
+    write_arrays(folder / "lexicon", list(joined.lexicon()))
+
+
+def _renumber(folder: Path, path: Path, share: int, start: int) -> None:
+    (ids,) = read_arrays(folder / f"share-{share}-ids")
+    with (folder / f"share-{share}-tokens").open("rb") as source, path.open("rb+") as target:
+        target.seek(4 * start)
+        while block := source.read(4 * _BLOCK):
+            stop_if_removed(folder)
+            target.write(ids.take(np.frombuffer(block, "<u4")).data)
+
+
+def check_tokens(workers: Workers, corpus: Corpus) -> None:
+    """What `Corpus._check` does, with each worker reading the share that it will train on."""
+    count, counts = len(workers.homes), corpus._lexicon.counts.astype(np.uint64)
+    edges = [len(corpus._tokens) * share // count for share in range(count + 1)]
+    scan = functools.partial(_scan, workers.folder, token_file(corpus))
+    tops, sums = zip(*map(workers.result, workers.each(scan, edges, edges[1:])), strict=True)
+    if max(tops) >= len(counts) or sum(sums) % 2**64 != int(counts @ np.arange(len(counts), dtype=np.uint64)):
+        raise ValueError(f"the tokens in {corpus.directory} are damaged; encode the corpus again")
+
+
+def _scan(folder: Path, path: Path, start: int, stop: int) -> tuple[int, int]:
+    with path.open("rb") as file:
+        tokens = map_tokens(file)[start:stop]
+    top, total = 0, 0
+    for at in range(0, len(tokens), _BLOCK):
+        stop_if_removed(folder)
+        block = tokens[at : at + _BLOCK]
+        top, total = max(top, int(block.max())), total + int(block.sum(dtype=np.uint64))
+    return top, total
+
+
+def token_file(corpus: Corpus) -> Path:
+    return cast(Path, corpus.directory) / Path(corpus._header["tokens"]).name

@@ -1,0 +1,176 @@
+"""The workers of a Dask cluster as one job uses them: who is there, who does what, and what went wrong."""
+
+import collections
+import contextlib
+import functools
+import itertools
+import operator
+import time
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from pathlib import Path
+from typing import Any
+
+import dask
+from distributed import Client, Future, KilledWorker, get_worker
+from distributed.comm import CommClosedError
+
+from ..machine import usable_cores
+from .checks import check_storage, check_versions
+
+_TIMEOUT = "distributed.comm.timeouts.connect"
+_WAITS_FOR_A_RETURN = 10  # a job under way has more to lose, so it waits this many timeouts for workers
+_POLL_SECONDS = 2
+
+
+def timeout() -> float:
+    return dask.utils.parse_timedelta(dask.config.get(_TIMEOUT))
+
+
+def threads_here(asked: int) -> int:
+    """The option `workers` inside a task, where -1 means the threads that Dask gave this worker."""
+    return min(get_worker().state.nthreads, usable_cores()) if asked == -1 else asked
+
+
+@contextlib.contextmanager
+def connected(given: Client | str, resumable: bool) -> Iterator[Client]:
+    """A client, with the ways in which a cluster fails turned into built-in exceptions."""
+    carry_on = (
+        "run the same again with --resume (resume=True in Python)"
+        if resumable
+        else "run again, with a checkpoint folder so that a job can be resumed"
+    )
+    with _connect(given) if isinstance(given, str) else contextlib.nullcontext(given) as client:
+        if client.asynchronous:
+            raise ValueError("client is asynchronous, and training blocks; pass an ordinary Client")
+        if client.status != "running":
+            raise ConnectionError(f"client is {client.status}; connect a new Client to a running scheduler")
+        address = _address(client)
+        try:
+            yield client
+        except KilledWorker as error:
+            raise ChildProcessError(
+                f"workers died again and again on one task, lastly {error.last_worker.address}, most likely for "
+                f"want of memory; give each more with dask worker --memory-limit, then {carry_on}"
+            ) from error
+        except Exception as error:
+            if client.status == "running" and not isinstance(error, CommClosedError | CancelledError):
+                raise
+            raise ConnectionError(
+                f"the scheduler at {address} went away or cancelled the job; once it is back, {carry_on}"
+            ) from error
+
+
+def _address(client: Any) -> str:
+    return client.scheduler.address
+
+
+def _connect(address: str) -> Client:
+    try:
+        return Client(address, set_as_default=False)
+    except OSError as error:
+        raise ConnectionError(
+            f"no Dask scheduler answered at {address} within {timeout():g} s; "
+            "check the address, or start one with: dask scheduler"
+        ) from error
+    except ValueError as error:
+        raise ValueError(f"{address!r} is not a scheduler's address, such as tcp://10.0.0.1:8786") from error
+
+
+def rehomed(homes: list[str], alive: list[str]) -> list[str]:
+    """A worker for each share. Shares stay where their data is cached, unless that makes a round longer."""
+    most = -(-len(homes) // len(alive))
+    load = collections.Counter(dict.fromkeys(alive, 0))
+    homes, homeless = list(homes), []
+    for share, home in enumerate(homes):
+        if home in load and load[home] < most:
+            load[home] += 1
+        else:
+            homeless.append(share)
+    for share in homeless:
+        homes[share] = min(load, key=load.__getitem__)
+        load[homes[share]] += 1
+    return homes
+
+
+class Workers:
+    """The work is cut into a fixed number of shares, so that the result does not depend on who does them."""
+
+    def __init__(self, client: Client, folder: Path, files: list[str], shares: int | None) -> None:
+        self._client, self.folder, self._files = client, folder, files
+        self._futures: weakref.WeakSet[Future] = weakref.WeakSet()
+        self._numbers = itertools.count()
+        self.threads: dict[str, int] = {}
+        self._admit(timeout())
+        self.homes = rehomed([""] * (shares or len(self.threads)), list(self.threads))
+
+    def _present(self, seconds: float) -> dict[str, int]:
+        deadline = time.monotonic() + seconds
+        while not (threads := self._client.nthreads()):
+            if time.monotonic() > deadline:
+                address = _address(self._client)
+                raise TimeoutError(
+                    f"the cluster has had no workers for {seconds:g} s; start some with: dask worker {address}"
+                )
+            time.sleep(0.1)
+        return threads
+
+    def _admit(self, seconds: float) -> None:
+        threads = self._present(seconds)
+        if new := [address for address in threads if address not in self.threads]:
+            check_versions(self._client, new)
+            check_storage(self._client, new, self.folder, self._files, timeout())
+        self.threads = threads
+
+    def regroup(self) -> None:
+        """Take note of the workers that have joined or left."""
+        self._admit(_WAITS_FOR_A_RETURN * timeout())
+        self.homes = rehomed(self.homes, list(self.threads))
+
+    def submit(self, home: str, task: Callable[..., Any], *futures: Any) -> Future:
+        """A task that runs on `home` while that lives. Dask looks into arguments, so constants come bound."""
+        future = self._client.submit(
+            task, *futures, key=self._key(task), workers=[home], allow_other_workers=True
+        )
+        self._futures.add(future)
+        return future
+
+    def each(self, task: Callable[..., Any], *arguments: Iterable[Any]) -> list[Future]:
+        """A task for each share, which takes that share's item of each of the arguments."""
+        return [
+            self.submit(home, functools.partial(task, *items))
+            for home, *items in zip(self.homes, *arguments, strict=False)
+        ]
+
+    def items(self, home: str, sequence: Future, length: int) -> list[Future]:
+        """A result taken apart where it lies, so that each item travels alone."""
+        keys = [self._key(operator.getitem) for _ in range(length)]
+        futures = self._client.map(
+            operator.getitem,
+            [sequence] * length,
+            range(length),
+            key=keys,
+            workers=[home],
+            allow_other_workers=True,
+        )
+        self._futures.update(futures)
+        return futures
+
+    def _key(self, task: Callable[..., Any]) -> tuple[str, int]:
+        name = dask.utils.funcname(task).strip("_").replace("_", "-")
+        return f"fastcbow-{name}-{self.folder.name[-16:]}", next(self._numbers)
+
+    def result(self, future: Future) -> Any:
+        while True:
+            try:
+                return future.result(_POLL_SECONDS)
+            except TimeoutError:
+                if future.status == "error":  # the task's own
+                    raise future.exception() from None
+            self._present(_WAITS_FOR_A_RETURN * timeout())
+
+    def release(self) -> None:
+        """Drop all tasks and results, also those that a traceback still refers to."""
+        for future in list(self._futures):
+            future.release()
