@@ -29,7 +29,7 @@ _MOST_PATCHES, _MOST_MODELS = 32, 4
 
 def rounds_in_an_epoch(replicas: int) -> int:
     """More replicas drift apart faster, so they must meet more often for the same quality."""
-    return min(max(4, 10 * replicas - 16), 64)
+    return min(max(4, 10 * replicas - 16), 32)
 
 
 class ClusterTrainer:
