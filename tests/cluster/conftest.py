@@ -1,0 +1,35 @@
+import warnings
+
+import pytest
+
+from tests.samples import topic_lines, write_lines
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture(scope="session")
+def start_cluster():
+    def start(workers):
+        with warnings.catch_warnings():
+            # Even without a dashboard, a scheduler serves HTTP, and warns if another has its usual port.
+            warnings.filterwarnings("ignore", "Port 8787")
+            return distributed.LocalCluster(
+                n_workers=workers,
+                threads_per_worker=1,
+                processes=True,
+                host="127.0.0.1",
+                dashboard_address=None,
+            )
+
+    return start
+
+
+@pytest.fixture(scope="module")
+def client(start_cluster):
+    with start_cluster(2) as cluster, distributed.Client(cluster, set_as_default=False) as client:
+        yield client
+
+
+@pytest.fixture
+def topics(tmp_path):
+    return write_lines(tmp_path / "topics.txt", topic_lines(4000))

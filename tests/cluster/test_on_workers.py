@@ -1,0 +1,222 @@
+import gzip
+import json
+import os
+import signal
+import socket
+import sys
+import time
+from pathlib import Path
+
+import dask
+import distributed
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import fastcbow
+from fastcbow.cli import main
+from fastcbow.cluster import checks
+from fastcbow.cluster.workers import Workers
+from tests.samples import LOSSES, same_weights, topic_purity, zipf_lines
+
+SMALL = {"vector_size": 16, "sample": 0, "epochs": 2, "progress": False}
+TIMEOUT = "distributed.comm.timeouts.connect"
+
+
+def leftovers(client):
+    def on_worker(dask_worker):
+        from fastcbow.cluster.replica import _workbenches
+
+        return len(dask_worker.state.tasks) + len(_workbenches)
+
+    for _ in range(200):  # Dask frees results a moment after the client has let go
+        if not (left := sum(client.run(on_worker).values())):
+            break
+        time.sleep(0.05)
+    return left + client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks))
+
+
+def in_round(monkeypatch, number, action):
+    """Act once the tasks of this round have been handed out."""
+    submit, merges = Workers.submit, []
+
+    def spy(self, home, task, *futures):
+        future = submit(self, home, task, *futures)
+        if future.key[0].startswith("fastcbow-merge") and task.args[1:] == (number, 1) and not merges:
+            merges.append(home)
+            action(home)
+        return future
+
+    monkeypatch.setattr(Workers, "submit", spy)
+    return merges
+
+
+def interrupt(_):
+    raise KeyboardInterrupt
+
+
+def assert_encoded_alike(source, client, folder, **reading):
+    fastcbow.train(
+        source, client=client, replicas=7, round_tokens=10**6, checkpoint=folder / "run", **reading, **SMALL
+    )
+    theirs = fastcbow.Corpus.open(folder / "run" / "corpus")
+    ours = fastcbow.Corpus.encode(source, folder / "local", **reading)
+    assert theirs._tokens.tobytes() == ours._tokens.tobytes()
+    assert [part.tobytes() for part in theirs._lexicon] == [part.tobytes() for part in ours._lexicon]
+    assert theirs._header["sources"] == ours._header["sources"]
+
+
+@pytest.mark.parametrize(
+    "reading",
+    [{}, {"encoding": "utf-16"}, {"tokenizer": lambda line: line.split("w")}],
+    ids=["plain", "utf-16", "function"],
+)
+def test_workers_encode_what_one_machine_does(client, tmp_path, reading):
+    ends = ["\n", "\r\n", "\r", " é\n\n", " " + "x" * 2000 + "\n"] if not reading else ["\n", "\r\n"]
+    text = "".join(" ".join(line) + ends[k % len(ends)] for k, line in enumerate(zipf_lines(9000, 3000)))
+    encoding, texts = reading.get("encoding", "utf-8-sig"), tmp_path / "texts"
+    texts.mkdir()
+    (texts / "a.txt").write_bytes(text.encode(encoding))
+    (texts / "b.txt").touch()
+    (texts / "c.gz").write_bytes(gzip.compress(text[::-1].encode(encoding)))
+    (texts / "d.txt").write_bytes(("one long line " * 9000).encode(encoding))
+    assert_encoded_alike(texts, client, tmp_path, **reading)
+
+
+@pytest.mark.parametrize("options", [*({"loss": loss} for loss in LOSSES), {"preset": "quality"}], ids=str)
+def test_every_loss_and_preset_learns(client, topics, options):
+    seen = []
+    watch = {"validation": topics, "callbacks": lambda model, _: seen.append(model.input_weights.copy())}
+    model = fastcbow.train(topics, client=client, **watch, **options, **SMALL)
+    assert topic_purity(model.vectors) > 0.95
+    assert [record.words for record in model.history] == [48_000] * 2
+    assert model.history[-1].validation_loss == pytest.approx(model.loss(topics))
+    assert np.array_equal(seen[1], model.input_weights)
+    assert not np.array_equal(seen[0], seen[1])
+    assert leftovers(client) == 0
+
+
+def test_frozen_rows_keep_their_bits(client, topics, tmp_path):
+    first = fastcbow.train(topics, **SMALL)
+    fastcbow.Corpus.encode(topics, tmp_path / "encoded")
+    second = fastcbow.train(tmp_path / "encoded", client=client, continue_from=first, frozen=["a1"], **SMALL)
+    assert second.vectors["a1"].tobytes() == first.vectors["a1"].tobytes()
+    assert second.vectors["a2"].tobytes() != first.vectors["a2"].tobytes()
+
+
+def test_an_interrupted_job_leaves_nothing_and_resumes_anywhere(client, topics, tmp_path, monkeypatch):
+    whole = fastcbow.train(topics, client=client, **SMALL)
+    run = {"checkpoint": tmp_path / "run", "resume": True, **SMALL}
+    in_round(monkeypatch, 3, interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        fastcbow.train(topics, client=client, **run)
+    assert leftovers(client) == 0
+    assert not list(tmp_path.glob("run/fastcbow-*"))
+    assert same_weights(fastcbow.train(topics, client=client, **run), whole)
+
+    for first, second in [(client, None), (None, client)]:
+        run["checkpoint"] = tmp_path / f"moved-{first is None}"
+        fastcbow.train(topics, client=first, callbacks=lambda *_: True, **run)
+        assert [e.words for e in fastcbow.train(topics, client=second, **run).history] == [48_000] * 2
+
+
+def test_tasks_and_files_do_not_pile_up(client, topics, tmp_path):
+    files, tasks = [], []
+
+    def count(*_):
+        files.append(len(list(tmp_path.glob("fastcbow-*/patch-*"))))
+        tasks.append(client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks)))
+
+    fastcbow.train(topics, client=client, scratch=tmp_path, callbacks=count, **SMALL | {"epochs": 6})
+    assert 0 < max(files) <= 14
+    assert max(tasks) <= 14
+
+
+def test_the_command_reports_each_round(client, topics, tmp_path):
+    flags = ["--scheduler", client.scheduler.address, "--report", tmp_path / "run.json", "--vector-size", 16]
+    result = CliRunner().invoke(main, list(map(str, ["train", topics, *flags, "--epochs", 1])))
+    assert result.exit_code == 0, result.output
+    rounds = json.loads((tmp_path / "run.json").read_text())["cluster"]["rounds"]
+    assert len(rounds) == 4
+    assert all(0 < r["bytes_merged"] <= 160 * 68 and 0 < r["merging_share"] < 1 for r in rounds)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a path that differs between processes")
+def test_storage_that_a_worker_cannot_see_is_named(client, topics, monkeypatch):
+    monkeypatch.chdir(topics.parent)
+    with pytest.raises(OSError, match=r"the worker .* cannot read .*topics\.txt"):
+        fastcbow.train(Path("/proc/self/cwd/topics.txt"), client=client)
+    with pytest.raises(OSError, match=r"the worker .* set scratch or checkpoint"):
+        fastcbow.train(topics, client=client, scratch="/proc/self/cwd/scratch")
+
+
+def test_bad_input_is_refused(client, topics, monkeypatch):
+    with pytest.raises(TypeError, match="did you mean 'client'"):
+        fastcbow.train(topics, clinet=client)
+    with pytest.raises(ValueError, match="round_tokens is for training on a cluster"):
+        fastcbow.train(topics, round_tokens=5)
+    with pytest.raises(ValueError, match=r"Corpus\.encode"):
+        fastcbow.train(["a line"], client=client)
+    monkeypatch.setattr(checks, "__version__", "0.0.1")
+    with pytest.raises(ImportError, match=r"the worker .* install the same version"):
+        fastcbow.train(topics, client=client)
+
+
+def test_an_unreachable_scheduler(topics):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        address = f"tcp://127.0.0.1:{server.getsockname()[1]}"
+    with (
+        dask.config.set({TIMEOUT: "0.3s"}),
+        pytest.raises(ConnectionError, match="no Dask scheduler answered"),
+    ):
+        fastcbow.train(topics, client=address)
+
+
+def test_no_workers_and_then_no_scheduler(start_cluster, client, topics, tmp_path, monkeypatch):
+    whole = fastcbow.train(topics, client=client, **SMALL)
+    run = {"checkpoint": tmp_path / "run", "checkpoint_every": 0, "resume": True, "replicas": 2, **SMALL}
+    with start_cluster(0) as cluster, distributed.Client(cluster, set_as_default=False, timeout=2) as doomed:
+        with dask.config.set({TIMEOUT: "1s"}), pytest.raises(TimeoutError, match="no workers"):
+            fastcbow.train(topics, client=doomed)
+        cluster.scale(1)
+        in_round(monkeypatch, 3, lambda _: cluster.sync(cluster.scheduler.close))
+        with pytest.raises(ConnectionError, match="--resume"):
+            fastcbow.train(topics, client=doomed, **run)
+    assert same_weights(fastcbow.train(topics, client=client, **run), whole)
+
+
+def test_ranges_of_a_file_on_s3(client, topics, tmp_path, monkeypatch):
+    boto3, moto = pytest.importorskip("boto3"), pytest.importorskip("moto.server")
+    server = moto.ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    try:
+        variables = {
+            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{server.get_host_and_port()[1]}",
+            "AWS_ACCESS_KEY_ID": "made-up",
+            "AWS_SECRET_ACCESS_KEY": "made-up",
+            "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "no_proxy": "127.0.0.1",
+        }
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+        client.run(lambda: __import__("os").environ.update(variables))
+        s3 = boto3.client("s3")
+        s3.create_bucket(Bucket="texts")
+        s3.put_object(Bucket="texts", Key="topics.txt", Body=topics.read_bytes())
+        assert_encoded_alike("s3://texts/topics.txt", client, tmp_path)
+        with pytest.raises(OSError, match=r"cannot read s3://texts/absent\.txt"):
+            fastcbow.train("s3://texts/absent.txt", client=client)
+    finally:
+        server.stop()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
+def test_a_killed_worker_changes_nothing(client, topics, monkeypatch):
+    options = {**SMALL, "epochs": 4, "replicas": 2}
+    whole, pids = fastcbow.train(topics, client=client, **options), client.run(os.getpid)
+    killed = in_round(monkeypatch, 7, lambda home: os.kill(pids[home], signal.SIGKILL))
+    assert same_weights(fastcbow.train(topics, client=client, **options), whole)
+    assert killed[0] not in client.nthreads()
+    client.wait_for_workers(2)
+    assert leftovers(client) == 0
