@@ -66,6 +66,7 @@ def assert_encoded_alike(source, client, folder, **reading):
     assert theirs._header["sources"] == ours._header["sources"]
 
 
+@pytest.mark.filterwarnings("ignore:skipped")
 @pytest.mark.parametrize(
     "reading",
     [{}, {"encoding": "utf-16"}, {"tokenizer": lambda line: line.split("w")}],
