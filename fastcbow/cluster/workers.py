@@ -5,6 +5,7 @@ import contextlib
 import functools
 import itertools
 import operator
+import threading
 import time
 import weakref
 from collections.abc import Callable, Iterable, Iterator
@@ -162,13 +163,12 @@ class Workers:
         return f"fastcbow-{name}-{self.folder.name[-16:]}", next(self._numbers)
 
     def result(self, future: Future) -> Any:
-        while True:
-            try:
-                return future.result(_POLL_SECONDS)
-            except TimeoutError:
-                if future.status == "error":  # the task's own
-                    raise future.exception() from None
+        # Future.result(timeout) would do, but a timeout in the middle of its fetch cancels later fetches too.
+        done = threading.Event()
+        future.add_done_callback(lambda _: done.set())
+        while not done.wait(_POLL_SECONDS):
             self._present(_WAITS_FOR_A_RETURN * timeout())
+        return future.result()
 
     def release(self) -> None:
         """Drop all tasks and results, also those that a traceback still refers to."""
