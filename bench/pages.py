@@ -22,9 +22,8 @@ def put_table(page: str, name: str, heading: list[str], rows: list[list[str]]) -
 
 def timed(seconds: list[float]) -> str:
     digits = 2 if max(seconds) < 10 else 1
-    return (
-        f"{statistics.median(seconds):.{digits}f} s ({min(seconds):.{digits}f} to {max(seconds):.{digits}f})"
-    )
+    spread = f" ({min(seconds):.{digits}f} to {max(seconds):.{digits}f})" if len(seconds) > 1 else ""
+    return f"{statistics.median(seconds):.{digits}f} s{spread}"
 
 
 def times_faster(ours: list[float], theirs: list[float]) -> str:
