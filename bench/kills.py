@@ -1,13 +1,10 @@
 """Kill a training command at seeded random moments, resume it, and compare with an unbroken run."""
 
-import argparse
 import random
 import subprocess
 import sys
-import tempfile
 import time
 from collections import Counter
-from pathlib import Path
 
 
 def survive_kills(corpus, folder, kills, options, seed=0):

@@ -148,10 +148,10 @@ class Bench:
                 encode_temporarily(None, fastcbow.Files(path), Reading(workers=2)).vocabulary()
 
             encode()
-            ours, theirs = zip(*(
-                (seconds_of(encode), seconds_of(lambda path=path: Word2Vec(workers=2).build_vocab(corpus_file=str(path))))
-                for _ in range(ROUNDS)
-            ), strict=True)  # fmt: skip
+            ours, theirs = [], []
+            for _ in range(ROUNDS):
+                ours.append(seconds_of(encode))
+                theirs.append(seconds_of(lambda path=path: Word2Vec().build_vocab(corpus_file=str(path))))
             rows.append(
                 [
                     f"{name}, {path.stat().st_size / 1e6:.0f} MB",

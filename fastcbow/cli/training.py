@@ -58,7 +58,7 @@ def _check_outputs(outputs: list[str], inputs: tuple[str, ...]) -> None:
     taken = {Path(name).resolve() for name in inputs}
     for name in outputs:
         if Path(name).resolve() in taken:
-            raise ValueError(f"{name} is also the corpus or another output; give each file a name of its own")
+            raise ValueError(f"{name} is also an input or another output; give each file a name of its own")
         taken.add(Path(name).resolve())
         check_writable(name)
 
@@ -125,7 +125,7 @@ def train(
         raise click.UsageError(
             "say where the result goes: -o vectors.txt, --model model.safetensors, or both"
         )
-    _check_outputs(outputs, corpus)
+    _check_outputs(outputs, (*corpus, *filter(None, (options["validation"], options["frozen"]))))
     with _stopping_on_signals():
         from ..api import job_for
         from ..vectors.writing import check_exportable

@@ -67,8 +67,8 @@ def test_encode_from_standard_input_then_train_report_and_fill(corpus):
         ("corpus.txt -o v.txt --continue-from corpus.txt", "not a fastcbow model"),
         ("junk -o no/v.txt", "cannot write no/v.txt: its folder does not exist"),
         ("junk -o v.txt --model .", "it is a folder"),
-        ("corpus.txt -o ./corpus.txt", "also the corpus"),
-        ("junk --validation corpus.txt -o corpus.txt", "also the corpus"),
+        ("corpus.txt -o ./corpus.txt", "also an input"),
+        ("junk --validation corpus.txt -o corpus.txt", "also an input"),
     ],
 )
 def test_bad_input_gives_one_message_and_leaves_the_output_alone(tmp_path, arguments, message):
