@@ -59,7 +59,7 @@ def test_a_run_interrupted_again_and_again_ends_with_the_same_bits(tmp_path, mon
 
 def test_ctrl_c_leaves_the_model_within_reach_and_no_handler_behind(monkeypatch):
     before = signal.getsignal(signal.SIGINT), signal.getsignal(signal.SIGTERM)
-    interrupt_at_launch(monkeypatch, 9)
+    interrupt_at_launch(monkeypatch, 30)  # an epoch has 26 chunks
     with pytest.raises(KeyboardInterrupt) as caught:
         fastcbow.train(LINES, **OPTIONS)
     assert len(caught.value.model.history) == 1
