@@ -8,6 +8,7 @@ fastText, and about an hour and 10 GB of scratch space.
 
 import argparse
 import contextlib
+import os
 import statistics
 import subprocess
 import sys
@@ -46,15 +47,13 @@ def seconds_of(function):
     return time.perf_counter() - started
 
 
-def softmax_in_numpy(w_in, w_out, context, target, alpha):
-    """The model's equations for one example, in float32."""
-    h = w_in[context].mean(axis=0)
-    u = h @ w_out
-    e = np.exp(u - u.max())
-    e /= e.sum()
-    e[target] -= 1
-    np.subtract.at(w_in, context, alpha / len(context) * (w_out @ e))
-    w_out -= np.outer(alpha * h, e)
+def softmax_in_numpy(ids_file):
+    """Seconds for an example, with whichever number of BLAS threads is faster."""
+    command = [sys.executable, "-m", "bench.numpy_softmax", ids_file]
+    return min(
+        float(subprocess.check_output(command, env=os.environ | {"OPENBLAS_NUM_THREADS": threads}))
+        for threads in ("1", "2")
+    )
 
 
 def megabytes(measured):
@@ -163,7 +162,7 @@ class Bench:
         put_table(PAGE, "reading", ["text", "fastcbow", "gensim's `build_vocab`", "ratio"], rows)
 
     def softmax(self):
-        rows, text = [], self.scratch / "softmax.txt"
+        rows, text, ids_file = [], self.scratch / "softmax.txt", self.scratch / "ids.npy"
         for words, tokens in ((6000, 60_000), (30_000, 60_000)):
             # Every word occurs, so that a short text has a vocabulary of this size.
             random, chances = np.random.default_rng(0), 1 / np.arange(1, words + 1)
@@ -171,20 +170,15 @@ class Bench:
                 np.r_[:words, random.choice(words, tokens - words, p=chances / chances.sum())]
             )
             np.savetxt(text, ids.reshape(-1, 500), "w%d")
+            np.save(ids_file, ids)
             options = {"loss": "softmax", "min_count": 1, "sample": 0, "epochs": 1, "tokenizer": "whitespace"}
-            w_in, w_out = random.normal(0, 0.01, (words, 100)).astype("f"), np.zeros((100, words), "f")
-
-            def in_numpy(count=600, w_in=w_in, w_out=w_out, ids=ids):
-                for k in range(3, 3 + count):
-                    softmax_in_numpy(w_in, w_out, np.r_[ids[k - 3 : k], ids[k + 1 : k + 4]], ids[k], 0.05)
-
             times, losses = {name: [] for name in (1, 2, "numpy", "fasttext")}, {}
             for _ in range(ROUNDS):
                 for workers in (1, 2):
                     (record,) = fastcbow.train(text, workers=workers, **options).history
                     times[workers].append(record.seconds / tokens)
                     losses[workers] = record.loss
-                times["numpy"].append(seconds_of(in_numpy) / 600)
+                times["numpy"].append(softmax_in_numpy(ids_file))
                 if words < 10_000:
                     times["fasttext"].append(
                         case("fasttext", **options).run(text, self.output)["seconds"]["training"] / tokens

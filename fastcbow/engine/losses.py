@@ -61,7 +61,6 @@ def softmax(words: int, size: int, shards: int) -> Softmax:
     groups = ((shards + 1) * COUNTER_SPACING,)
     return Softmax(
         shard_starts=np.array([*starts, words], np.int64),
-        ids=np.arange(words, dtype=np.uint32),
         scores=scores,
         weights=aligned_zeros(scores.shape, np.float32),
         vectors=Matrix(FIRST_PART + shards, size),

@@ -18,7 +18,7 @@ from .compiling import inline
 from .matrix import Matrix
 from .memory import COUNTER_SPACING, advance_to, observe, publish, relax
 from .private_rows import PrivateRows
-from .rows import dot, load, plus, scaled, store, weighted_sum, zeros
+from .rows import dot, load, plus, scaled, store, zeros
 
 # Rows of `vectors`: h, the previous example's -alpha * h, then each shard's part of W'y.
 HIDDEN, PENDING, FIRST_PART = 0, 1, 2
@@ -36,7 +36,6 @@ def _group(shard: int) -> int:
 
 class Softmax(NamedTuple):
     shard_starts: np.ndarray  # int64: multiples of EXP_LANES, then V
-    ids: np.ndarray  # uint32: 0 to V
     scores: np.ndarray  # float32: u of the last example, padded to EXP_LANES with NO_SCORE
     weights: np.ndarray  # float32, as long: working space
     vectors: Matrix
@@ -86,9 +85,10 @@ class Softmax(NamedTuple):
         """Send the assistants home, and apply the last example's update."""
         publish(self.counters, SWEEP, FINISHED)
         pending = load(self.vectors, PENDING)
-        for block in range(0, len(self.ids), EXP_LANES):
+        words = self.shard_starts[-1]
+        for block in range(0, words, EXP_LANES):
             _pending_errors(self, block)
-            for word in range(block, min(block + EXP_LANES, len(self.ids))):
+            for word in range(block, min(block + EXP_LANES, words)):
                 store(w_out, word, plus(load(w_out, word), self.weights[u64(word)], pending))
         store(self.vectors, PENDING, zeros(w_out))
 
@@ -110,21 +110,39 @@ def _sweep_free_shards(loss: Softmax, w_out: Matrix, worker: int, sweep: int) ->
         claim = _group(shard) + CLAIMED
         if observe(loss.counters, claim) >= sweep or not advance_to(loss.counters, claim, sweep):
             continue
-        hidden, pending = load(loss.vectors, HIDDEN), load(loss.vectors, PENDING)
-        peak, total, part = np.float32(NO_SCORE), 0.0, zeros(w_out)
-        for block in range(loss.shard_starts[shard], loss.shard_starts[shard + 1], EXP_LANES):
-            stop = min(block + EXP_LANES, len(loss.ids))
-            _pending_errors(loss, block)
-            for word in range(block, stop):
-                row = plus(load(w_out, word), loss.weights[u64(word)], pending)
-                store(w_out, word, row)
-                loss.scores[u64(word)] = dot(row, hidden)
-            highest = largest(loss.scores, block)
-            if highest > peak:
-                shrink = np.exp(peak - highest)
-                peak, total, part = highest, total * shrink, scaled(part, shrink)
-            total += exponentials(loss.scores, block, peak, loss.weights)
-            part = plus(part, 1.0, weighted_sum(w_out, (loss.ids, block, stop), loss.weights))
-        store(loss.vectors, FIRST_PART + shard, part)
-        loss.numbers[_group(shard) + PEAK], loss.numbers[_group(shard) + SUM] = peak, total
+        _sweep(loss, w_out, shard)
         publish(loss.counters, _group(shard) + DONE, sweep)
+
+
+@inline
+def _sweep(loss: Softmax, w_out: Matrix, shard: int) -> None:
+    """Update and score a shard's rows, and leave its largest score, its sum and its part of W'y.
+
+    A block is added to W'y while the next is scored, so that no row waits for its own exponential.
+    """
+    start, stop = loss.shard_starts[shard], loss.shard_starts[shard + 1]
+    for block in range(start, stop, EXP_LANES):
+        _pending_errors(loss, block)
+    hidden, pending = load(loss.vectors, HIDDEN), load(loss.vectors, PENDING)
+    peak, total, part = np.float32(NO_SCORE), 0.0, zeros(w_out)
+    for word in range(start, min(start + EXP_LANES, stop)):
+        _update_and_score(loss, w_out, word, pending, hidden)
+    for block in range(start, stop, EXP_LANES):
+        highest = largest(loss.scores, block)
+        if highest > peak:
+            shrink = np.exp(peak - highest)
+            peak, total, part = highest, total * shrink, scaled(part, shrink)
+        total += exponentials(loss.scores, block, peak, loss.weights)
+        for word in range(block, min(block + EXP_LANES, stop)):
+            if word + EXP_LANES < stop:
+                _update_and_score(loss, w_out, word + EXP_LANES, pending, hidden)
+            part = plus(part, loss.weights[u64(word)], load(w_out, word))
+    store(loss.vectors, FIRST_PART + shard, part)
+    loss.numbers[_group(shard) + PEAK], loss.numbers[_group(shard) + SUM] = peak, total
+
+
+@inline
+def _update_and_score(loss: Softmax, w_out: Matrix, word: int, pending: Any, hidden: Any) -> None:
+    row = plus(load(w_out, word), loss.weights[u64(word)], pending)
+    store(w_out, word, row)
+    loss.scores[u64(word)] = dot(row, hidden)
