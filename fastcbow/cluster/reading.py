@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, cast
 import numpy as np
 
 from ..corpus import Corpus
-from ..corpus.encoded import map_tokens, new_token_file, reading_record, seal
+from ..corpus.encoded import check_summaries, map_tokens, new_token_file, reading_record, seal, summary
 from ..corpus.encoding import Span, encode_into
 from ..corpus.lexicon import Lexicon
 from ..corpus.sources import fingerprint
@@ -104,23 +104,20 @@ def _renumber(folder: Path, path: Path, share: int, start: int) -> None:
 
 def check_tokens(workers: Workers, corpus: Corpus) -> None:
     """What `Corpus._check` does, with each worker reading the share that it will train on."""
-    count, counts = len(workers.homes), corpus._lexicon.counts.astype(np.uint64)
+    count = len(workers.homes)
     edges = [len(corpus._tokens) * share // count for share in range(count + 1)]
-    scan = functools.partial(_scan, workers.folder, token_file(corpus))
-    tops, sums = zip(*map(workers.result, workers.each(scan, edges, edges[1:])), strict=True)
-    if max(tops) >= len(counts) or sum(sums) % 2**64 != int(counts @ np.arange(len(counts), dtype=np.uint64)):
-        raise ValueError(f"the tokens in {corpus.directory} are damaged; encode the corpus again")
+    tasks = workers.each(functools.partial(_summaries, workers.folder, token_file(corpus)), edges, edges[1:])
+    check_summaries(corpus, [found for task in tasks for found in workers.result(task)])
 
 
-def _scan(folder: Path, path: Path, start: int, stop: int) -> tuple[int, int]:
+def _summaries(folder: Path, path: Path, start: int, stop: int) -> list[tuple[int, int]]:
     with path.open("rb") as file:
         tokens = map_tokens(file)[start:stop]
-    top, total = 0, 0
+    summaries = []
     for at in range(0, len(tokens), _BLOCK):
         stop_if_removed(folder)
-        block = tokens[at : at + _BLOCK]
-        top, total = max(top, int(block.max())), total + int(block.sum(dtype=np.uint64))
-    return top, total
+        summaries.append(summary(tokens[at : at + _BLOCK]))
+    return summaries
 
 
 def token_file(corpus: Corpus) -> Path:

@@ -59,8 +59,10 @@ class Corpus:
 
     def _check(self) -> None:
         """Read the tokens of a stored corpus once, before a kernel does."""
-        if not self._is_checked and not _agree(self._tokens, self._lexicon):
-            raise ValueError(f"the tokens in {self.directory} are damaged; encode the corpus again")
+        if not self._is_checked:
+            blocks = [self._tokens[at : at + _BLOCK] for at in range(0, len(self._tokens), _BLOCK)]
+            with ThreadPoolExecutor(usable_cores()) as pool:
+                check_summaries(self, list(pool.map(summary, blocks)))
         self._is_checked = True
 
     def vocabulary(self, min_count: int = 5, max_final_vocab: int | None = None) -> Vocabulary:
@@ -115,21 +117,18 @@ def map_tokens(file: BinaryIO) -> np.ndarray:
     return np.asarray(np.memmap(file, "<u4", "r", shape=length)) if length else np.frombuffer(b"", "<u4")
 
 
-def _agree(tokens: np.ndarray, lexicon: Lexicon) -> bool:
+def summary(tokens: np.ndarray) -> tuple[int, int]:
+    """The largest id and the sum of the ids."""
+    return int(tokens.max()), int(tokens.sum(dtype=np.uint64))
+
+
+def check_summaries(corpus: Corpus, summaries: list[tuple[int, int]]) -> None:
     """Kernels check no bounds, so every id must be in range; and their sum is known from the counts."""
-
-    def scan(start: int) -> tuple[int, int]:
-        block = tokens[start : start + _BLOCK]
-        return int(block.max()), int(block.sum(dtype=np.uint64))
-
-    with ThreadPoolExecutor(usable_cores()) as pool:
-        results = list(pool.map(scan, range(0, len(tokens), _BLOCK)))
-    counts = lexicon.counts.astype(np.uint64)
+    counts = corpus._lexicon.counts.astype(np.uint64)
     expected = int(counts @ np.arange(len(counts), dtype=np.uint64))
-    return (
-        all(top < len(counts) for top, _ in results)
-        and sum(total for _, total in results) % 2**64 == expected
-    )
+    in_range = all(top < len(counts) for top, _ in summaries)
+    if not in_range or sum(total for _, total in summaries) % 2**64 != expected:
+        raise ValueError(f"the tokens in {corpus.directory} are damaged; encode the corpus again")
 
 
 def _is_encoded(path: Any) -> bool:

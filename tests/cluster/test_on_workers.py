@@ -3,6 +3,7 @@ import json
 import os
 import signal
 import socket
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -103,6 +104,41 @@ def test_frozen_rows_keep_their_bits(client, topics, tmp_path):
     second = fastcbow.train(tmp_path / "encoded", client=client, continue_from=first, frozen=["a1"], **SMALL)
     assert second.vectors["a1"].tobytes() == first.vectors["a1"].tobytes()
     assert second.vectors["a2"].tobytes() != first.vectors["a2"].tobytes()
+
+
+def test_replicas_may_have_several_threads(client, topics):
+    model = fastcbow.train(topics, client=client, workers=2, **SMALL)
+    assert topic_purity(model.vectors) > 0.95
+    assert [record.words for record in model.history] == [48_000] * 2
+
+
+def test_tasks_may_outlast_the_wait_between_looks_at_the_cluster(client, topics, monkeypatch):
+    whole = fastcbow.train(topics, client=client, **SMALL)
+    monkeypatch.setattr("fastcbow.cluster.workers._POLL_SECONDS", 0.0005)
+    assert same_weights(fastcbow.train(topics, client=client, **SMALL), whole)
+
+
+@pytest.mark.parametrize("wrong_id", [3, 2**31])
+def test_damaged_tokens_are_refused(client, topics, tmp_path, wrong_id):
+    fastcbow.Corpus.encode(topics, tmp_path / "encoded")
+    (path,) = tmp_path.glob("encoded/tokens-*")
+    path.write_bytes(path.read_bytes()[:-4] + wrong_id.to_bytes(4, "little"))
+    with pytest.raises(ValueError, match="damaged"):
+        fastcbow.train(tmp_path / "encoded", client=client, **SMALL)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
+def test_a_killed_client_resumes_and_leaves_nothing(client, topics, tmp_path):
+    run = {"checkpoint": str(tmp_path / "run"), "checkpoint_every": 0, "resume": True, **SMALL}
+    program = (
+        f"import fastcbow, os; fastcbow.train({str(topics)!r}, client={client.scheduler.address!r}, "
+        f"callbacks=lambda *_: os.kill(os.getpid(), 9), **{run!r})"
+    )
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == -signal.SIGKILL
+    assert leftovers(client) == 0
+    resumed = fastcbow.train(topics, client=client, **run)
+    assert same_weights(resumed, fastcbow.train(topics, client=client, **SMALL))
+    assert not list(tmp_path.glob("run/fastcbow-*"))
 
 
 def test_an_interrupted_job_leaves_nothing_and_resumes_anywhere(client, topics, tmp_path, monkeypatch):
