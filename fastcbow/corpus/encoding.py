@@ -11,7 +11,6 @@ from ..progress import Progress, announcing_compiles
 from .lexicon import LINE_END, Lexicon
 from .sources import Files, rows_of, text_bytes
 from .text import checked_lines, file_lines, file_parts, string_parts
-from .token_encoder import TokenEncoder
 from .tokenizers import BUILT_IN, LINE_BREAK
 
 
@@ -51,7 +50,11 @@ def encode_into(file: BinaryIO, place: str, source: Any, how: Reading) -> tuple[
             else:
                 lines = (line for row in checked_lines(rows) for line in LINE_BREAK.split(row) if line)
             name, rows = "function", _tokenized(lines, how.tokenizer)
+        from .token_encoder import TokenEncoder  # loads Numba
+
         tokens = TokenEncoder()
+        with announcing_compiles("the tokenizer", how.progress):
+            tokens.compile()
         _write(tokens.encode(rows), file, place, Progress("Reading", None, how.progress), lambda: 0)
         return tokens.lexicon(), name
 

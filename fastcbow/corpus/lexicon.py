@@ -1,11 +1,8 @@
 """Every distinct token of a corpus with its count, in compact arrays."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-
-from ..storage import word_tensors
 
 # Token ids with a meaning of their own. The kernels and the stored format use the same.
 LINE_END, OVERLONG, FIRST_ID = 0, 1, 2
@@ -17,10 +14,6 @@ class Lexicon(NamedTuple):
     words: np.ndarray  # uint8: all tokens' UTF-8, with nothing between
     word_ends: np.ndarray  # int64
     counts: np.ndarray  # int64; line ends are not counted
-
-    @classmethod
-    def of(cls, words: Sequence[str], counts: np.ndarray) -> "Lexicon":
-        return cls(**word_tensors(words), counts=counts)
 
     def spell(self, ids: np.ndarray) -> list[str]:
         text = self.words.data

@@ -1,80 +1,96 @@
-"""Encoding tokens that Python hands over: token lists, integer ids, or a function's results."""
+"""Encoding tokens that Python hands over: token lists, integer ids, or a function's results.
 
-import itertools
+Each row is joined by spaces and goes through the compiled splitter, which is faster than a dict.
+"""
+
 import numbers
 from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any
 
 import numpy as np
 
-from .lexicon import FIRST_ID, LINE_END, OVERLONG, Lexicon
+from .lexicon import FIRST_ID, LINE_END, Lexicon
 from .sources import bad_row
+from .table import Splitter, StringTable, with_room
 from .tokenizers import LONGEST_TOKEN
 
-_BATCH = 1 << 18
-_END_OF_ROW = object()
+_BATCH_BYTES = 1 << 20
+# Bytes that UTF-8 never uses stand for an empty token, and for the separators inside a token.
+_EMPTY = b"\xfc"
+_HIDE = bytes.maketrans(b" \r\n", b"\xfd\xfe\xff")
+_SHOW = bytes.maketrans(b"\xfd\xfe\xff", b" \r\n")
 
 
-class _Ids(dict[Any, int]):
-    """Each token's id. Only a token that is new costs Python code."""
+class _Spellings(dict[Any, bytes]):
+    """Tokens as bytes that the splitter keeps whole. Only a token that is new costs Python code."""
 
-    def __init__(self) -> None:
-        super().__init__({_END_OF_ROW: LINE_END})
-        self.words = [""] * FIRST_ID
-
-    def __missing__(self, token: Any) -> int:
-        if isinstance(token, numbers.Integral):
-            self[token] = self[str(int(token))]
-        elif not isinstance(token, str):
-            raise TypeError
-        elif len(token.encode()) > LONGEST_TOKEN:
-            return OVERLONG
-        else:
-            self[token] = len(self.words)
-            self.words.append(str(token))
-        return self[token]
+    def __missing__(self, token: Any) -> bytes:
+        text = str(int(token)) if isinstance(token, numbers.Integral) else token
+        spelling = str.encode(text).translate(_HIDE) or _EMPTY
+        if len(spelling) <= LONGEST_TOKEN:
+            self[token] = spelling
+        return spelling
 
 
 class TokenEncoder:
     def __init__(self) -> None:
-        self._ids = _Ids()
+        self._words, self._splitter = StringTable(), Splitter(b" ", LONGEST_TOKEN)
+        self._spellings = _Spellings()
         self._counts = np.zeros(FIRST_ID, np.int64)
 
-    def encode(self, rows: Iterable[Any]) -> Iterator[np.ndarray]:
-        # Tokens are copied out at once, because a generator may reuse its list.
-        batch: list[Any] = []
-        first_row = 0
-        for number, row in enumerate(rows):
-            batch += row if type(row) is list else _tokens_of(number, row)
-            batch.append(_END_OF_ROW)
-            if len(batch) >= _BATCH:
-                yield self._encode_batch(batch, first_row)
-                batch, first_row = [], number + 1
-        yield self._encode_batch(batch, first_row)
+    def compile(self) -> None:
+        self._look_up(bytearray())
 
-    def _encode_batch(self, batch: list[Any], first_row: int) -> np.ndarray:
-        remaining = iter(batch)
+    def encode(self, rows: Iterable[Any]) -> Iterator[np.ndarray]:
+        """Token ids, in arrays that are valid until the next is asked for."""
+        text = bytearray()
+        for number, row in enumerate(rows):
+            if tokens := row if type(row) is list else _tokens_of(number, row):
+                text += _joined_plainly(tokens) or self._joined_with_care(number, tokens)
+                text += b"\n"
+            if len(text) >= _BATCH_BYTES:
+                yield self._look_up(text)
+                text.clear()
+        yield self._look_up(text)
+
+    def _joined_with_care(self, number: int, tokens: list[Any]) -> bytes:
+        remaining = iter(tokens)
         try:
-            ids = np.fromiter(map(self._ids.__getitem__, remaining), np.uint32, len(batch))
+            return b" ".join(map(self._spellings.__getitem__, remaining))
         except (TypeError, UnicodeEncodeError):
-            place = len(batch) - sum(1 for _ in remaining) - 1
-            row = first_row + sum(token is _END_OF_ROW for token in itertools.islice(batch, place))
+            token = tokens[-1 - sum(1 for _ in remaining)]
             raise ValueError(
-                f"row {row} (counting from 0) holds the token {batch[place]!r:.80}; tokens must be text or integers"
+                f"row {number} (counting from 0) holds the token {token!r:.80}; tokens must be text or integers"
             ) from None
-        if len(self._counts) < len(self._ids.words):
-            self._counts = np.pad(self._counts, (0, len(self._ids.words)))
-        np.add.at(self._counts, ids, 1)
-        repeated_line_end = np.zeros(len(ids), bool)
-        repeated_line_end[1:] = (ids[1:] | ids[:-1]) == LINE_END
-        return ids[~repeated_line_end]
+
+    def _look_up(self, text: bytearray) -> np.ndarray:
+        self._splitter.look_up(self._words, bytes(text))
+        self._words.complete(self._splitter)
+        self._counts = with_room(self._counts, self._words.size)
+        np.add.at(self._counts, self._splitter.ids, 1)
+        return self._splitter.ids
 
     def lexicon(self) -> Lexicon:
         self._counts[LINE_END] = 0
-        return Lexicon.of(self._ids.words, self._counts[: len(self._ids.words)])
+        lines = self._words.lines().tobytes().replace(_EMPTY, b"")
+        line_ends = np.flatnonzero(np.frombuffer(lines, np.uint8) == ord("\n"))
+        words = np.frombuffer(bytearray(lines.translate(_SHOW, b"\n")), np.uint8)
+        return Lexicon(words, line_ends - np.arange(len(line_ends)), self._counts[: self._words.size])
 
 
-def _tokens_of(number: int, row: Any) -> Iterable[Any]:
+def _joined_plainly(tokens: list[Any]) -> bytes | None:
+    """None unless splitting would give the same tokens again."""
+    if not isinstance(tokens[0], str):
+        return None
+    try:
+        line = " ".join(tokens).encode()
+    except (TypeError, UnicodeEncodeError):
+        return None
+    splits_more = line.count(b" ") >= len(tokens) or b"\n" in line or b"\r" in line
+    return line if all(tokens) and not splits_more else None
+
+
+def _tokens_of(number: int, row: Any) -> list[Any]:
     if isinstance(row, str | bytes | Mapping | Set) or not isinstance(row, Iterable):
         raise bad_row(number, row, "a list of tokens")
-    return row.tolist() if hasattr(row, "tolist") else row
+    return list(row.tolist() if hasattr(row, "tolist") else row)

@@ -1,6 +1,7 @@
 """Sources and tokenizers, against a character-by-character statement of the rules."""
 
 import bz2
+import enum
 import gzip
 import lzma
 import re
@@ -14,9 +15,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fastcbow
-from fastcbow.corpus import text, text_encoder
+from fastcbow.corpus import text, text_encoder, token_encoder
 from fastcbow.corpus.encoded import as_source, encode_temporarily
-from fastcbow.corpus.tokenizers import BUILT_IN
+from fastcbow.corpus.tokenizers import BUILT_IN, LONGEST_TOKEN
 from fastcbow.options import Reading
 from tests.samples import write_lines, zipf_lines
 
@@ -115,6 +116,30 @@ def test_folders_are_read_in_sorted_order_and_files_end_lines(tmp_path):
     assert read(tmp_path, tokenizer="whitespace") == [["in", "a/z.txt"], ["in", "b.txt"], ["in", "c.txt"]]
     assert read([tmp_path / "c.txt", tmp_path / "a"]) == [["in", "c", "txt"], ["in", "a", "z", "txt"]]
     assert read(fastcbow.Files([str(tmp_path / "b.txt")])) == [["in", "b", "txt"]]
+
+
+@settings(derandomize=True, deadline=None, max_examples=150, database=None)
+@given(
+    st.lists(st.lists(st.text("aé中 \t\r\n\0", max_size=3) | st.sampled_from(["a", "7", 7, -1]), max_size=5)),
+    st.sampled_from([1, 20, 1000]),
+)
+def test_any_token_lists_come_back(rows, batch):
+    rows = [*rows, ["last"]]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(token_encoder, "_BATCH_BYTES", batch)
+        assert read(rows) == [list(map(str, row)) for row in rows if row]
+
+
+def test_kinds_of_string_are_their_text():
+    colour = enum.Enum("Colour", {"RED": "red"}, type=str)
+    row = [colour.RED, np.str_("blue")]
+    assert read([row, [*row, 1], np.array(["red"])]) == [["red", "blue"], ["red", "blue", "1"], ["red"]]
+
+
+def test_overlong_tokens_in_lists_are_skipped():
+    longest = "x" * LONGEST_TOKEN
+    with pytest.warns(UserWarning, match="skipped 2 token"):
+        assert read([[longest, longest + "x"], [longest + " ", "a b"]]) == [[longest], ["a b"]]
 
 
 def test_tokens_are_taken_as_given():
