@@ -3,6 +3,7 @@
 import dataclasses
 import threading
 import time
+import traceback
 import weakref
 from pathlib import Path
 from typing import Any
@@ -82,12 +83,16 @@ class Seat:
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
+        self._workbench: _Workbench | None = None
 
     def workbench(self) -> _Workbench:
         with _building:
             folder = self.plan.journal.folder
-            self._workbench = _workbenches[folder] = _workbenches.get(folder) or _Workbench(self.plan)
-        return self._workbench
+            bench = self._workbench = _workbenches[folder] = _workbenches.get(folder) or _Workbench(self.plan)
+        return bench
+
+    def leave(self) -> None:
+        self._workbench = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Seat, (self.plan,)
@@ -105,10 +110,21 @@ def threads_at(seat: Seat) -> int:
 
 def train(lesson: Lesson, seat: Seat, *latest: Patch) -> list[Any]:
     """The replica's patch for each range of rows, then its `Outcome`."""
+    try:
+        return _train(lesson, seat, list(latest))
+    except Exception as error:
+        # A failed task's frames and arguments stay until the next garbage collection, which an idle worker
+        # may never run. They must not keep the weights.
+        seat.leave()
+        traceback.clear_frames(error.__traceback__)
+        raise
+
+
+def _train(lesson: Lesson, seat: Seat, latest: list[Patch]) -> list[Any]:
     journal, bench = seat.plan.journal, seat.workbench()
     engine, totals = bench.engine, Totals()
     with bench.lock:
-        bench.merged.catch_up(lesson.start, list(latest))
+        bench.merged.catch_up(lesson.start, latest)
         if lesson.takes_snapshot:
             journal.write_snapshot(lesson.start.rounds, lesson.replica, bench.merged.matrices)
         for own, merged in zip(engine.matrices, bench.merged.matrices, strict=True):

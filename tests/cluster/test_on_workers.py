@@ -1,6 +1,8 @@
+import gc
 import gzip
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -16,7 +18,7 @@ from click.testing import CliRunner
 
 import fastcbow
 from fastcbow.cli import main
-from fastcbow.cluster import checks
+from fastcbow.cluster import checks, replica
 from fastcbow.cluster.workers import Workers
 from tests.samples import LOSSES, same_weights, topic_purity, zipf_lines
 
@@ -155,6 +157,24 @@ def test_an_interrupted_job_leaves_nothing_and_resumes_anywhere(client, topics, 
         run["checkpoint"] = tmp_path / f"moved-{first is None}"
         fastcbow.train(topics, client=first, callbacks=lambda *_: True, **run)
         assert [e.words for e in fastcbow.train(topics, client=second, **run).history] == [48_000] * 2
+
+
+def test_failed_tasks_leave_no_weights_on_the_workers(client, topics, monkeypatch):
+    submit = Workers.submit
+
+    def without_working_folder(self, home, task, *futures):
+        if getattr(task, "func", None) is replica.train:
+            shutil.rmtree(self.folder, ignore_errors=True)
+        return submit(self, home, task, *futures)
+
+    monkeypatch.setattr(Workers, "submit", without_working_folder)
+    client.run(gc.disable)
+    try:
+        with pytest.raises(OSError, match="fastcbow-cluster"):
+            fastcbow.train(topics, client=client, **SMALL)
+        assert leftovers(client) == 0
+    finally:
+        client.run(gc.enable)
 
 
 def test_tasks_and_files_do_not_pile_up(client, topics, tmp_path):
