@@ -182,7 +182,7 @@ def test_no_cut_goes_unnoticed(load, name, contents):
         ("v.txt", b"the,0.5,1\n", "with spaces between"),
         ("v.txt", b"", "is empty"),
         ("v.txt", CLEAN.decode().encode("utf-16"), "utf-16"),
-        ("v.txt", gzip.compress(CLEAN), r"\.gz"),
+        ("v.txt", gzip.compress(CLEAN, mtime=0), r"\.gz"),
         ("v.txt", binary(), "binary=True"),
         ("v.bin", CLEAN, "binary=False"),
         ("v.bin", CLEAN[4:], "binary=False"),
