@@ -21,13 +21,15 @@ if __name__ == "__main__":
     seen, unseen = (part.splitlines() for part in text.split("\nSENSE AND SENSIBILITY\n"))
     rows = []
     alphas = map(float, parser.parse_args().alphas.split(","))
-    for options in [*({"loss": "softmax", "alpha": alpha} for alpha in alphas), {}, {"loss": "hierarchical"}]:
+    softmaxes = [{"loss": "softmax", "alpha": alpha} for alpha in alphas]
+    in_order = {"loss": "softmax", "position_weights": True, "window": 2}
+    for options in [*softmaxes, {}, {"loss": "hierarchical"}, in_order]:
         model = fastcbow.train(seen, sample=0, workers=1, **options)
         default = " (its default)" if options.get("alpha") in (None, SOFTMAX_ALPHA) else ""
         neighbours = ", ".join(word for word, _ in model.vectors.most_similar("sister", topn=5))
         rows.append(
             [
-                model.options.loss,
+                model.options.loss + (", with position weights and window 2" if options is in_order else ""),
                 f"{model.options.alpha}{default}",
                 f"{model.perplexity(unseen):.0f}",
                 neighbours,
