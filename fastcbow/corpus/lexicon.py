@@ -15,6 +15,13 @@ class Lexicon(NamedTuple):
     word_ends: np.ndarray  # int64
     counts: np.ndarray  # int64; line ends are not counted
 
+    @classmethod
+    def of_lines(cls, lines: np.ndarray, counts: np.ndarray) -> "Lexicon":
+        """From the tokens' bytes, each followed by a newline. `counts` may have room to spare."""
+        is_newline = lines == ord("\n")
+        newlines = np.flatnonzero(is_newline)
+        return cls(lines[~is_newline], newlines - np.arange(len(newlines)), counts[: len(newlines)])
+
     def spell(self, ids: np.ndarray) -> list[str]:
         text = self.words.data
         spans = zip(self.word_ends[ids - 1].tolist(), self.word_ends[ids].tolist(), strict=True)

@@ -115,9 +115,7 @@ class TextEncoder:
         return lane.tokens[:count]
 
     def lexicon(self) -> Lexicon:
-        counts, size = self._counts.copy(), self._words.size
+        counts = self._counts.copy()
         counts[:_OWN_COUNTS] += sum(lane.counts for lane in self._lanes)
         counts[LINE_END] = 0
-        lines = self._words.lines()
-        ends = self._words.arrays.starts[1 : size + 1] - np.arange(1, size + 1)
-        return Lexicon(lines[lines != ord("\n")], ends, counts[:size])
+        return Lexicon.of_lines(self._words.lines(), counts)

@@ -72,10 +72,9 @@ class TokenEncoder:
 
     def lexicon(self) -> Lexicon:
         self._counts[LINE_END] = 0
-        lines = self._words.lines().tobytes().replace(_EMPTY, b"")
-        line_ends = np.flatnonzero(np.frombuffer(lines, np.uint8) == ord("\n"))
-        words = np.frombuffer(bytearray(lines.translate(_SHOW, b"\n")), np.uint8)
-        return Lexicon(words, line_ends - np.arange(len(line_ends)), self._counts[: self._words.size])
+        lines = self._words.lines()
+        hidden = Lexicon.of_lines(lines[lines != ord(_EMPTY)], self._counts)
+        return hidden._replace(words=np.frombuffer(_SHOW, np.uint8)[hidden.words])
 
 
 def _joined_plainly(tokens: list[Any]) -> bytes | None:
