@@ -1,10 +1,11 @@
 """The tasks of a round, which run on the workers. Each one's result depends on its arguments alone."""
 
+import contextlib
 import dataclasses
 import threading
 import time
-import traceback
 import weakref
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -91,8 +92,15 @@ class Seat:
             bench = self._workbench = _workbenches[folder] = _workbenches.get(folder) or _Workbench(self.plan)
         return bench
 
-    def leave(self) -> None:
-        self._workbench = None
+    @contextlib.contextmanager
+    def turn(self) -> Iterator[_Workbench]:
+        bench = self.workbench()
+        try:
+            with bench.lock:
+                yield bench
+        except Exception:
+            self._workbench = None  # Dask's own frames keep a failed task's arguments
+            raise
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Seat, (self.plan,)
@@ -110,21 +118,10 @@ def threads_at(seat: Seat) -> int:
 
 def train(lesson: Lesson, seat: Seat, *latest: Patch) -> list[Any]:
     """The replica's patch for each range of rows, then its `Outcome`."""
-    try:
-        return _train(lesson, seat, list(latest))
-    except Exception as error:
-        # A failed task's frames and arguments stay until the next garbage collection, which an idle worker
-        # may never run. They must not keep the weights.
-        seat.leave()
-        traceback.clear_frames(error.__traceback__)
-        raise
-
-
-def _train(lesson: Lesson, seat: Seat, latest: list[Patch]) -> list[Any]:
-    journal, bench = seat.plan.journal, seat.workbench()
-    engine, totals = bench.engine, Totals()
-    with bench.lock:
-        bench.merged.catch_up(lesson.start, latest)
+    journal, totals = seat.plan.journal, Totals()
+    with seat.turn() as bench:
+        engine = bench.engine
+        bench.merged.catch_up(lesson.start, list(latest))
         if lesson.takes_snapshot:
             journal.write_snapshot(lesson.start.rounds, lesson.replica, bench.merged.matrices)
         for own, merged in zip(engine.matrices, bench.merged.matrices, strict=True):

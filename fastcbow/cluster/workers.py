@@ -7,6 +7,7 @@ import itertools
 import operator
 import threading
 import time
+import traceback
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
@@ -95,6 +96,15 @@ def rehomed(homes: list[str], alive: list[str]) -> list[str]:
     return homes
 
 
+def _run_task(task: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return task(*arguments)
+    except Exception as error:
+        # A failed task's frames keep their arrays until a garbage collection, which an idle worker may never run.
+        traceback.clear_frames(error.__traceback__)
+        raise
+
+
 class Workers:
     """The work is cut into a fixed number of shares, so that the result does not depend on who does them."""
 
@@ -132,7 +142,11 @@ class Workers:
     def submit(self, home: str, task: Callable[..., Any], *futures: Any) -> Future:
         """A task that runs on `home` while that lives. Dask looks into arguments, so constants come bound."""
         future = self._client.submit(
-            task, *futures, key=self._key(task), workers=[home], allow_other_workers=True
+            functools.partial(_run_task, task),
+            *futures,
+            key=self._key(task),
+            workers=[home],
+            allow_other_workers=True,
         )
         self._futures.add(future)
         return future
