@@ -1,6 +1,7 @@
 """Files of every format version must keep opening. They were written once, and are never regenerated."""
 
 import json
+import pickle
 import shutil
 from pathlib import Path
 
@@ -39,3 +40,20 @@ def test_checkpoint_from_the_middle_of_an_epoch(tmp_path):
     model = fastcbow.train(iter([]), checkpoint=folder, resume=True, vector_size=4, sample=0, epochs=2)
     assert [record.words for record in model.history] == [sum(EXPECTED["counts"])] * 2
     assert [record.loss for record in model.history] == pytest.approx(EXPECTED["resumed losses"], rel=0.02)
+
+
+@pytest.mark.parametrize("name", ["model-1-quality", "model-1-hierarchical"])
+def test_pickled_models(name):
+    model = pickle.loads((HERE / f"{name}.pickle").read_bytes())
+    saved = fastcbow.load(HERE / f"{name}.safetensors")
+    for opened in (model, pickle.loads(pickle.dumps(model))):
+        assert (opened.options, opened.history) == (saved.options, saved.history)
+        assert opened.fill("Red ____ café", None) == saved.fill("Red ____ café", None)
+        np.testing.assert_allclose(opened.vectors.vectors, saved.vectors.vectors, atol=1e-5)
+        assert "new" in fastcbow.train(["red new"] * 9, continue_from=opened).vocabulary
+
+
+def test_pickled_vectors():
+    vectors = pickle.loads((HERE / "vectors-1.pickle").read_bytes())
+    assert (vectors.index_to_key, vectors.counts.tolist()) == (EXPECTED["words"], EXPECTED["counts"])
+    assert np.array_equal(vectors["red"], EXPECTED["models"]["model-1-quality.safetensors"]["red"])
