@@ -10,7 +10,7 @@ import numpy as np
 
 import fastcbow
 from fastcbow.corpus.tokenizers import BUILT_IN
-from fastcbow.options import SOFTMAX_ALPHA
+from fastcbow.options.model import SOFTMAX_ALPHA
 
 from .pages import DOCS, put_table
 

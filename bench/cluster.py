@@ -13,14 +13,12 @@ from pathlib import Path
 from distributed import Client, LocalCluster
 
 import fastcbow
-from fastcbow.api import job_for
-from fastcbow.cluster.trainer import rounds_in_an_epoch
+from fastcbow.api import run
 
 from .pages import put_table, timed
 from .scoring import score
 
 PAGE = "cluster.md"
-CORES, LARGE_CORES, SIZE = 16, 64, 300  # of the estimate
 
 
 def quality(client, corpus, evaluation):
@@ -47,8 +45,7 @@ def speed(client, corpus, copies, repeats):
             fastcbow.train(Path(__file__), client=where, workers=1, epochs=1, min_count=1, sample=0)
         for _ in range(repeats):
             for runs, where in zip(jobs.values(), (None, client), strict=True):
-                runs.append(job_for(text, {"client": where, "workers": 1, "epochs": 1, "progress": False}))
-                model = runs[-1].run()
+                runs.append(run(text, {"client": where, "workers": 1, "epochs": 1, "progress": False}))
 
     whole = [[sum(job.seconds.values()) for job in runs] for runs in jobs.values()]
     rows = [
@@ -61,38 +58,14 @@ def speed(client, corpus, copies, repeats):
         for (name, runs), seconds in zip(jobs.items(), whole, strict=True)
     ]
     local, distributed = (runs[-1] for runs in jobs.values())
-    case = f"{copies} x {corpus.stem}: {local.tokens:,} tokens, {len(model.vocabulary):,} words"
+    case = f"{copies} x {corpus.stem}: {local.tokens:,} tokens, {len(local.model.vocabulary):,} words"
     put_table(PAGE, "speed", [case, "training", "whole job", "speed-up"], rows)
     rounds = distributed.details["cluster"]["rounds"]
-    rows = [
-        [str(k), f"{r['seconds']:.2f}", f"{r['bytes_moved'] / 1e6:,.0f} MB", f"{r['merging_share']:.0%}"]
-        for k, r in enumerate(rounds, 1)
-    ]
-    put_table(PAGE, "rounds", ["round", "seconds", "moved", "share of time merging"], rows)
-    estimate(
-        local.tokens / local.seconds["training"],
-        statistics.median(r["bytes_merged"] / (r["seconds"] * r["merging_share"]) for r in rounds),
+    seconds, moved, merging = (
+        statistics.median(r[name] for r in rounds) for name in ("seconds", "bytes_moved", "merging_share")
     )
-
-
-def estimate(tokens_a_second, merged_bytes_a_second):
-    rate, rows = tokens_a_second * 100 / SIZE, []
-    for machines in (8, 64):
-        for words in (10**5, 10**6, 5 * 10**6):
-            for gigabits in (1, 25):
-                weights = 2 * words * SIZE * 4
-                merging = rounds_in_an_epoch(machines) * (
-                    2 * weights / (gigabits * 1e9 / 8) + weights / merged_bytes_a_second
-                )
-                alone, shared = 1 / (LARGE_CORES * rate), 1 / (machines * CORES * rate)
-                even, gain = merging / (alone - shared), 1e11 * alone / (1e11 * shared + merging)
-                rows.append(
-                    [str(machines), f"{words:,}", f"{gigabits} Gbit/s", f"{even / 1e9:,.0f}", f"{gain:.1f}x"]
-                )
-    heading = ["machines", "V", "network", "wins above (billion tokens)", "at 100 billion tokens"]
-    put_table(PAGE, "estimate", heading, rows)
-    rates = [f"{rate / 1e6:.2f} million tokens a second", f"{merged_bytes_a_second / 1e6:,.0f} MB a second"]
-    put_table(PAGE, "rates", ["r", "g"], [rates])
+    row = [f"{seconds:.1f} s", f"{moved / 1e6:,.0f} MB", f"{merging:.0%}"]
+    put_table(PAGE, "rounds", ["the median round", "moved", "share of time merging"], [row])
 
 
 def main():

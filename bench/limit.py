@@ -8,10 +8,10 @@ from numba import uint64 as u64
 
 from fastcbow.engine import Engine
 from fastcbow.engine.engine import Totals
-from fastcbow.kernels.examples import LOOK_AHEAD, Examples, draw_examples
-from fastcbow.kernels.logistic import draw_noise
-from fastcbow.kernels.randomness import following
-from fastcbow.kernels.rows import load, prefetch, scaled, store
+from fastcbow.kernels.simd.rows import load, prefetch, scaled, store
+from fastcbow.kernels.training.examples import LOOK_AHEAD, Examples, draw_examples
+from fastcbow.kernels.training.logistic import draw_noise
+from fastcbow.kernels.training.randomness import following
 from fastcbow.options import Options, Settings
 from fastcbow.training.starting import Start
 
@@ -56,10 +56,10 @@ def _replay(w_in, w_out, trace, one):
 
 def nanoseconds(corpus, rounds=7):
     """For each example on one thread, round by round: the kernel, and the bare loop."""
-    model, word_of = Start(Settings()).model(corpus, Options())
-    engine = Engine(model, 1, len(corpus._tokens))
-    text, weights = engine.text(corpus._tokens, word_of), engine.weights
-    examples = Examples(*(buffer[0] for buffer in engine._space[:4]))
+    model, indexed = Start(Settings()).model(corpus, Options())
+    engine = Engine(model.network, 1, len(corpus.tokens))
+    text, weights = engine.text(indexed), engine.weights
+    examples = Examples(*(buffer[0] for buffer in engine.space[:4]))
     engine.compile(text)
     random, kernel, bare = np.random.default_rng(0), [], []
     for _ in range(rounds + 1):

@@ -19,7 +19,7 @@ from pathlib import Path
 import numpy as np
 
 import fastcbow
-from fastcbow.benchmark.measuring import Case, anonymous_bytes, machine
+from fastcbow.cli.bench.measuring import Case, anonymous_bytes, machine
 
 from . import limit, vector_files
 from .pages import DOCS, put_point, put_table, scored, timed, times_faster
@@ -137,14 +137,14 @@ class Bench:
     def reading(self):
         from gensim.models import Word2Vec
 
-        from fastcbow.corpus.encoded import encode_temporarily
+        from fastcbow.corpus.encoded import as_source, encode_temporarily
         from fastcbow.options import Reading
 
         rows = []
         for name, path in (("tokenized", self.corpus), ("raw", self.raw_text)):
 
             def encode(path=path):
-                encode_temporarily(None, fastcbow.Files(path), Reading(workers=2)).vocabulary()
+                encode_temporarily(None, as_source(path), Reading(workers=2)).vocabulary()
 
             encode()
             ours, theirs = [], []

@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 import fastcbow
-from fastcbow.benchmark.measuring import Case
+from fastcbow.cli.bench.measuring import Case
 
 from .pages import DOCS, put_point, put_table, scored, timed
 from .scoring import score
@@ -33,7 +33,8 @@ EXPORTED_WITHOUT = {"spelling": {"spelling": 0}, "spelling and export": {"spelli
 
 def exported_with(model, **changes):
     """The same weights' vectors under other export options, and the seconds that those took."""
-    other = dataclasses.replace(model, options=dataclasses.replace(model.options, **changes), _vectors=None)
+    network = dataclasses.replace(model.network, options=dataclasses.replace(model.options, **changes))
+    other = fastcbow.Model(model.vocabulary, network, model.tokenization, [])
     started = time.perf_counter()
     return other.vectors, time.perf_counter() - started
 

@@ -8,7 +8,7 @@ import fastcbow
 from bench import limit
 from bench.pages import DOCS
 from bench.staleness import simulated
-from fastcbow.corpus.encoded import encode_temporarily
+from fastcbow.corpus.encoded import as_source, encode_temporarily
 from fastcbow.options import Reading
 
 LINES = lzma.decompress((DOCS.parent / "corpora" / "austen.txt.xz").read_bytes()).decode().splitlines()
@@ -21,7 +21,10 @@ def corpus(tmp_path_factory):
 
 @pytest.mark.parametrize("tokenizer", ["words", "whitespace", str.split])
 def test_tokenizer(benchmark, tokenizer):
-    assert len(benchmark(encode_temporarily, None, LINES, Reading(tokenizer=tokenizer))) > 700_000
+    assert (
+        len(benchmark(lambda: encode_temporarily(None, as_source(LINES), Reading(tokenizer=tokenizer))))
+        > 700_000
+    )
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 from fastcbow import Vectors
-from fastcbow.machine import usable_cores
+from fastcbow.system.machine import usable_cores
 
 TRAINED_WORDS, PUBLISHED_WORDS, QUESTIONS = 73_283, 500_000, 19_544
 

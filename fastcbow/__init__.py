@@ -1,11 +1,11 @@
 """A fast CBOW word-vector trainer for CPUs."""
 
 import importlib
-from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from .system.version import __version__ as __version__
 
 # Each name's module is imported on first use, so that a program that only queries vectors never loads Numba.
+# Editors and type checkers read __init__.pyi instead.
 _HOMES = {
     "Corpus": "corpus",
     "Files": "corpus",
@@ -16,14 +16,8 @@ _HOMES = {
 }
 __all__ = ["Corpus", "Files", "Model", "Vectors", "load", "train"]
 
-if TYPE_CHECKING:
-    from .api import train
-    from .corpus import Corpus, Files
-    from .model import Model, load
-    from .vectors import Vectors
 
-
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name)

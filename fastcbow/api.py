@@ -1,39 +1,46 @@
-"""The way into training, on one machine or on a cluster."""
+"""The way into training: it checks the options, and chooses a backend."""
 
+from __future__ import annotations
+
+import functools
 import importlib.util
-from typing import Any
+from collections.abc import Mapping
 
-from .cluster_options import Cluster
+from .corpus.sources import SourceLike
 from .model import Model
-from .options import Options, Reading, Settings, checked
-from .training import Job
+from .options import Cluster, Options, Reading, Settings, checked
+from .options.signature import showing
+from .training import Job, Result, carry_out, local_backend
+from .training.stages import WordCheck
+
+_GROUPS = Options, Reading, Settings, Cluster
 
 
-def train(source: Any, **options: Any) -> Model:
+@showing(*_GROUPS)
+def train(source: SourceLike, **options: object) -> Model:
     """Train CBOW word vectors.
 
     `source` is a path, a list of `Path`s or `Files`; an iterable of strings, of token lists or of
-    integer sequences; or a `Corpus`. The options are those of `fastcbow train --help`, with
-    underscores, such as `vector_size=100`, `loss="negative"` or `preset="quality"`; docs/reference.md
-    lists them all. After a Ctrl-C, the `KeyboardInterrupt` has the partly trained model as `.model`.
+    integer sequences; or a `Corpus`. An option that is None takes the preset's value, or else its default.
+    After a Ctrl-C, the `KeyboardInterrupt` has the partly trained model as `.model`.
     """
-    return job_for(source, options).run()
+    return run(source, options).model
 
 
-def job_for(source: Any, options: dict[str, Any]) -> Job:
-    *local, cluster = checked(options, Options, Reading, Settings, Cluster)
-    options = {name: value for group in local for name, value in group.items()}
-    if not cluster:
-        return Job(source, options)
-    if "client" not in cluster:
+def run(source: SourceLike, options: Mapping[str, object], check_words: WordCheck | None = None) -> Result:
+    given, reading, settings, cluster = checked(options, *_GROUPS)
+    if cluster and "client" not in cluster:
         raise ValueError(
             f"{next(iter(cluster))} is for training on a cluster; name one with --scheduler (client= in Python), "
             "or leave it out"
         )
-    if importlib.util.find_spec("distributed") is None:
+    if cluster and importlib.util.find_spec("distributed") is None:
         raise ImportError(
             "training on a cluster needs Dask; install it with: pip install 'fastcbow[cluster]'"
         )
-    from .cluster import ClusterJob
+    job = Job(source, given, reading, Settings(**settings))
+    if not cluster:
+        return carry_out(job, local_backend, check_words)
+    from .cluster import cluster_backend
 
-    return ClusterJob(source, options, Cluster(**cluster))
+    return carry_out(job, functools.partial(cluster_backend, Cluster(**cluster)), check_words)

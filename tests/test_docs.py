@@ -27,19 +27,20 @@ class Block(NamedTuple):
     language: str
     line: int
     code: str
+    lacking: tuple[str, ...]  # the modules that it needs, and that are not installed
 
 
 def blocks_to_run(text):
     for fence in FENCE.finditer(text):
         kind, _, detail = (fence["note"] or "").partition(":")
         needed = detail.replace(",", " ").split() if kind == "needs" else []
-        if (
-            fence["language"] in ("python", "sh")
-            and kind != "not run"
-            and all(map(importlib.util.find_spec, needed))
-        ):
+        if fence["language"] in ("python", "sh") and kind != "not run":
+            lacking = tuple(module for module in needed if not importlib.util.find_spec(module))
             yield Block(
-                fence["language"], text.count("\n", 0, fence.start("code")), textwrap.dedent(fence["code"])
+                fence["language"],
+                text.count("\n", 0, fence.start("code")),
+                textwrap.dedent(fence["code"]),
+                lacking,
             )
 
 
@@ -64,11 +65,15 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "corpora", tmp_path / "corpora")
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
-    for block in blocks:
+    for block in (block for block in blocks if not block.lacking):
         if block.language == "sh":
             run_in_shell(block, page)
         else:  # padded, so that a traceback shows the page's own lines
             exec(compile("\n" * block.line + block.code, page, "exec"), names)
+    if left_out := [
+        f"line {block.line} needs {', '.join(block.lacking)}" for block in blocks if block.lacking
+    ]:
+        pytest.skip(f"{page.name}: the other examples ran, but {'; '.join(left_out)}")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -98,4 +103,8 @@ def test_which_blocks_are_run():
           second
           ```
         """)
-    assert list(blocks_to_run(page)) == [("python", 1, "first\n"), ("sh", 16, "second\n")]
+    assert list(blocks_to_run(page)) == [
+        ("python", 1, "first\n", ()),
+        ("python", 12, "left out\n", ("no_such_module",)),
+        ("sh", 16, "second\n", ()),
+    ]

@@ -6,7 +6,8 @@ import pytest
 from safetensors import safe_open
 
 import fastcbow
-from fastcbow import prediction, storage
+from fastcbow.network import prediction
+from fastcbow.system import storage
 from tests import reference
 from tests.samples import LOSSES, same_weights, topic_lines
 
@@ -66,7 +67,9 @@ def test_exact_loss_is_the_mean_of_fills_log_probabilities(model, monkeypatch):
 def test_kernel_predictor_and_reference_agree_on_the_loss(loss):
     model = fastcbow.train(LINES, loss=loss, vector_size=8, window=(1, 0), sample=0)
     context, target = map(model.vocabulary.index, ["a1", "b2"])
-    kind = reference.softmax(target) if loss == "softmax" else reference.hierarchical(target, model._tree)
+    kind = (
+        reference.softmax(target) if loss == "softmax" else reference.hierarchical(target, model.network.tree)
+    )
     expected = reference.gradients(model.input_weights, model.output_weights, [context], kind)[0]
     assert [model.loss(["a1 b2"]), model.loss(["a1 b2"], exact=True)] == pytest.approx(
         [expected] * 2, rel=1e-5
@@ -129,3 +132,15 @@ def test_saving_follows_a_link_and_keeps_the_files_mode(model, tmp_path):
     model.save(tmp_path / "link")
     assert same_weights(fastcbow.load(tmp_path / "real"), model)
     assert (tmp_path / "real").stat().st_mode & 0o777 == 0o640
+
+
+@pytest.mark.parametrize("preset", ["classic", "quality"])
+def test_changing_the_vectors_leaves_the_model_as_it_is(preset, tmp_path):
+    trained = fastcbow.train(["a b c d", "d c a"] * 50, preset=preset, vector_size=4, sample=0)
+    trained.save(tmp_path / "before")
+    for model in (trained, fastcbow.load(tmp_path / "before")):
+        guesses = model.fill("a __")
+        model.vectors.vectors[:], model.vectors.counts[:] = 1, 1
+        model.save(tmp_path / "after")
+        assert model.fill("a __") == guesses
+        assert (tmp_path / "after").read_bytes() == (tmp_path / "before").read_bytes()

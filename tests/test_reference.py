@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fastcbow import tree
+from fastcbow.network import tree
 from tests import reference
 
 

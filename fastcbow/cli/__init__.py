@@ -2,8 +2,10 @@
 
 import click
 
-from .. import __version__
-from . import bench, training, vectors
+from fastcbow.system.version import __version__
+
+from . import training, vectors
+from .bench.command import bench
 from .messages import Program
 
 
@@ -19,5 +21,5 @@ def main() -> None:
     """
 
 
-for command in [*training.COMMANDS, *vectors.COMMANDS, bench.bench]:
+for command in [*training.COMMANDS, *vectors.COMMANDS, bench]:
     main.add_command(command)

@@ -6,11 +6,15 @@ from typing import Any
 
 import click
 
+from fastcbow.options.kinds import explanation
+
 
 class _Window(click.ParamType):
     name = "N|LEFT,RIGHT"
 
-    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+    def convert(
+        self, value: str, param: click.Parameter | None, ctx: click.Context | None
+    ) -> int | tuple[int, ...]:
         try:
             sides = tuple(map(int, value.split(",")))
         except ValueError:
@@ -23,8 +27,7 @@ _FORMS = {"window": _Window(), "folder": click.Path(file_okay=False), "path": cl
 
 def _flag(field: dataclasses.Field[Any]) -> click.Option:
     name, typed_as = field.name.replace("_", "-"), field.metadata["kind"].typed_as
-    shown = field.metadata["shown"] or field.default
-    meaning = field.metadata["help"] + (f"  [default: {shown}]" if shown not in (None, False) else "")
+    meaning = explanation(field)
     # None stands for "not given", so that a preset or a saved model can supply the value.
     if typed_as is bool:
         return click.Option([f"--{name}/--no-{name}"], default=None, help=meaning)

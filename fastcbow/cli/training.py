@@ -12,20 +12,21 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .. import __version__
-from ..cluster_options import Cluster
-from ..files import check_writable, is_url, writing
-from ..options import Options, Reading, Settings
-from ..progress import rate
+from fastcbow.options import Cluster, Options, Reading, Settings
+from fastcbow.system.files import check_writable, is_url, writing
+from fastcbow.system.progress import rate
+from fastcbow.system.version import __version__
+
 from .messages import note, print_json, print_table
 from .options import flags_of
 
 if TYPE_CHECKING:
-    from ..model import Model
+    from fastcbow.corpus.sources import SourceLike
+    from fastcbow.training import Result
 
 
-def source_of(names: tuple[str, ...]) -> Any:
-    from ..corpus import Files
+def source_of(names: tuple[str, ...]) -> "SourceLike":
+    from fastcbow.corpus import Files
 
     if len(names) == 1:
         return names[0]
@@ -37,7 +38,7 @@ def _stopping_on_signals() -> Iterator[None]:
     """SIGTERM acts like Ctrl-C, and either ends the command with a few lines and the shell's usual status."""
     status = 128 + signal.SIGINT
 
-    def terminate(number: int, _: Any) -> None:
+    def terminate(number: int, _: object) -> None:
         nonlocal status
         status = 128 + number
         raise KeyboardInterrupt
@@ -77,17 +78,18 @@ def _summarise(report: dict[str, Any], outputs: list[str]) -> None:
     )
 
 
-def _report(model: "Model", job: Any) -> dict[str, Any]:
+def _report(result: "Result", writing_seconds: float) -> dict[str, Any]:
+    model = result.model
     return {
         "version": __version__,
         "options": dataclasses.asdict(model.options),
-        "workers": job.threads,
-        "tokens": job.tokens,
+        "workers": result.threads,
+        "tokens": result.tokens,
         "vocabulary": len(model.vocabulary),
         "history": list(map(dataclasses.asdict, model.history)),
         "words_per_second": sum(e.words for e in model.history) / sum(e.seconds for e in model.history),
-        "seconds": job.seconds,
-        **job.details,
+        "seconds": {**result.seconds, "writing": writing_seconds},
+        **result.details,
     }
 
 
@@ -127,18 +129,16 @@ def train(
         )
     _check_outputs(outputs, (*corpus, *filter(None, (options["validation"], options["frozen"]))))
     with _stopping_on_signals():
-        from ..api import job_for
-        from ..vectors.writing import check_exportable
+        from fastcbow.api import run
+        from fastcbow.vectors.formats.writing import check_exportable
 
-        job = job_for(source_of(corpus), options)
-        model = job.run(check_exportable if output else None)
+        result = run(source_of(corpus), options, check_exportable if output else None)
         started = time.perf_counter()
         if model_path:
-            model.save(model_path)
+            result.model.save(model_path)
         if output:
-            model.vectors.save(output)
-        job.seconds["writing"] = time.perf_counter() - started
-    report = _report(model, job)
+            result.model.vectors.save(output)
+    report = _report(result, time.perf_counter() - started)
     if report_path:
         with writing(report_path) as file:
             file.write(json.dumps(report, indent=2).encode() + b"\n")
@@ -157,7 +157,7 @@ def encode(corpus: tuple[str, ...], output: str, **options: Any) -> None:
       fastcbow encode corpus.txt -o encoded/
       fastcbow train encoded/ --min-count 10 -o vectors.txt
     """
-    from ..corpus import Corpus
+    from fastcbow.corpus import Corpus
 
     with _stopping_on_signals():
         encoded = Corpus.encode(source_of(corpus), output, **options)
@@ -176,7 +176,7 @@ def fill(model: str, text: str, topn: int, as_json: bool) -> None:
     Example:
       fastcbow fill model.safetensors "The king ____ the dwarf."
     """
-    from ..model import load
+    from fastcbow.model import load
 
     guesses = load(model).fill(text, topn)
     if as_json:

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..files import check_writable, format_suffix, is_compressed
+from fastcbow.system.display import printable
+from fastcbow.system.files import check_writable, format_suffix, is_compressed
+
 from .messages import note, print_json, print_table
 
 if TYPE_CHECKING:
-    from ..vectors import Score, Vectors
+    from fastcbow.vectors import Score, Vectors
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -45,14 +47,12 @@ _ranking = _together(
 
 
 def _load(source: str, reading: dict[str, Any]) -> "Vectors":
-    from ..vectors import Vectors
+    from fastcbow.vectors import Vectors
 
     return Vectors.load(source, **reading)
 
 
 def _print_ranking(ranking: Sequence[tuple[str, float]], measure: str, as_json: bool) -> None:
-    from ..vectors.spelling import printable
-
     if as_json:
         print_json([{"word": word, measure: score} for word, score in ranking])
     else:
@@ -119,8 +119,6 @@ def _score_json(score: "Score") -> dict[str, Any]:
 
 
 def _print_scores(sources: Sequence[str], results: Sequence[Sequence["Score"]]) -> None:
-    from ..vectors.spelling import printable
-
     def row(indent: str, scores: Sequence["Score"]) -> list[str]:
         cells = [indent + printable(scores[0].name), scores[0].measure, f"{scores[0].total:,}"]
         for score in scores:
@@ -173,14 +171,16 @@ def evaluate(
     Example:
       fastcbow evaluate new.txt questions-words.txt wordsim353.tsv --compare old.txt
     """
-    from ..vectors.questions import read_set
+    from fastcbow.vectors.evaluation.questions import read_set
+    from fastcbow.vectors.evaluation.scoring import Examinee
+    from fastcbow.vectors.geometry import lengths
 
     sets = [read_set(file, set_encoding) for file in files]
     sources, results = [source, *compare], []
     for name in sources:
-        results.append(
-            list(map(_load(name, reading)._examinee(restrict_vocab, not case_sensitive).score, sets))
-        )
+        vectors = _load(name, reading)
+        words, matrix = vectors.index_to_key[:restrict_vocab], vectors.vectors
+        results.append(list(map(Examinee(words, matrix, lengths(matrix), not case_sensitive).score, sets)))
     if as_json:
         pairs = zip(sources, results, strict=True)
         print_json([{"vectors": name, **_score_json(score)} for name, scores in pairs for score in scores])
@@ -260,13 +260,11 @@ def plot(
     """
     if loss == bool(words):
         raise click.UsageError("give either the words to draw, or --loss")
-    import fastcbow
-
-    from ..vectors.plots import plot_loss
-
     check_writable(output)
     if loss:
-        plot_loss(fastcbow.load(source).history, output)
+        from fastcbow.model import load
+
+        load(source).plot_loss(output)
     else:
         _load(source, reading).plot(words, output, topn=topn, font=font)
     note(f"Wrote {output}")

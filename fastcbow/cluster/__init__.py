@@ -1,5 +1,5 @@
 """Training on a Dask cluster: workers encode the corpus, train replicas in rounds, and merge their changes."""
 
-from .job import ClusterJob
+from .backend import cluster_backend
 
-__all__ = ["ClusterJob"]
+__all__ = ["cluster_backend"]

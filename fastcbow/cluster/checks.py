@@ -6,8 +6,8 @@ from pathlib import Path
 
 from distributed import Client
 
-from .. import __version__
-from ..files import is_url, reading
+from fastcbow.system.files import is_url, reading
+from fastcbow.system.version import __version__
 
 _SHARE_FOLDER = "set scratch or checkpoint to a folder that all machines can write under the same path"
 _SHARE_FILE = "put it on storage that all machines see under the same path, or give a URL that they can open"

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from ..options import Settings
+from fastcbow.options import Settings
 
 _PREFIX = "fastcbow-cluster-"
 

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .changes import Change, apply
+from fastcbow.kernels.training.changes import Change, apply
+
 from .folder import read_arrays, write_arrays
 
 # A change of one range of rows, as it is stored and sent: rows and steps, for each matrix in turn.

@@ -7,21 +7,25 @@ then each renumbers its tokens into its place in the corpus's one token file.
 import dataclasses
 import functools
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import BinaryIO, cast
 
 import numpy as np
 
-from ..corpus import Corpus
-from ..corpus.encoded import check_summaries, map_tokens, new_token_file, reading_record, seal, summary
-from ..corpus.encoding import Span, encode_into
-from ..corpus.lexicon import Lexicon
-from ..corpus.sources import fingerprint
-from ..options import Reading
-from ..progress import Progress
+from fastcbow.corpus import Corpus
+from fastcbow.corpus.encoded import check_summaries, seal, summary
+from fastcbow.corpus.encoding import encode_into
+from fastcbow.corpus.encoding.joining import JoinedLexicon
+from fastcbow.corpus.folder import map_tokens, new_token_file
+from fastcbow.corpus.lexicon import Lexicon
+from fastcbow.corpus.sources.files import Span, fingerprint
+from fastcbow.corpus.sources.protocol import Fingerprint
+from fastcbow.corpus.sources.shares import rough_shares, whole_lines
+from fastcbow.corpus.tokenization import Tokenization
+from fastcbow.options import Reading
+from fastcbow.system.progress import Progress
+
 from .checks import unreadable
 from .folder import new_file, read_arrays, stop_if_removed, write_arrays
-from .lexicons import JoinedLexicon
-from .shares import rough_shares, whole_lines
 from .workers import Workers, threads_here
 
 _BLOCK = 1 << 20
@@ -49,10 +53,10 @@ def encode(workers: Workers, destination: Path, names: list[str], how: Reading) 
         for part in list(folder.glob("share-*")):
             part.unlink()
         progress.update(count + 1, 0, f"{lexicon.counts.sum():,} words")
-        return seal(path, lexicon, reading_record(how)["tokenizer"], sources, how)
+        return seal(path, lexicon, Tokenization.of(how.tokenizer), sources, how)
 
 
-def _fingerprints(names: list[str]) -> list[dict[str, Any]]:
+def _fingerprints(names: list[str]) -> list[Fingerprint]:
     found = []
     for name in names:
         try:
@@ -103,9 +107,9 @@ def _renumber(folder: Path, path: Path, share: int, start: int) -> None:
 
 
 def check_tokens(workers: Workers, corpus: Corpus) -> None:
-    """What `Corpus._check` does, with each worker reading the share that it will train on."""
+    """What `encoded.check_tokens` does, with each worker reading the share that it will train on."""
     count = len(workers.homes)
-    edges = [len(corpus._tokens) * share // count for share in range(count + 1)]
+    edges = [len(corpus.tokens) * share // count for share in range(count + 1)]
     tasks = workers.each(functools.partial(_summaries, workers.folder, token_file(corpus)), edges, edges[1:])
     check_summaries(corpus, [found for task in tasks for found in workers.result(task)])
 
@@ -121,4 +125,4 @@ def _summaries(folder: Path, path: Path, start: int, stop: int) -> list[tuple[in
 
 
 def token_file(corpus: Corpus) -> Path:
-    return cast(Path, corpus.directory) / Path(corpus._header["tokens"]).name
+    return cast(Path, corpus.token_file)

@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 from distributed import get_worker
 
-from ..corpus import Vocabulary
-from ..corpus.encoded import map_tokens
-from ..engine import Engine
-from ..engine.engine import Totals
-from ..model import Model
-from ..options import Options
-from .changes import adasum, difference
+from fastcbow.corpus.folder import map_tokens
+from fastcbow.corpus.vocabulary import Indexed
+from fastcbow.engine import Engine, Totals
+from fastcbow.kernels.training.changes import adasum, difference
+from fastcbow.network import Network
+from fastcbow.options import Options
+
 from .folder import read_arrays, stop_if_removed, write_arrays
 from .journal import Follower, Journal, Patch, Version, changes_in, patch_of, size_of
 from .workers import threads_here
@@ -32,10 +32,11 @@ class Plan:
     options: Options
     shapes: tuple[tuple[int, ...], ...]
     token_file: Path
+    chunk_size: int
     threads: int  # or -1 for each worker's own
 
-    def write_tables(self, model: Model, word_of: np.ndarray, frozen: np.ndarray) -> None:
-        write_arrays(self.journal.folder / "tables", [model.vocabulary.counts, model._tree, word_of, frozen])
+    def write_tables(self, network: Network, word_of: np.ndarray, frozen: np.ndarray) -> None:
+        write_arrays(self.journal.folder / "tables", [network.counts, network.tree, word_of, frozen])
 
 
 @dataclasses.dataclass(frozen=True)
@@ -65,13 +66,12 @@ class _Workbench:
         counts, tree, word_of, frozen = read_arrays(plan.journal.folder / "tables")
         with plan.token_file.open("rb") as file:
             tokens = map_tokens(file)
-        w_in, w_out, w_positions = (np.zeros(shape, np.float32) for shape in plan.shapes)
-        nameless = Vocabulary([""] * len(counts), counts)
-        model = Model(nameless, plan.options, [], w_in, w_out, w_positions, tree, "")
-        self.engine = Engine(model, threads_here(plan.threads), len(tokens) // plan.journal.ranges, frozen)
-        self.text = self.engine.text(tokens, word_of)
+        network = Network(plan.options, counts, tree, *(np.zeros(shape, np.float32) for shape in plan.shapes))
+        share = len(tokens) // plan.journal.ranges
+        self.engine = Engine(network, threads_here(plan.threads), share, frozen, plan.chunk_size)
+        self.text = self.engine.text(Indexed(tokens, word_of))
         self.engine.compile(self.text)
-        self.merged = Follower(plan.journal, [np.zeros(shape, np.float32) for shape in plan.shapes])
+        self.merged = Follower(plan.journal, network.matrices)
         self.lock = threading.Lock()
 
 

@@ -4,18 +4,17 @@ import collections
 import functools
 import time
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from distributed import Future
 
-from ..corpus import Corpus
-from ..engine import Engine
-from ..engine.engine import chunk_size
-from ..model import Model
-from ..options import Reading
-from ..training.position import Position
-from ..training.signals import uninterrupted
+from fastcbow.corpus.vocabulary import Indexed
+from fastcbow.engine import mean_loss
+from fastcbow.options import Reading
+from fastcbow.system.signals import uninterrupted
+from fastcbow.training.backend import Prepared
+from fastcbow.training.position import Position
+
 from . import replica
 from .journal import Follower, Journal, Version, size_of
 from .reading import token_file
@@ -33,33 +32,24 @@ def rounds_in_an_epoch(replicas: int) -> int:
 
 
 class ClusterTrainer:
-    """`rounds` gets a record for each round."""
-
-    def __init__(
-        self,
-        workers: Workers,
-        model: Model,
-        corpus: Corpus,
-        word_of: np.ndarray,
-        frozen: np.ndarray,
-        how: Reading,
-        round_tokens: int | None,
-    ) -> None:
-        self._workers, self._model, self._how = workers, model, how
-        self.rounds: list[dict[str, Any]] = []
-        replicas, size = len(workers.homes), chunk_size(model.options, len(model.vocabulary))
-        self._share = -(-len(corpus._tokens) // (size * replicas))  # in chunks, like the round
+    def __init__(self, workers: Workers, run: Prepared, how: Reading, round_tokens: int | None) -> None:
+        network, replicas, size = run.model.network, len(workers.homes), run.position.chunk_size
+        self._workers, self._network, self._how = workers, network, how
+        self._share = -(-len(run.text.tokens) // (size * replicas))  # in chunks, like the round
         self._round = min(-(-self._share // rounds_in_an_epoch(replicas)), _MOST_CHUNKS)
         if round_tokens is not None:
             self._round = min(-(-round_tokens // size), self._share)
-        self.round_tokens = self._round * size
+        self._rounds: list[dict[str, float]] = []
+        self.details: dict[str, object] = {
+            "cluster": {"replicas": replicas, "round_tokens": self._round * size, "rounds": self._rounds}
+        }
 
         self._journal, self._version = Journal(workers.folder, replicas), Version(0, 0)
-        self._merged = Follower(self._journal, list(map(np.ascontiguousarray, model._matrices)), 0)
+        self._merged = Follower(self._journal, list(map(np.ascontiguousarray, network.matrices)), 0)
         self._patch_bytes = 0  # since the snapshot
-        shapes = tuple(matrix.shape for matrix in model._matrices)
-        self._plan = Plan(self._journal, model.options, shapes, token_file(corpus), how.workers)
-        self._plan.write_tables(model, word_of, frozen)
+        shapes = tuple(matrix.shape for matrix in network.matrices)
+        self._plan = Plan(self._journal, network.options, shapes, token_file(run.corpus), size, how.workers)
+        self._plan.write_tables(network, run.text.word_of, run.frozen)
         self._seats: dict[str, Future] = {}
         self._regroup()
         for part in range(replicas):
@@ -107,7 +97,7 @@ class ClusterTrainer:
                 position.totals.examples += outcome.totals.examples
                 position.totals.words += outcome.totals.words
             position.advance(chunks, seconds)
-        self.rounds.append(_record(position.epoch + 1, seconds, outcomes, patch_bytes))
+        self._rounds.append(_record(position.epoch + 1, seconds, outcomes, patch_bytes))
         if takes_snapshot:
             self._journal.drop(old.snapshot, old.rounds)
 
@@ -138,19 +128,18 @@ class ClusterTrainer:
         del latest, trained  # Dask can now free each as soon as it has been used
         return list(map(workers.result, outcomes)), sum(map(workers.result, merged))
 
-    def update_model(self) -> None:
+    def matrices(self) -> list[np.ndarray]:
         self._merged.catch_up(self._version)
         views = [matrix[:] for matrix in self._merged.matrices]
         for view in views:
             view.flags.writeable = False  # the workers would never hear of a callback's change
-        self._model._matrices = views
+        return views
 
-    def mean_loss(self, tokens: np.ndarray, word_of: np.ndarray) -> float:
-        engine = Engine(self._model, self._how.threads, len(tokens))
-        return engine.mean_loss(engine.text(tokens, word_of))
+    def mean_loss(self, text: Indexed) -> float:
+        return mean_loss(self._network, text, self._how.threads)
 
 
-def _record(epoch: int, seconds: float, outcomes: list[Outcome], patch_bytes: int) -> dict[str, Any]:
+def _record(epoch: int, seconds: float, outcomes: list[Outcome], patch_bytes: int) -> dict[str, float]:
     """Merging is all the time in which the busiest worker did not train. Bytes are for a worker a replica."""
     busy: dict[str, float] = collections.defaultdict(float)
     for outcome in outcomes:

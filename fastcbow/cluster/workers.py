@@ -18,7 +18,8 @@ import dask
 from distributed import Client, Future, KilledWorker, get_worker
 from distributed.comm import CommClosedError
 
-from ..machine import usable_cores
+from fastcbow.system.machine import usable_cores
+
 from .checks import check_storage, check_versions
 
 _TIMEOUT = "distributed.comm.timeouts.connect"

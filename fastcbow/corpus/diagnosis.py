@@ -6,20 +6,22 @@ import warnings
 import numpy as np
 
 from .lexicon import FIRST_ID, LINE_END, OVERLONG, Lexicon
+from .tokenization import Tokenization
 from .tokenizers import LONGEST_TOKEN
+from .vocabulary import Indexed
 
 # Runs longer than real words: of Chinese or Japanese, or of Thai, Lao, Burmese or Khmer.
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]{6}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{14}")
 _BLOCK = 1 << 16
 
 
-def warn_of_odd_tokens(tokens: np.ndarray, lexicon: Lexicon, tokenizer: str) -> None:
+def warn_of_odd_tokens(tokens: np.ndarray, lexicon: Lexicon, tokenization: Tokenization) -> None:
     if skipped := int(lexicon.counts[OVERLONG]):
         warnings.warn(f"skipped {skipped:,} token(s) of more than {LONGEST_TOKEN:,} bytes", stacklevel=2)
     sample = tokens[:: len(tokens) // 1000 | 1]
     words = lexicon.spell(sample[sample >= FIRST_ID])
     unspaced = list(filter(_UNSPACED.search, words))
-    if tokenizer != "function" and len(unspaced) > 0.2 * len(words):
+    if tokenization.is_built_in and len(unspaced) > 0.2 * len(words):
         warnings.warn(
             f"this text seems to be written without spaces, so that whole phrases such as {unspaced[0][:20]!r} "
             "become words; pass a word segmenter as tokenizer=, or put spaces between the words first",
@@ -40,8 +42,9 @@ def check_vocabulary(lexicon: Lexicon, kept: int, min_count: int) -> None:
         )
 
 
-def check_examples(tokens: np.ndarray, known: np.ndarray, what: str) -> None:
-    """Some line must have two words of the vocabulary. `known` says which token ids are in it."""
+def check_examples(text: Indexed, vocabulary_size: int, what: str) -> None:
+    """Some line must have two words of the vocabulary."""
+    tokens, known = text.tokens, text.word_of < vocabulary_size
     lines, words, after_word = 0, 0, False
     for start in range(0, len(tokens), _BLOCK):
         block = tokens[start : start + _BLOCK]

@@ -1,99 +1,86 @@
 """The encoded corpus: token ids in a memory-mapped file, and the lexicon that spells them."""
 
-import contextlib
+import dataclasses
 import os
-import re
-import secrets
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
-from .. import storage
-from ..files import PARTIAL, PathLike
-from ..machine import usable_cores
-from ..options import Reading, checked
-from . import tokenizers
+from fastcbow.options import Reading, as_stored, checked
+from fastcbow.system import storage
+from fastcbow.system.files import PathLike
+from fastcbow.system.machine import usable_cores
+
 from .diagnosis import check_vocabulary, warn_of_odd_tokens
 from .encoding import encode_into
+from .folder import INDEX, is_encoded, map_tokens, new_token_file
 from .lexicon import FIRST_ID, Lexicon
-from .sources import Files, as_files, fingerprints
-from .vocabulary import Vocabulary, ids_in
+from .sources import Source, SourceLike, named_paths, source_of
+from .sources.protocol import Fingerprint
+from .tokenization import Tokenization
+from .vocabulary import Indexed, Vocabulary, select, words_in
 
-INDEX = "corpus.safetensors"
-_TOKENS = re.compile(r"tokens-[0-9a-f]{16}\.u32")
 _BLOCK = 1 << 22
 
 
+@dataclasses.dataclass(repr=False, eq=False)
 class Corpus:
     """A corpus as integers, made by `Corpus.encode` or `Corpus.open`. It serves any `min_count`."""
 
-    def __init__(
-        self, tokens: np.ndarray, lexicon: Lexicon, header: dict[str, Any], directory: Path | None = None
-    ) -> None:
-        self._tokens, self._lexicon, self._header = tokens, lexicon, header
-        self._tokenizer = tokenizers.stored_name(header["tokenizer"], directory)
-        self.directory, self._is_checked = directory, True
+    tokens: np.ndarray
+    lexicon: Lexicon
+    tokenization: Tokenization
+    # The others belong to a corpus in a folder.
+    token_file: Path | None = None
+    reading: dict[str, object] = dataclasses.field(default_factory=dict)
+    sources: list[Fingerprint] | None = None
+    is_checked: bool = True
+
+    @property
+    def directory(self) -> Path | None:
+        return self.token_file and self.token_file.parent
 
     @classmethod
-    def encode(cls, source: Any, directory: PathLike, **options: Any) -> "Corpus":
+    def encode(cls, source: SourceLike, directory: PathLike, **options: Any) -> "Corpus":
         """Read a source once and keep it in a folder, which is made if need be.
 
         The options are `tokenizer`, `encoding`, `errors`, `workers` and `progress`, as in `train`. An
         encoded corpus that is there already is replaced when the new one is complete.
         """
         (given,) = checked(options, Reading)
-        source = as_source(source)
-        if isinstance(source, Corpus):
-            raise ValueError(f"{source.directory} is encoded already; copy the folder to have it elsewhere")
-        return encode_to(Path(directory).expanduser(), source, Reading(**given))
+        opened = as_source(source)
+        if isinstance(opened, Corpus):
+            raise ValueError(f"{opened.directory} is encoded already; copy the folder to have it elsewhere")
+        return encode_to(Path(directory).expanduser(), opened, Reading(**given))
 
     @classmethod
     def open(cls, directory: PathLike) -> "Corpus":
         corpus = open_unchecked(directory)
-        corpus._check()
+        check_tokens(corpus)
         return corpus
-
-    def _check(self) -> None:
-        """Read the tokens of a stored corpus once, before a kernel does."""
-        if not self._is_checked:
-            blocks = [self._tokens[at : at + _BLOCK] for at in range(0, len(self._tokens), _BLOCK)]
-            with ThreadPoolExecutor(usable_cores()) as pool:
-                check_summaries(self, list(pool.map(summary, blocks)))
-        self._is_checked = True
 
     def vocabulary(self, min_count: int = 5, max_final_vocab: int | None = None) -> Vocabulary:
         """The words that training with these options would keep."""
-        return self._select(min_count, max_final_vocab)[0]
-
-    def _select(self, min_count: int, limit: int | None) -> tuple[Vocabulary, np.ndarray]:
-        """A vocabulary, and each token id's word in it."""
-        ids = self._lexicon.most_frequent(min_count, limit)
-        word_of = np.full(len(self._lexicon.counts), len(ids), np.uint32)
-        word_of[ids] = np.arange(len(ids))
-        return Vocabulary(self._lexicon.spell(ids), self._lexicon.counts[ids]), word_of
-
-    def _words_in(self, vocabulary: Vocabulary) -> np.ndarray:
-        """Each token id's word in another vocabulary, or that one's size."""
-        word_of = np.full(len(self._lexicon.counts), len(vocabulary), np.uint32)
-        for start in range(FIRST_ID, len(word_of), _BLOCK):
-            ids = np.arange(start, min(start + _BLOCK, len(word_of)))
-            word_of[ids] = ids_in(vocabulary, self._lexicon.spell(ids))
-        return word_of
+        return select(self.lexicon, min_count, max_final_vocab)[0]
 
     def __len__(self) -> int:
         """The number of tokens."""
-        return int(self._lexicon.counts[FIRST_ID:].sum())
+        return int(self.lexicon.counts[FIRST_ID:].sum())
 
     def __repr__(self) -> str:
-        distinct = len(self._lexicon.counts) - FIRST_ID
-        return f"<Corpus: {len(self):,} tokens, {distinct:,} distinct, tokenizer {self._tokenizer!r}>"
+        distinct = len(self.lexicon.counts) - FIRST_ID
+        return f"<Corpus: {len(self):,} tokens, {distinct:,} distinct, tokenizer {self.tokenization.name!r}>"
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[Callable[..., object], tuple[object, ...]]:
         return Corpus.open, (self.directory,)
+
+
+def indexed(corpus: Corpus, vocabulary: Vocabulary) -> Indexed:
+    return Indexed(corpus.tokens, words_in(vocabulary, corpus.lexicon))
 
 
 def open_unchecked(directory: PathLike) -> Corpus:
@@ -104,17 +91,12 @@ def open_unchecked(directory: PathLike) -> Corpus:
     path = folder / Path(stored.header["tokens"]).name
     if path.stat().st_size != 4 * stored.header["length"]:
         raise ValueError(f"{path} is cut off or damaged; encode the corpus again")
+    tokenization = Tokenization.from_stored(stored.header["tokenizer"], folder)
+    options = {name: value for name, value in stored.header["reading"].items() if name != "tokenizer"}
+    reading = {**reading_record(Reading(**as_stored(options, Reading, folder))), **stored.header["reading"]}
     with path.open("rb") as file:
-        corpus = Corpus(
-            map_tokens(file), Lexicon(*map(stored.tensor, Lexicon._fields)), stored.header, folder
-        )
-    corpus._is_checked = False
-    return corpus
-
-
-def map_tokens(file: BinaryIO) -> np.ndarray:
-    length = file.seek(0, os.SEEK_END) // 4
-    return np.asarray(np.memmap(file, "<u4", "r", shape=length)) if length else np.frombuffer(b"", "<u4")
+        tokens, lexicon = map_tokens(file), Lexicon(*map(stored.tensor, Lexicon._fields))
+    return Corpus(tokens, lexicon, tokenization, path, reading, stored.header["sources"], is_checked=False)
 
 
 def summary(tokens: np.ndarray) -> tuple[int, int]:
@@ -124,106 +106,74 @@ def summary(tokens: np.ndarray) -> tuple[int, int]:
 
 def check_summaries(corpus: Corpus, summaries: list[tuple[int, int]]) -> None:
     """Kernels check no bounds, so every id must be in range; and their sum is known from the counts."""
-    counts = corpus._lexicon.counts.astype(np.uint64)
+    counts = corpus.lexicon.counts.astype(np.uint64)
     expected = int(counts @ np.arange(len(counts), dtype=np.uint64))
     in_range = all(top < len(counts) for top, _ in summaries)
     if not in_range or sum(total for _, total in summaries) % 2**64 != expected:
         raise ValueError(f"the tokens in {corpus.directory} are damaged; encode the corpus again")
 
 
-def _is_encoded(path: Any) -> bool:
-    # Path.is_file would raise on a long text given in place of a path.
-    return isinstance(path, str | os.PathLike) and os.path.isfile(Path(path).expanduser() / INDEX)  # noqa: PTH113
+def check_tokens(corpus: Corpus) -> None:
+    """Read the tokens of a stored corpus once, before a kernel does."""
+    if not corpus.is_checked:
+        blocks = [corpus.tokens[at : at + _BLOCK] for at in range(0, len(corpus.tokens), _BLOCK)]
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            check_summaries(corpus, list(pool.map(summary, blocks)))
+    corpus.is_checked = True
 
 
-def as_source(source: Any) -> Any:
-    """A Corpus, Files, or an iterable that has not been touched."""
-    paths = (
-        source
-        if isinstance(source, list | tuple) and source and isinstance(source[0], os.PathLike)
-        else [source]
-    )
-    folders = list(filter(_is_encoded, paths))
-    if folders and len(paths) > 1:
-        raise ValueError(f"{folders[0]} is an encoded corpus, which cannot be combined with other sources")
-    return open_unchecked(folders[0]) if folders else as_files(source)
+def as_source(given: object) -> Corpus | Source:
+    """What a user gave as a source. An iterable is not touched."""
+    paths = named_paths(given)
+    if folders := list(filter(is_encoded, paths)):
+        if len(paths) > 1:
+            raise ValueError(
+                f"{folders[0]} is an encoded corpus, which cannot be combined with other sources"
+            )
+        return open_unchecked(folders[0])
+    return given if isinstance(given, Corpus) else source_of(given)
 
 
-def encode_temporarily(scratch: PathLike | None, source: Any, how: Reading) -> Corpus:
+def encode_temporarily(scratch: PathLike | None, source: Source, how: Reading) -> Corpus:
     """The file has no name, so the system removes it however the process ends."""
     folder = Path(scratch or tempfile.gettempdir()).expanduser()
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryFile(buffering=0, dir=folder) as file:
-        lexicon, tokenizer = encode_into(file, f"{folder} (scratch chooses another folder)", source, how)
+        lexicon, tokenization = encode_into(file, f"{folder} (scratch chooses another folder)", source, how)
         tokens = map_tokens(file)
-    warn_of_odd_tokens(tokens, lexicon, tokenizer)
-    return Corpus(tokens, lexicon, {"tokenizer": tokenizers.describe(tokenizer)})
+    warn_of_odd_tokens(tokens, lexicon, tokenization)
+    return Corpus(tokens, lexicon, tokenization)
 
 
-def _is_ours(path: Path) -> bool:
-    return path.name == INDEX or bool(_TOKENS.fullmatch(path.name)) or path.name.startswith(".")
-
-
-def _is_sealed(path: Path) -> bool:
-    try:
-        return storage.Stored(path.with_name(INDEX), "corpus").header["tokens"] == path.name
-    except (OSError, ValueError):
-        return False
-
-
-@contextlib.contextmanager
-def new_token_file(folder: Path) -> Iterator[Path]:
-    """A path for the tokens of a corpus in this folder. It stays only if `seal` names it in the index."""
-    is_new = not folder.exists()
-    folder.mkdir(parents=True, exist_ok=True)
-    if not (folder / INDEX).exists() and (others := [p for p in folder.iterdir() if not _is_ours(p)]):
-        raise ValueError(
-            f"{folder} holds other files, such as {others[0].name}; choose a new or empty folder"
-        )
-    path = folder.absolute() / f"tokens-{secrets.token_hex(8)}.u32"
-    try:
-        yield path
-    except BaseException:
-        if not _is_sealed(path):  # Ctrl-C can come just after the index was replaced
-            path.unlink(missing_ok=True)
-        if is_new:
-            with contextlib.suppress(OSError):
-                folder.rmdir()
-        raise
-    for old in path.parent.iterdir():
-        if old != path and (_TOKENS.fullmatch(old.name) or old.match(f".{INDEX}*{PARTIAL}")):
-            with contextlib.suppress(OSError):  # Windows keeps a file that is still mapped
-                old.unlink()
-
-
-def seal(path: Path, lexicon: Lexicon, tokenizer: str, sources: Any, how: Reading) -> Corpus:
+def seal(
+    path: Path, lexicon: Lexicon, tokenization: Tokenization, sources: list[Fingerprint] | None, how: Reading
+) -> Corpus:
     """Write the index of a complete token file. Replacing the index is what replaces an older corpus."""
     if len(lexicon.counts) == FIRST_ID:
         check_vocabulary(lexicon, 0, 1)
     with path.open("rb+") as file:
         os.fsync(file.fileno())
         tokens = map_tokens(file)
-    warn_of_odd_tokens(tokens, lexicon, tokenizer)
+    warn_of_odd_tokens(tokens, lexicon, tokenization)
     header = {
         "tokens": path.name,
         "length": len(tokens),
-        "tokenizer": tokenizers.describe(tokenizer),
+        "tokenizer": tokenization.stored(),
         "reading": reading_record(how),
         "sources": sources,
     }
     storage.write(path.with_name(INDEX), "corpus", header, lexicon._asdict())
-    return Corpus(tokens, lexicon, header, path.parent)
+    return Corpus(tokens, lexicon, tokenization, path, reading_record(how), sources)
 
 
-def reading_record(how: Reading) -> dict[str, str]:
+def reading_record(how: Reading) -> dict[str, object]:
     """The options that decide a corpus's tokens."""
-    tokenizer = how.tokenizer if isinstance(how.tokenizer, str) else "function"
-    return {"tokenizer": tokenizer, "encoding": how.encoding, "errors": how.errors}
+    return {"tokenizer": Tokenization.of(how.tokenizer).name, "encoding": how.encoding, "errors": how.errors}
 
 
-def encode_to(folder: Path, source: Files | Any, how: Reading) -> Corpus:
+def encode_to(folder: Path, source: Source, how: Reading) -> Corpus:
     with new_token_file(folder) as path:
-        sources = fingerprints(source)
+        sources = source.fingerprints()
         with path.open("wb", buffering=0) as file:
-            lexicon, tokenizer = encode_into(file, str(folder), source, how)
-        return seal(path, lexicon, tokenizer, sources, how)
+            lexicon, tokenization = encode_into(file, str(folder), source, how)
+        return seal(path, lexicon, tokenization, sources, how)

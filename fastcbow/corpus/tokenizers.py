@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-VERSION = 1  # stored with models and corpora; changed rules need a new one, and the old ones must stay
 LONGEST_TOKEN = 1000  # in bytes of UTF-8
 WHITE_SPACE = b" \t\n\r\v\f"
 LINE_BREAK = re.compile(r"\r\n?|\n")
@@ -57,14 +56,3 @@ BUILT_IN = {
     "words": Tokenizer(bytes(byte for byte in range(128) if byte not in _NOT_SEPARATORS), _words),
     "whitespace": Tokenizer(WHITE_SPACE, str),
 }
-
-
-def describe(name: str) -> dict[str, object]:
-    """A tokenizer as files store it."""
-    return {"name": name, "version": VERSION}
-
-
-def stored_name(description: dict[str, object], path: object) -> str:
-    if description["version"] != VERSION:
-        raise ValueError(f"{path} was made with a newer tokenizer than this fastcbow has; upgrade fastcbow")
-    return str(description["name"])

@@ -1,10 +1,14 @@
 """The words that a model knows."""
 
 import functools
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
+
+from .lexicon import FIRST_ID, Lexicon
+
+_BLOCK = 1 << 22
 
 
 class Vocabulary:
@@ -23,12 +27,17 @@ class Vocabulary:
             raise KeyError(f"{word!r} is not in the vocabulary")
         return self._ids[str(word)]
 
+    def ids(self, words: Iterable[str]) -> np.ndarray:
+        """Each word's id, or the vocabulary's size for a word outside it."""
+        ids, outside = self._ids, len(self)
+        return np.array([ids.get(word, outside) for word in words], np.uint32)
+
     def one_hot(self, word: str | int) -> np.ndarray:
         vector = np.zeros(len(self), np.float32)
         vector[self.index(word)] = 1
         return vector
 
-    def __contains__(self, word: Any) -> bool:
+    def __contains__(self, word: object) -> bool:
         return isinstance(word, str | int | np.integer) and str(word) in self._ids
 
     def __iter__(self) -> Iterator[str]:
@@ -41,10 +50,28 @@ class Vocabulary:
         return f"<Vocabulary: {len(self):,} words, {self.counts.sum():,} occurrences>"
 
 
-def ids_in(vocabulary: Vocabulary, words: list[str]) -> np.ndarray:
-    """Each word's id, or the vocabulary's size for a word outside it."""
-    ids, outside = vocabulary._ids, len(vocabulary)
-    return np.array([ids.get(word, outside) for word in words], np.uint32)
+class Indexed(NamedTuple):
+    """A corpus's tokens as the words of one vocabulary."""
+
+    tokens: np.ndarray  # uint32: LINE_END or a token id
+    word_of: np.ndarray  # uint32: each token id's word, or the vocabulary's size for a token outside it
+
+
+def select(lexicon: Lexicon, min_count: int, limit: int | None) -> tuple[Vocabulary, np.ndarray]:
+    """The vocabulary of the most frequent tokens, and each token id's word in it."""
+    ids = lexicon.most_frequent(min_count, limit)
+    word_of = np.full(len(lexicon.counts), len(ids), np.uint32)
+    word_of[ids] = np.arange(len(ids))
+    return Vocabulary(lexicon.spell(ids), lexicon.counts[ids]), word_of
+
+
+def words_in(vocabulary: Vocabulary, lexicon: Lexicon) -> np.ndarray:
+    """Each token id's word in a vocabulary that was made elsewhere."""
+    word_of = np.full(len(lexicon.counts), len(vocabulary), np.uint32)
+    for start in range(FIRST_ID, len(word_of), _BLOCK):
+        ids = np.arange(start, min(start + _BLOCK, len(word_of)))
+        word_of[ids] = vocabulary.ids(lexicon.spell(ids))
+    return word_of
 
 
 def keep_probabilities(counts: np.ndarray, sample: float) -> np.ndarray:

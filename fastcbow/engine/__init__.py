@@ -1,5 +1,6 @@
 """The bridge to the training kernels: it lays out their memory, checks their input and launches them."""
 
-from .engine import Engine, check_memory
+from .engine import Engine, Totals, mean_loss
+from .sizes import check_memory, chunk_size
 
-__all__ = ["Engine", "check_memory"]
+__all__ = ["Engine", "Totals", "check_memory", "chunk_size", "mean_loss"]

@@ -3,60 +3,29 @@
 import dataclasses
 import time
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ..corpus.vocabulary import keep_probabilities
-from ..kernels import cbow
-from ..kernels.cbow import CHUNKS, Launch, Weights, Workspace
-from ..kernels.contexts import Average, WeightedByPosition
-from ..kernels.examples import Text
-from ..kernels.matrix import Matrix, aligned_zeros, padded_width
-from ..kernels.memory import COUNTER_SPACING
-from ..kernels.randomness import stream_key
-from ..machine import usable_cores, usable_memory
-from ..options import Options
-from . import losses
-from .threads import compile_for_threads, run_on_threads
+from fastcbow.corpus.vocabulary import Indexed, keep_probabilities
+from fastcbow.kernels.simd.matrix import Matrix, aligned_zeros, padded_width
+from fastcbow.kernels.simd.memory import COUNTER_SPACING
+from fastcbow.kernels.training.cbow import Cbow
+from fastcbow.kernels.training.contexts import Average, WeightedByPosition
+from fastcbow.kernels.training.examples import Text
+from fastcbow.kernels.training.randomness import stream_key
+from fastcbow.kernels.training.state import CHUNKS, Launch, Weights, Workspace
+from fastcbow.kernels.training.worker import work
+from fastcbow.network.network import Network, initial_position_weights
 
-if TYPE_CHECKING:
-    from ..model import Model
+from .losses import TABLES
+from .sizes import chunk_size
+from .threads import compile_for_threads, run_on_threads
 
 SLICE_SECONDS = 0.2  # Python sees Ctrl-C only between launches
 _MOST_PRIVATE_FLOATS = 1 << 19
 _CHUNKS_FOR_A_WORKER = 64
 _UPDATES_FOR_A_PRIVATE_ROW = 2000  # for each other worker; a rarer row would learn too late what they know
-_FLOATS_FOR_A_SHARD = 1 << 16
-
-
-def check_memory(words: int, size: int) -> None:
-    """W and W', and the copy of one of them that exporting makes."""
-    needed, usable = 3 * 4 * words * padded_width(size), usable_memory()
-    if needed > usable:
-        raise MemoryError(
-            f"{words:,} words of size {size:,} need {needed / 1e9:,.1f} GB of memory, and there are "
-            f"{usable / 1e9:,.1f} GB; raise min_count, or lower max_final_vocab or vector_size"
-        )
-
-
-def chunk_size(options: Options, words: int) -> int:
-    """The tokens in one piece of work: few enough to take a small part of a second.
-
-    Chunks are visited in random order, and smaller ones mix topics better, which improves the vectors.
-    Checkpoints count in chunks, so a change here needs a new version of their format.
-    """
-    rows = (
-        sum(options.window)
-        + {"softmax": words, "negative": options.negative, "hierarchical": 0}[options.loss]
-    )
-    return 1 << min(9, max(1, 2**28 // (rows * options.vector_size)).bit_length() - 1)
-
-
-def initial_position_weights(window: tuple[int, int]) -> np.ndarray:
-    """A column of P: near places start with more weight. A mean above 1 makes W learn faster."""
-    nearness = np.abs(np.r_[-window[0] : 0, 1 : window[1] + 1]) ** -0.5
-    return (2.5 * nearness / nearness.mean()).astype(np.float32)
 
 
 def _for_each_worker(workers: int, length: int, dtype: type[np.generic], *more: int) -> np.ndarray:
@@ -77,27 +46,22 @@ class Totals:
 class Engine:
     """`tokens` is the length of the corpus, which decides how many threads can be of use."""
 
-    def __init__(self, model: "Model", threads: int, tokens: int, frozen: np.ndarray | None = None) -> None:
-        options, counts = model.options, model.vocabulary.counts
+    def __init__(
+        self,
+        network: Network,
+        threads: int,
+        tokens: int,
+        frozen: np.ndarray | None = None,
+        chunk: int | None = None,
+    ) -> None:
+        options, counts = network.options, network.counts
         words, size = len(counts), options.vector_size
-        self._options, self.chunk_size = options, chunk_size(options, words)
+        self._options, self.chunk_size = options, chunk or chunk_size(network)
         keep = keep_probabilities(counts, options.sample)
         self._keep = np.append(np.round(keep * 2**31), 0).astype(np.uint32)
 
-        self.loss: Any
-        if options.loss == "softmax":
-            # Threads meet after every example, so one without a core of its own would stall the rest.
-            self.workers = 1
-            self.threads = max(1, min(threads, usable_cores(), words * size // _FLOATS_FOR_A_SHARD))
-            self.loss = losses.softmax(words, size, self.threads)
-        else:
-            self.workers = self.threads = max(
-                1, min(threads, tokens // self.chunk_size // _CHUNKS_FOR_A_WORKER)
-            )
-            if options.loss == "negative":
-                self.loss = losses.negative_sampling(counts, options, self.workers)
-            else:
-                self.loss = losses.hierarchical_softmax(model._tree, self.workers)
+        useful = max(1, min(threads, tokens // self.chunk_size // _CHUNKS_FOR_A_WORKER))
+        self.loss, self.workers, self.threads = TABLES[options.loss](network, useful, threads)
 
         updates = counts * keep * (options.epochs * tokens / counts.sum())
         most = _MOST_PRIVATE_FLOATS // max(128, size)
@@ -107,22 +71,21 @@ class Engine:
         if frozen is not None:
             rates[frozen] = 0
         w_in, w_out = (Matrix(words + 2 * private * self.workers, size) for _ in range(2))
-        self.w_in, self.w_out = w_in.values[:words], w_out.values[: len(model._w_out)]
-        self.w_in[:], self.w_out[:] = model._w_in, model._w_out
-        places, exact = len(model._w_positions), options.gradient == "exact"
+        self.w_in, self.w_out = w_in.values[:words], w_out.values[: len(network.w_out)]
+        self.w_in[:], self.w_out[:] = network.w_in, network.w_out
+        places, exact = len(network.w_positions), options.gradient == "exact"
         positions = Matrix(places * (1 + 2 * self.workers), size)
-        positions.values[:places] = model._w_positions
+        positions.values[:places] = network.w_positions
         self.matrices = [self.w_in, self.w_out, positions.values[:places]]
-        self._combiner: Any = Average(exact)
+        combiner: Average | WeightedByPosition = Average(exact)
         if places:
             norm = float(np.linalg.norm(initial_position_weights(options.window)))
-            self._combiner = WeightedByPosition(
-                exact, positions, options.window[0], places, self.workers > 1, norm
-            )
+            combiner = WeightedByPosition(exact, positions, options.window[0], places, self.workers > 1, norm)
+        self._architecture = Cbow(combiner)
         self.weights = Weights(w_in, w_out, rates, options.weight_decay, private)
 
         length = self.chunk_size + sum(options.window) + 2
-        self._space = Workspace(
+        self.space = Workspace(
             words=_for_each_worker(self.workers, length, np.uint32),
             bits=_for_each_worker(self.workers, length, np.uint64),
             line_stops=_for_each_worker(self.workers, self.chunk_size + 1, np.int64),
@@ -134,10 +97,12 @@ class Engine:
         self._taken = aligned_zeros(((self.workers + 1) * COUNTER_SPACING,), np.int64)
         self._slice = self.workers
 
-    def text(self, tokens: np.ndarray, word_of: np.ndarray) -> Text:
-        if word_of.max() >= len(self._keep):
+    def text(self, text: Indexed) -> Text:
+        if text.word_of.max() >= len(self._keep):
             raise ValueError("a token's word is outside the model's vocabulary")
-        return Text(tokens, word_of, self._keep, *self._options.window, self._options.shrink_windows)
+        return Text(
+            text.tokens, text.word_of, self._keep, *self._options.window, self._options.shrink_windows
+        )
 
     def arguments(
         self, text: Text, chunks: np.ndarray, alphas: np.ndarray, key: np.uint64
@@ -146,16 +111,13 @@ class Engine:
         starts = chunks.astype(np.int64) * self.chunk_size
         if len(alphas) != len(starts) + 1 or (starts < 0).any() or (starts >= len(text.tokens)).any():
             raise ValueError("a chunk is outside the corpus")
-        self._taken[:], self._space.totals[:] = 0, 0
-        if self._options.loss == "softmax":
-            self.loss.counters[:] = 0
+        self._taken[:], self.space.totals[:] = 0, 0
+        self.loss.reset()
         launch = Launch(starts, self.chunk_size, alphas, key, self._taken, len(starts) + 1)
-        return self.weights, self._combiner, self.loss, text, launch, self._space
+        return self.weights, self._architecture, self.loss, text, launch, self.space
 
     def compile(self, text: Text) -> None:
-        compile_for_threads(
-            cbow.work, self.threads, self.arguments(text, np.zeros(0), np.zeros(1), np.uint64(0))
-        )
+        compile_for_threads(work, self.threads, self.arguments(text, np.zeros(0), np.zeros(1), np.uint64(0)))
 
     def launch(
         self, text: Text, chunks: np.ndarray, alphas: np.ndarray, key: np.uint64, totals: Totals
@@ -163,9 +125,9 @@ class Engine:
         """Train on these chunks, with the rate going from one of `alphas` to the next, and add to `totals`."""
         arguments = self.arguments(text, chunks, alphas, key)
         # Adding on to the old sum keeps its bits the same wherever an epoch is cut into launches.
-        self._space.totals[0, :CHUNKS] = dataclasses.astuple(totals)
-        run_on_threads(cbow.work, self.threads, arguments)
-        loss, examples, words = self._space.totals[:, :CHUNKS].sum(axis=0).tolist()
+        self.space.totals[0, :CHUNKS] = dataclasses.astuple(totals)
+        run_on_threads(work, self.threads, arguments)
+        loss, examples, words = self.space.totals[:, :CHUNKS].sum(axis=0).tolist()
         totals.loss, totals.examples, totals.words = loss, int(examples), int(words)
 
     def slices(self, chunks: np.ndarray) -> Iterator[np.ndarray]:
@@ -184,3 +146,8 @@ class Engine:
         if not totals.examples:
             raise ValueError("subsampling leaves no examples of the held-out text; use a longer one")
         return totals.mean_loss
+
+
+def mean_loss(network: Network, text: Indexed, threads: int) -> float:
+    engine = Engine(network, threads, len(text.tokens))
+    return engine.mean_loss(engine.text(text))

@@ -1,14 +1,26 @@
-"""The tables and buffers of each loss."""
+"""The tables and buffers of each loss, and how it uses threads."""
+
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from .. import tree as trees
-from ..kernels.activations import EXP_LANES, LOGISTIC_LANES
-from ..kernels.logistic import SLOTS, Decisions, HierarchicalSoftmax, NegativeSampling
-from ..kernels.matrix import LINE_FLOATS, Matrix, aligned_zeros
-from ..kernels.memory import COUNTER_SPACING
-from ..kernels.softmax import FIRST_PART, NO_SCORE, Softmax
-from ..options import Options
+from fastcbow.kernels.simd.activations import EXP_LANES, LOGISTIC_LANES
+from fastcbow.kernels.simd.matrix import LINE_FLOATS, Matrix, aligned_zeros
+from fastcbow.kernels.simd.memory import COUNTER_SPACING
+from fastcbow.kernels.training.logistic import SLOTS, Decisions, HierarchicalSoftmax, NegativeSampling
+from fastcbow.kernels.training.softmax import FIRST_PART, NO_SCORE, Softmax
+from fastcbow.network import Network
+from fastcbow.network import tree as trees
+from fastcbow.system.machine import usable_cores
+
+_FLOATS_FOR_A_SHARD = 1 << 16
+
+
+class Team(NamedTuple):
+    loss: NegativeSampling | HierarchicalSoftmax | Softmax
+    workers: int  # that take examples
+    threads: int  # those, and any that assist them
 
 
 def _decisions(workers: int, most: int) -> Decisions:
@@ -43,23 +55,36 @@ def noise_table(counts: np.ndarray, exponent: float) -> np.ndarray:
     return np.column_stack([firsts, lengths, firsts[alias], lengths[alias], thresholds]).astype(np.uint32)
 
 
-def negative_sampling(counts: np.ndarray, options: Options, workers: int) -> NegativeSampling:
-    decisions, noise = _decisions(workers, options.negative + 1), noise_table(counts, options.ns_exponent)
-    return NegativeSampling(decisions, noise, options.negative, np.float32(options.score_offset))
+def _negative_sampling(network: Network, workers: int, threads: int) -> Team:
+    options = network.options
+    decisions, noise = (
+        _decisions(workers, options.negative + 1),
+        noise_table(network.counts, options.ns_exponent),
+    )
+    return Team(
+        NegativeSampling(decisions, noise, options.negative, np.float32(options.score_offset)),
+        workers,
+        workers,
+    )
 
 
-def hierarchical_softmax(tree: np.ndarray, workers: int) -> HierarchicalSoftmax:
-    starts, turns = trees.paths(tree)
-    return HierarchicalSoftmax(_decisions(workers, int(np.diff(starts).max())), starts, turns)
+def _hierarchical_softmax(network: Network, workers: int, threads: int) -> Team:
+    starts, turns = trees.paths(network.tree)
+    return Team(
+        HierarchicalSoftmax(_decisions(workers, int(np.diff(starts).max())), starts, turns), workers, workers
+    )
 
 
-def softmax(words: int, size: int, shards: int) -> Softmax:
+def _softmax(network: Network, workers: int, threads: int) -> Team:
+    words, size = network.w_in.shape
+    # Threads meet after every example, so one without a core of its own would stall the rest.
+    shards = max(1, min(threads, usable_cores(), words * size // _FLOATS_FOR_A_SHARD))
     blocks = -(-words // EXP_LANES)
     starts = [blocks * shard // shards * EXP_LANES for shard in range(shards)]
     scores = aligned_zeros((blocks * EXP_LANES,), np.float32)
     scores[:] = NO_SCORE
     groups = ((shards + 1) * COUNTER_SPACING,)
-    return Softmax(
+    loss = Softmax(
         shard_starts=np.array([*starts, words], np.int64),
         scores=scores,
         weights=aligned_zeros(scores.shape, np.float32),
@@ -68,3 +93,12 @@ def softmax(words: int, size: int, shards: int) -> Softmax:
         numbers=aligned_zeros(groups, np.float64),
         targets=aligned_zeros((SLOTS,), np.int64),
     )
+    return Team(loss, 1, shards)
+
+
+# Each takes the workers that the corpus has enough chunks for, and the threads that were asked for.
+TABLES: dict[str, Callable[[Network, int, int], Team]] = {
+    "negative": _negative_sampling,
+    "hierarchical": _hierarchical_softmax,
+    "softmax": _softmax,
+}

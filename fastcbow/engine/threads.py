@@ -8,8 +8,8 @@ from typing import Any
 
 import numba
 
-from ..kernels.compiling import Kernel
-from ..kernels.parallel import address_of, on_threads
+from fastcbow.kernels.compiling import Kernel
+from fastcbow.kernels.parallel import address_of, on_threads
 
 _FIRST_PROCESS = os.getpid()
 

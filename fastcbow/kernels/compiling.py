@@ -27,7 +27,7 @@ def inline(function: Function) -> Function:
 
 @functools.cache
 def _source() -> bytes:
-    return b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    return b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
 
 
 class _Cache(FunctionCache):

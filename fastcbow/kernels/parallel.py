@@ -11,8 +11,9 @@ from numba import prange, types
 from numba.core import cgutils
 from numba.extending import models, register_model
 
+from fastcbow.kernels.simd.emitting import Argument, Emitter, emitted
+
 from .compiling import Kernel
-from .emitting import Argument, Emitter, emitted
 
 
 class _Reference(types.Type):

@@ -3,20 +3,24 @@
 import contextlib
 import dataclasses
 import itertools
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from .. import storage
-from ..corpus import Corpus
-from ..corpus.encoded import INDEX, open_unchecked, reading_record
-from ..corpus.sources import fingerprints
-from ..engine.engine import Totals, chunk_size
-from ..files import PARTIAL, PathLike
-from ..model import Model, from_stored, stored_parts
-from ..options import Options, Reading
+from fastcbow.corpus import Corpus
+from fastcbow.corpus.encoded import open_unchecked, reading_record
+from fastcbow.corpus.folder import INDEX
+from fastcbow.corpus.sources import Source
+from fastcbow.corpus.sources.protocol import Fingerprint
+from fastcbow.engine import Totals
+from fastcbow.model.model import Model, from_stored, stored_parts
+from fastcbow.network.stored import stored_options
+from fastcbow.options import Options, Reading
+from fastcbow.system import storage
+from fastcbow.system.files import PARTIAL, PathLike
+
+from .job import Job
 from .position import Position
 
 STATE = "checkpoint.safetensors"
@@ -39,7 +43,7 @@ def locked(directory: PathLike) -> Iterator[Path]:
         yield folder
 
 
-def _file_differences(old: list[dict[str, Any]], new: list[dict[str, Any]]) -> Iterator[str]:
+def _file_differences(old: list[Fingerprint], new: list[Fingerprint]) -> Iterator[str]:
     for before, now in itertools.zip_longest(old, new):
         if before is None or now is None:
             yield f"{now['name']} was added" if before is None else f"{before['name']} is missing"
@@ -51,14 +55,14 @@ def _file_differences(old: list[dict[str, Any]], new: list[dict[str, Any]]) -> I
             yield f"the text of {now['name']} has changed"
 
 
-def _differences(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
+def _differences(old: dict[str, object], new: dict[str, object]) -> Iterator[str]:
     return (f"{name} was {old[name]!r} and is {value!r}" for name, value in new.items() if old[name] != value)
 
 
 class Checkpoints:
     """`starting` names what the run starts from, beside its corpus and options."""
 
-    def __init__(self, folder: Path, resume: bool, starting: dict[str, Any]) -> None:
+    def __init__(self, folder: Path, resume: bool, starting: dict[str, object]) -> None:
         self.folder, self.corpus_folder, self._starting = folder, folder / "corpus", starting
         self._resume, self._stored = resume, None
         if (folder / STATE).exists():
@@ -77,30 +81,28 @@ class Checkpoints:
                 f"cannot resume from {self.folder}: {'; '.join(named)}. Undo the change, or choose another folder"
             )
 
-    def check_options(self, options: Options) -> None:
+    def check_options(self, options: Options, given: Collection[str]) -> None:
+        """A run keeps what it did not choose itself: a preset's values, and options newer than its checkpoint."""
         if self._stored:
-            header = self._stored.header
-            old = {
-                **dataclasses.asdict(Options()),
-                **header["options"],
-                "window": tuple(header["options"]["window"]),
-            }
+            header, old = self._stored.header, dataclasses.asdict(stored_options(self._stored))
+            fixed = {"preset", *given, *(header["options"] if options.preset == "classic" else ())}
+            new = {name: value for name, value in dataclasses.asdict(options).items() if name in fixed}
             changed = (
                 f"{name} has changed"
                 for name, now in self._starting.items()
                 if header["starting"][name] != now
             )
-            self._refuse(itertools.chain(_differences(old, dataclasses.asdict(options)), changed))
+            self._refuse(itertools.chain(_differences(old, new), changed))
 
-    def kept_corpus(self, source: Any, how: Reading) -> Corpus | None:
+    def kept_corpus(self, source: Source, how: Reading) -> Corpus | None:
         """The corpus of an earlier run, if it is this source's."""
         if not self._resume or not (self._stored or (self.corpus_folder / INDEX).exists()):
             return None
         if self._stored and not (self.corpus_folder / INDEX).exists():
             self._refuse(iter(["its encoded corpus is not there; if the run was given one, give it again"]))
         corpus = open_unchecked(self.corpus_folder)
-        old, new = corpus._header["sources"], fingerprints(source)
-        differences = _differences(corpus._header["reading"], reading_record(how))
+        old, new = corpus.sources, source.fingerprints()
+        differences = _differences(corpus.reading, reading_record(how))
         if old and new:
             differences = itertools.chain(differences, _file_differences(old, new))
         if self._stored:
@@ -110,24 +112,29 @@ class Checkpoints:
 
     def restore(self, corpus: Corpus) -> tuple[Model, Position] | None:
         """The saved run, if there is one. Later checkpoints belong to this corpus."""
-        self._corpus = {"length": len(corpus._tokens), "counts": storage.checksum(corpus._lexicon.counts)}
+        self._corpus = {"length": len(corpus.tokens), "counts": storage.checksum(corpus.lexicon.counts)}
         stored, self._stored = self._stored, None  # Windows cannot replace a file that is open
         if stored is None:
             return None
         if stored.header["corpus"] != self._corpus:
             self._refuse(iter(["the encoded corpus is another one"]))
         model, saved = from_stored(stored), stored.header["position"]
-        chunks = -(-len(corpus._tokens) // chunk_size(model.options, len(model.vocabulary)))
+        chunks = -(-len(corpus.tokens) // saved["chunk_size"])
         done = np.unpackbits(stored.tensor("chunks_done"), count=chunks).astype(bool)
         return model, Position(
-            model.options, done, saved["epoch"], Totals(**saved["totals"]), saved["seconds"]
+            model.options,
+            saved["chunk_size"],
+            done,
+            saved["epoch"],
+            Totals(**saved["totals"]),
+            saved["seconds"],
         )
 
     def save(self, model: Model, position: Position) -> None:
         header, tensors = stored_parts(model)
         header["position"] = {
             "epoch": position.epoch,
-            "chunk_size": chunk_size(model.options, len(model.vocabulary)),
+            "chunk_size": position.chunk_size,
             "totals": dataclasses.asdict(position.totals),
             "seconds": position.seconds,
         }
@@ -135,3 +142,15 @@ class Checkpoints:
         storage.write(
             self.folder / STATE, "checkpoint", header, {**tensors, "chunks_done": np.packbits(position.done)}
         )
+
+
+@contextlib.contextmanager
+def checkpoints_of(job: Job) -> Iterator[Checkpoints | None]:
+    """The job's checkpoint folder, locked and found to fit it, if it has one."""
+    if job.settings.checkpoint is None:
+        yield None
+        return
+    with locked(job.settings.checkpoint) as folder:
+        checkpoints = Checkpoints(folder, job.settings.resume, job.start.fingerprint())
+        checkpoints.check_options(job.options, job.given)
+        yield checkpoints

@@ -4,14 +4,15 @@ import dataclasses
 
 import numpy as np
 
-from ..engine.engine import Totals
-from ..kernels.randomness import stream_key
-from ..options import Options
+from fastcbow.engine import Totals
+from fastcbow.kernels.training.randomness import stream_key
+from fastcbow.options import Options
 
 
 @dataclasses.dataclass
 class Position:
     options: Options
+    chunk_size: int  # in tokens
     done: np.ndarray  # bool: the chunks that this epoch has trained on
     epoch: int = 0  # how many of this run's are complete
     totals: Totals = dataclasses.field(default_factory=Totals)

@@ -6,13 +6,15 @@ import warnings
 
 import numpy as np
 
-from ..model import Epoch, Model
-from ..options import Settings
-from ..progress import Progress, log
+from fastcbow.corpus.vocabulary import Indexed
+from fastcbow.model import Epoch, Model
+from fastcbow.options import Settings
+from fastcbow.system.progress import Progress, log
+from fastcbow.system.signals import uninterrupted
+
+from .backend import Trainer
 from .checkpoints import Checkpoints
 from .position import Position
-from .signals import uninterrupted
-from .trainer import Trainer
 
 _HIGHEST_SANE_LOSS = 1000  # for one decision; guessing costs 0.7, or log V under softmax
 
@@ -24,7 +26,7 @@ class Run:
     position: Position
     settings: Settings
     checkpoints: Checkpoints | None
-    held_out: tuple[np.ndarray, np.ndarray] | None
+    held_out: Indexed | None
     shows_progress: bool | None
 
     def finish(self) -> None:
@@ -57,7 +59,7 @@ class Run:
         position, options = self.position, self.model.options
         words = position.totals.words
         for _ in self.trainer.steps(position):
-            decisions = options.negative if options.loss == "negative" else 1
+            decisions = self.model.network.loss.decisions(options)
             if not position.totals.mean_loss < _HIGHEST_SANE_LOSS * decisions:
                 raise self._diverged()
             detail = f"epoch {position.epoch + 1}/{options.epochs}, loss {position.totals.mean_loss:.3f}"
@@ -71,7 +73,7 @@ class Run:
         position, history = self.position, self.model.history
         if self.held_out or self.settings.callbacks:
             self._update_model()
-        validation_loss = self.trainer.mean_loss(*self.held_out) if self.held_out else None
+        validation_loss = self.trainer.mean_loss(self.held_out) if self.held_out else None
         totals = position.totals
         if not totals.examples and position.epoch == 0:
             warnings.warn(
@@ -97,11 +99,10 @@ class Run:
         return True
 
     def _update_model(self) -> None:
-        self.trainer.update_model()
-        # A row's sum is finite only if all of it is, and summing needs no copy of the matrix.
-        with np.errstate(all="ignore"):
-            if not all(np.isfinite(np.einsum("ij->i", w)).all() for w in self.model._matrices):
-                raise self._diverged()
+        self.model.network.matrices = self.trainer.matrices()
+        self.model.weights_changed()
+        if not self.model.network.is_finite():
+            raise self._diverged()
 
     def _diverged(self) -> FloatingPointError:
         return FloatingPointError(

@@ -1,6 +1,5 @@
 """The weights that a run starts from: random ones, given vectors, or an earlier model's."""
 
-import dataclasses
 import os
 import warnings
 import zlib
@@ -9,34 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from .. import storage
-from .. import tree as trees
-from ..corpus import Corpus, Vocabulary
-from ..corpus.diagnosis import check_vocabulary
-from ..corpus.text import file_lines
-from ..corpus.vocabulary import ids_in
-from ..engine import check_memory
-from ..engine.engine import initial_position_weights
-from ..model import NO_TREE, Model, load
-from ..options import Options, Reading, Settings, resolve
-from ..vectors import Vectors
+from fastcbow.corpus import Corpus, Vocabulary
+from fastcbow.corpus.diagnosis import check_vocabulary
+from fastcbow.corpus.encoded import indexed
+from fastcbow.corpus.sources.text import file_lines
+from fastcbow.corpus.vocabulary import Indexed, select, words_in
+from fastcbow.engine import check_memory
+from fastcbow.model import Model, load
+from fastcbow.network import Network
+from fastcbow.network import tree as trees
+from fastcbow.options import Options, Reading, Settings, resolve
+from fastcbow.system import storage
+from fastcbow.vectors import Vectors
 
 _FIXED_BY_A_MODEL = ("preset", "loss", "vector_size", "position_weights", "score_offset")
 
 
-def _random_model(vocabulary: Vocabulary, options: Options, tree: np.ndarray, tokenizer: str) -> Model:
-    words, size = len(vocabulary), options.vector_size
-    w_in = np.random.default_rng(options.seed).random((words, size), np.float32)
-    w_in -= 0.5
-    w_in *= 2 * options.initial_spread / size
-    w_out = np.zeros((len(tree) or words, size), np.float32)
-    column = initial_position_weights(options.window) if options.position_weights else np.zeros(0, np.float32)
-    return Model(
-        vocabulary, options, [], w_in, w_out, np.repeat(column[:, None], size, axis=1), tree, tokenizer
-    )
-
-
-def _frozen_words(frozen: Any, known: list[str] | None) -> list[str]:
+def _frozen_words(frozen: object, known: list[str] | None) -> list[str]:
     if frozen is None or frozen is False:
         return []
     if known is None:
@@ -92,9 +80,9 @@ class Start:
         return resolve(given, self._parent.options, bool(self._frozen))
 
     def reading(self, given: dict[str, Any]) -> Reading:
-        return Reading(**{"tokenizer": self._parent._tokenizer(), **given} if self._parent else given)
+        return Reading(**{"tokenizer": self._parent.tokenization.option, **given} if self._parent else given)
 
-    def fingerprint(self) -> dict[str, Any]:
+    def fingerprint(self) -> dict[str, object]:
         """What a resumed run must have in common with the first."""
         return {
             "continue_from": self._parent and storage.checksum(self._parent.vocabulary.counts),
@@ -103,7 +91,7 @@ class Start:
         }
 
     def frozen_ids(self, vocabulary: Vocabulary) -> np.ndarray:
-        ids = ids_in(vocabulary, self._frozen) if self._frozen else np.zeros(0, np.uint32)
+        ids = vocabulary.ids(self._frozen) if self._frozen else np.zeros(0, np.uint32)
         if len(absent := np.flatnonzero(ids == len(vocabulary))) and not self._freezes_all:
             warnings.warn(
                 f"{len(absent):,} frozen word(s), such as {self._frozen[absent[0]]!r}, occur too rarely in the corpus "
@@ -112,30 +100,29 @@ class Start:
             )
         return ids[ids < len(vocabulary)]
 
-    def model(self, corpus: Corpus, options: Options) -> tuple[Model, np.ndarray]:
-        """The model before training, and each token id's word in it."""
+    def model(self, corpus: Corpus, options: Options) -> tuple[Model, Indexed]:
+        """The model before training, and the corpus as its words."""
         if self._parent is not None:
             model = _grown(self._parent, corpus, options)
-            return model, corpus._words_in(model.vocabulary)
-        vocabulary, word_of = corpus._select(options.min_count, options.max_final_vocab)
-        check_vocabulary(corpus._lexicon, len(vocabulary), options.min_count)
+            return model, indexed(corpus, model.vocabulary)
+        vocabulary, word_of = select(corpus.lexicon, options.min_count, options.max_final_vocab)
+        check_vocabulary(corpus.lexicon, len(vocabulary), options.min_count)
         check_memory(len(vocabulary), options.vector_size)
-        tree = trees.huffman(vocabulary.counts) if options.loss == "hierarchical" else NO_TREE
-        model = _random_model(vocabulary, options, tree, corpus._tokenizer)
+        network = Network.untrained(options, vocabulary.counts)
         if self._vectors is not None:
-            ids = ids_in(vocabulary, self._vectors.index_to_key)
+            ids = vocabulary.ids(self._vectors.index_to_key)
             if not (shared := ids < len(vocabulary)).any():
                 raise ValueError(
                     "the initial vectors have no word in common with the corpus; check the tokenizer"
                 )
-            model._w_in[ids[shared]] = self._vectors.vectors[shared]
-        return model, word_of
+            network.w_in[ids[shared]] = self._vectors.vectors[shared]
+        return Model(vocabulary, network, corpus.tokenization, []), Indexed(corpus.tokens, word_of)
 
 
 def _grown(parent: Model, corpus: Corpus, options: Options) -> Model:
     """A copy of the model with the corpus's counts and new words added. No old word is dropped."""
-    old, lexicon = len(parent.vocabulary), corpus._lexicon
-    word_of = corpus._words_in(parent.vocabulary)
+    old, lexicon = len(parent.vocabulary), corpus.lexicon
+    word_of = words_in(parent.vocabulary, lexicon)
     counts = np.append(parent.vocabulary.counts, 0)
     np.add.at(counts, word_of, lexicon.counts)
     candidates = lexicon.most_frequent(options.min_count)
@@ -150,13 +137,12 @@ def _grown(parent: Model, corpus: Corpus, options: Options) -> Model:
     order = np.argsort(-counts, kind="stable")
     ids = np.argsort(order)
     vocabulary = Vocabulary([words[k] for k in order.tolist()], counts[order])
-    tree = trees.grafted(parent._tree, ids[:old], ids[old:], counts[old:]) if len(parent._tree) else NO_TREE
-    model = _random_model(vocabulary, options, tree, parent._tokenizer_name)
-    model._w_in[ids[:old]], model._w_positions[:] = parent._w_in, parent._w_positions
-    if len(tree):
-        model._w_out[int(len(added) > 0) :][: old - 1] = parent._w_out
+    before = parent.network
+    tree = trees.grafted(before.tree, ids[:old], ids[old:], counts[old:]) if before.loss.has_tree else None
+    network = Network.untrained(options, vocabulary.counts, tree)
+    network.w_in[ids[:old]], network.w_positions[:] = before.w_in, before.w_positions
+    if before.loss.has_tree:
+        network.w_out[int(len(added) > 0) :][: old - 1] = before.w_out
     else:
-        model._w_out[ids[:old]] = parent._w_out
-    return dataclasses.replace(
-        model, history=list(parent.history), _tokenizer_function=parent._tokenizer_function
-    )
+        network.w_out[ids[:old]] = before.w_out
+    return Model(vocabulary, network, parent.tokenization, list(parent.history))

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
-from ..files import PathLike
-from . import questions, writing
-from .evaluation import Examinee, Score
+from fastcbow.system.files import PathLike
+from fastcbow.vectors.evaluation.scoring import Examinee, Score
+from fastcbow.vectors.formats.reading import read_vectors
+
+from .evaluation import questions
+from .formats import writing
 from .geometry import highest, lengths, unit
-from .reading import read_vectors
 from .spelling import UnknownWord, first_repeat
 
 if TYPE_CHECKING:
@@ -28,7 +30,7 @@ _BATCH_SCORES, _MIN_BATCH = 1 << 23, 16
 _EVALUATED_WORDS = 300_000
 
 
-def _word(key: Any) -> str:
+def _word(key: object) -> str:
     """An integer is the word that spells it, never a row number."""
     if not isinstance(key, Key):
         raise TypeError(f"a word is a str or an int, not {key!r:.40}; give a vector as a NumPy array")
@@ -112,7 +114,7 @@ class Vectors:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.index_to_key, self._matrix, self.counts)
 
-    def _row(self, key: Any) -> int:
+    def _row(self, key: object) -> int:
         row = self.key_to_index.get(_word(key))
         if row is None:
             raise UnknownWord(str(key), self.index_to_key)
@@ -262,10 +264,6 @@ class Vectors:
 
     # Evaluation and pictures
 
-    def _examinee(self, restrict_vocab: int | None, case_insensitive: bool) -> Examinee:
-        _at_least(1, "restrict_vocab", restrict_vocab)
-        return Examinee(self.index_to_key[:restrict_vocab], self._matrix, self._norms(), case_insensitive)
-
     def evaluate(
         self,
         path: PathLike,
@@ -275,7 +273,9 @@ class Vectors:
         encoding: str = "utf-8",
     ) -> Score:
         """The accuracy on a file of analogies, or Spearman's correlation on a file of rated word pairs."""
-        return self._examinee(restrict_vocab, case_insensitive).score(questions.read_set(path, encoding))
+        _at_least(1, "restrict_vocab", restrict_vocab)
+        examinee = Examinee(self.index_to_key[:restrict_vocab], self._matrix, self._norms(), case_insensitive)
+        return examinee.score(questions.read_set(path, encoding))
 
     def plot(
         self,
@@ -286,9 +286,19 @@ class Vectors:
         font: PathLike | None = None,
     ) -> "Figure":
         """A 2-D map of these words and `topn` neighbours of each. `font` is a family or a font file."""
-        from .plots import plot_neighbours
+        from fastcbow.plots.word_map import MAX_LABELS, plot_words
 
-        return plot_neighbours(self, list(dict.fromkeys(map(_word, _listed(words)))), path, topn, font)
+        groups = {word: group for group, word in enumerate(dict.fromkeys(map(_word, _listed(words))))}
+        if not groups:
+            raise ValueError("give at least one word to draw")
+        if min(len(groups) * (topn + 1), len(self)) > MAX_LABELS:
+            raise ValueError(
+                f"a map holds up to {MAX_LABELS:,} words; choose fewer, or a lower topn (--topn)"
+            )
+        rankings = enumerate(self.most_similar_batch(groups, topn))
+        for _, group, word in sorted((-cos, k, word) for k, ranking in rankings for word, cos in ranking):
+            groups.setdefault(word, group)  # a neighbour joins its nearest chosen word
+        return plot_words(groups, unit(self[groups]), path, font)
 
     # Files and other libraries
 

@@ -1,15 +1,13 @@
-"""Words in messages and pictures: repeats, near spellings, and characters that do not print."""
+"""Words in messages: repeats and near spellings."""
 
 import difflib
 import functools
-import re
 import unicodedata
 from collections.abc import Hashable, Sequence
 from typing import Any
 
 # Near spellings are sought among the most frequent words only, which keeps the search under a second.
 _SUGGESTED_WORDS = 100_000
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def first_repeat(words: Sequence[Hashable]) -> tuple[int, int] | None:
@@ -18,11 +16,6 @@ def first_repeat(words: Sequence[Hashable]) -> tuple[int, int] | None:
         return None
     places: dict[Hashable, int] = {}
     return next((places[w], k) for k, w in enumerate(words) if places.setdefault(w, k) != k)
-
-
-def printable(word: str) -> str:
-    """The word as it is, but with escapes for control characters, which would break a terminal or an SVG."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], word)
 
 
 def _advice(word: str, known: Sequence[str]) -> str:

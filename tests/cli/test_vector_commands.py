@@ -6,9 +6,10 @@ import pytest
 from click.testing import CliRunner
 
 import fastcbow
-from fastcbow import Vectors, storage
+from fastcbow import Vectors
 from fastcbow.cli.messages import Program
 from fastcbow.cli.vectors import COMMANDS
+from fastcbow.system import storage
 
 TEXT = "5 2\nman 1.0 0.0\nwoman 0.0 1.0\nking 4.0 3.0\nqueen -3.0 4.0\napple -1.0 0.0\n"
 main = Program(commands=COMMANDS)
@@ -90,7 +91,7 @@ def test_convert_writes_the_projector_pair_and_the_vocabulary():
     assert gzip.decompress(Path("p.tsv.gz").read_bytes()) == b"1.0\t0.0\n0.0\t1.0\n"
     assert gzip.decompress(Path("p.metadata.tsv.gz").read_bytes()) == b"man\nwoman\n"
     tensors = {"input_weights": Vectors.load("v.txt").vectors[:2], "counts": [7, 3]}
-    storage.write("m.safetensors", "model", {}, tensors | storage.word_tensors(["a", "b"]))
+    storage.write("m.safetensors", "model", {"options": {}}, tensors | storage.word_tensors(["a", "b"]))
     run("convert m.safetensors m.vocab")
     assert Path("m.vocab").read_text() == "a 7\nb 3\n"
 

@@ -1,7 +1,7 @@
 import numpy as np
 
-from fastcbow.cluster.changes import adasum, apply, difference
 from fastcbow.cluster.workers import rehomed
+from fastcbow.kernels.training.changes import adasum, apply, difference
 
 
 def test_adasum_adds_orthogonal_steps_averages_equal_ones_and_leaves_out_unchanged_rows():

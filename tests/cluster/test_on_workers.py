@@ -64,9 +64,9 @@ def assert_encoded_alike(source, client, folder, **reading):
     )
     theirs = fastcbow.Corpus.open(folder / "run" / "corpus")
     ours = fastcbow.Corpus.encode(source, folder / "local", **reading)
-    assert theirs._tokens.tobytes() == ours._tokens.tobytes()
-    assert [part.tobytes() for part in theirs._lexicon] == [part.tobytes() for part in ours._lexicon]
-    assert theirs._header["sources"] == ours._header["sources"]
+    assert theirs.tokens.tobytes() == ours.tokens.tobytes()
+    assert [part.tobytes() for part in theirs.lexicon] == [part.tobytes() for part in ours.lexicon]
+    assert theirs.sources == ours.sources
 
 
 @pytest.mark.filterwarnings("ignore:skipped")

@@ -15,8 +15,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fastcbow
-from fastcbow.corpus import text, text_encoder, token_encoder
 from fastcbow.corpus.encoded import as_source, encode_temporarily
+from fastcbow.corpus.encoding import text_encoder, token_encoder
+from fastcbow.corpus.sources import text
 from fastcbow.corpus.tokenizers import BUILT_IN, LONGEST_TOKEN
 from fastcbow.options import Reading
 from tests.samples import write_lines, zipf_lines
@@ -46,9 +47,9 @@ PLAIN = {"words": plain_words, "whitespace": lambda line: [token.decode() for to
 def read(source, **how):
     """The encoded corpus spelt out again, after a check of its counts and their order."""
     corpus = encode_temporarily(None, as_source(source), Reading(**how))
-    pieces = np.split(corpus._tokens, np.flatnonzero(corpus._tokens == 0) + 1)
+    pieces = np.split(corpus.tokens, np.flatnonzero(corpus.tokens == 0) + 1)
     assert len(pieces.pop()) == 0
-    lines = [corpus._lexicon.spell(piece[piece > 1]) for piece in pieces]
+    lines = [corpus.lexicon.spell(piece[piece > 1]) for piece in pieces]
     vocabulary = corpus.vocabulary(min_count=1)
     assert (
         list(zip(vocabulary.words, vocabulary.counts, strict=True))

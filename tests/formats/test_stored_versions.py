@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import fastcbow
-from fastcbow import storage
+from fastcbow.system import storage
 
 HERE = Path(__file__).parent
 EXPECTED = json.loads((HERE / "expected.json").read_text("utf-8"))

@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 
-from fastcbow.corpus.encoded import encode_temporarily
+from fastcbow.corpus.encoded import as_source, encode_temporarily
 from fastcbow.corpus.vocabulary import keep_probabilities
-from fastcbow.engine import Engine
+from fastcbow.engine import Engine, losses
 from fastcbow.engine import engine as engine_module
 from fastcbow.engine.engine import Totals
+from fastcbow.network.network import initial_position_weights
 from fastcbow.options import Reading, Settings, resolve
 from fastcbow.training.starting import Start
 from tests import reference
@@ -21,19 +22,19 @@ class Pair:
 
     def __init__(self, lines, threads=1, spread=1.0, **given):
         self.options = options = resolve({"min_count": 2, "sample": 0.02, "window": (3, 3), **given})
-        corpus = encode_temporarily(None, lines, Reading())
-        self.model, word_of = Start(Settings()).model(corpus, options)
+        corpus = encode_temporarily(None, as_source(lines), Reading())
+        self.model, text = Start(Settings()).model(corpus, options)
         random, vocabulary = np.random.default_rng(1), self.model.vocabulary
-        for matrix in (self.model._w_in, self.model._w_out):
+        for matrix in (self.model.network.w_in, self.model.network.w_out):
             matrix[:] = random.normal(size=matrix.shape) * spread / options.vector_size**0.25
         self.w_in, self.w_out = (
             self.model.input_weights.astype(float),
             self.model.output_weights.astype(float),
         )
-        self.model._w_positions *= random.uniform(0.5, 1, self.model._w_positions.shape)
-        self.positions = self.model._w_positions.astype(float)
-        self.engine = Engine(self.model, threads, len(corpus._tokens))
-        self.text = self.engine.text(corpus._tokens, word_of)
+        self.model.network.w_positions *= random.uniform(0.5, 1, self.model.network.w_positions.shape)
+        self.positions = self.model.network.w_positions.astype(float)
+        self.engine = Engine(self.model.network, threads, len(corpus.tokens))
+        self.text = self.engine.text(text)
         ids = [[vocabulary.index(word) if word in vocabulary else None for word in line] for line in lines]
         keep = keep_probabilities(vocabulary.counts, options.sample)
         self.examples = list(reference.examples(ids, keep, options.window, options.shrink_windows, KEY))
@@ -42,7 +43,7 @@ class Pair:
         if self.options.loss == "softmax":
             return reference.softmax(target)
         if self.options.loss == "hierarchical":
-            return reference.hierarchical(target, self.model._tree)
+            return reference.hierarchical(target, self.model.network.tree)
         negatives = reference.noise_words(self.engine.loss.noise, bits, self.options.negative)
         return reference.negative_sampling(target, negatives, self.options.score_offset)
 
@@ -63,7 +64,7 @@ class Pair:
             rates = np.linspace(alphas[number], alphas[number + 1], len(inside), endpoint=False)
             costs += [self.step(*example[1:], alpha) for example, alpha in zip(inside, rates, strict=True)]
             if self.options.position_weights:
-                norm = np.linalg.norm(engine_module.initial_position_weights(self.options.window))
+                norm = np.linalg.norm(initial_position_weights(self.options.window))
                 self.positions *= norm / np.linalg.norm(self.positions, axis=0)
         assert totals.examples == len(costs)
         assert totals.loss == pytest.approx(sum(costs), rel=1e-4, abs=1e-5)
@@ -123,8 +124,8 @@ def test_huge_scores_stay_exact(loss):
 
 @pytest.mark.parametrize("threads", [2, 3])
 def test_softmax_on_several_threads_is_still_plain_sgd(threads, monkeypatch):
-    monkeypatch.setattr(engine_module, "_FLOATS_FOR_A_SHARD", 100)
-    monkeypatch.setattr(engine_module, "usable_cores", lambda: 3)
+    monkeypatch.setattr(losses, "_FLOATS_FOR_A_SHARD", 100)
+    monkeypatch.setattr(losses, "usable_cores", lambda: 3)
     pair = Pair(zipf_lines(600, 150), threads, loss="softmax", vector_size=8)
     assert pair.engine.threads == threads
     pair.check_in_chunks(100)

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from fastcbow.kernels.matrix import vector_registers
+from fastcbow.kernels.simd.matrix import vector_registers
 from tests.samples import ROOT, environment, run_python
 
 AVX2 = "+avx,+avx2,+fma,+bmi,+bmi2,+sse4.2,+popcnt"
@@ -44,13 +44,15 @@ def test_the_cache_is_used_and_never_stale(installed):
     assert compiled == "True"
     changed = "dict(epochs=2, alpha=0.1, window=(2, 1), negative=12, gradient='exact', shrink_windows=False)"
     assert run_python(COMPILES, changed).startswith("False")
-    callee = installed / "kernels" / "activations.py"
+    assert list(installed.rglob("*.nbi"))
+    callee = installed / "kernels" / "simd" / "activations.py"
     callee.write_text(callee.read_text().replace("(sign * sign)", "(sign * sign * 2)"))
     assert float(run_python(COMPILES, "{}").split()[1]) == pytest.approx(2 * float(loss))
 
 
 def test_runs_where_no_cache_can_be_written(installed):
     # A file in the way stops even root, whom permissions do not.
-    blocked = installed / "kernels" / "__pycache__"
-    blocked.touch()
+    for module in list(installed.rglob("__init__.py")):
+        (blocked := module.with_name("__pycache__")).touch()
     assert run_python(COMPILES, "{}", HOME=str(blocked), XDG_CACHE_HOME=str(blocked)).startswith("True")
+    assert not list(installed.parent.rglob("*.nbi"))

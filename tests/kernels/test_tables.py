@@ -3,8 +3,8 @@ import heapq
 import numpy as np
 import pytest
 
-from fastcbow import tree as trees
 from fastcbow.engine.losses import noise_table
+from fastcbow.network import tree as trees
 
 
 def falling_counts(words, seed=0):

@@ -4,8 +4,8 @@ import signal
 import pytest
 
 import fastcbow
-from fastcbow import storage
 from fastcbow.engine import engine
+from fastcbow.system import storage
 from fastcbow.training import checkpoints
 from tests.samples import LOSSES, same_weights, topic_lines, write_lines
 

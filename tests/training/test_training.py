@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import fastcbow
-from fastcbow import machine, progress
-from fastcbow.engine import engine
+from fastcbow.engine import engine, sizes
 from fastcbow.options import Options, Reading
+from fastcbow.system import machine, progress
 from fastcbow.training.position import Position
 from tests.samples import LOSSES, run_python, same_weights, topic_lines, topic_purity, zipf_lines
 
@@ -77,7 +77,7 @@ def test_bits_do_not_depend_on_how_an_epoch_is_sliced(loss, monkeypatch):
 
 
 def test_the_rate_falls_linearly_over_the_whole_run():
-    position, rates = Position(Options(alpha=0.9, min_alpha=0.1, epochs=2), np.zeros(4, bool)), []
+    position, rates = Position(Options(alpha=0.9, min_alpha=0.1, epochs=2), 1, np.zeros(4, bool)), []
     for _ in range(2):
         for chunks in np.split(position.remaining(), 2):
             rates += position.alphas(2)[:2].tolist()
@@ -147,7 +147,7 @@ def test_a_misspelt_option_suggests_the_right_one(wrong, right):
 
 
 def test_a_model_too_large_for_memory(monkeypatch):
-    monkeypatch.setattr(engine, "usable_memory", lambda: 1e6)
+    monkeypatch.setattr(sizes, "usable_memory", lambda: 1e6)
     with pytest.raises(MemoryError, match=r"80 words of size 4,000 .* vector_size"):
         fastcbow.train(LINES, vector_size=4000)
 

@@ -1,16 +1,16 @@
 import itertools
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import matplotlib
 import numpy as np
 import pytest
 
-from fastcbow import Vectors
-from fastcbow.vectors.layout import flatten
-from fastcbow.vectors.plots import plot_loss
+from fastcbow import Vectors, load
+from fastcbow.model import Epoch
+from fastcbow.plots.layout import flatten
+from tests.samples import ROOT
 
 
 def named(*words):
@@ -67,6 +67,12 @@ def test_the_smallest_maps(matrix):
     assert len(labels) == len(matrix)
 
 
+def plot_loss(history, path):
+    model = load(ROOT / "tests/formats/model-1-negative.safetensors")
+    model.history = history
+    return model.plot_loss(path)
+
+
 def test_bad_requests_write_nothing(vectors, tmp_path):
     with pytest.raises(KeyError, match="queen"):
         vectors.plot("quen", tmp_path / "map.png")
@@ -82,7 +88,8 @@ def test_bad_requests_write_nothing(vectors, tmp_path):
 
 
 def test_without_matplotlib_the_extra_is_named(vectors, monkeypatch):
-    monkeypatch.delitem(sys.modules, "fastcbow.vectors.plots")
+    for module in [name for name in sys.modules if name.startswith("fastcbow.plots")]:
+        monkeypatch.delitem(sys.modules, module)
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     with pytest.raises(ImportError, match=r"fastcbow\[plot\]"):
         vectors.plot("king")
@@ -90,7 +97,7 @@ def test_without_matplotlib_the_extra_is_named(vectors, monkeypatch):
 
 @pytest.mark.parametrize("validation", [None, 2.5])
 def test_the_loss_by_epoch(tmp_path, validation):
-    history = [SimpleNamespace(epoch=k, loss=4 / k, validation_loss=validation) for k in (1, 2)]
+    history = [Epoch(k, 4 / k, 1, 1.0, validation) for k in (1, 2)]
     curves = [line.get_xydata().tolist() for line in plot_loss(history, tmp_path / "loss.png").axes[0].lines]
     assert curves == [[[1, 4], [2, 2]], *([[[1, 2.5], [2, 2.5]]] if validation else [])]
     assert (tmp_path / "loss.png").read_bytes().startswith(b"\x89PNG")

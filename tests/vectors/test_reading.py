@@ -9,7 +9,8 @@ from gensim.models import KeyedVectors
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from fastcbow import Vectors, storage
+from fastcbow import Vectors
+from fastcbow.system import storage
 
 CLEAN = b"3 2\nthe 0.5 -1.25\nking 100 0.001\nsaid 0 3\n"
 WORDS, NUMBERS = ["the", "king", "said"], np.array([[0.5, -1.25], [100, 0.001], [0, 3]], np.float32)
@@ -33,7 +34,7 @@ def binary(words=WORDS, numbers=NUMBERS, end=b"\n", count=None):
 @pytest.fixture
 def load(tmp_path, monkeypatch):
     """Reads bytes as a file, in blocks so small that rows straddle them."""
-    monkeypatch.setattr("fastcbow.vectors.reading.BLOCK_BYTES", 32)
+    monkeypatch.setattr("fastcbow.vectors.formats.reading.BLOCK_BYTES", 32)
 
     def load(contents, name="v.txt", **options):
         (tmp_path / name).write_bytes(gzip.compress(contents) if name.endswith(".gz") else contents)
@@ -246,7 +247,7 @@ def test_bad_options_are_named(load, options):
 def test_a_saved_model_opens_without_its_output_weights(tmp_path, monkeypatch, name, own_vectors):
     tensors = {"counts": np.array([9, 5, 2]), "input_weights": NUMBERS, "output_weights": NUMBERS + 1}
     tensors |= storage.word_tensors(WORDS) | ({"vectors": NUMBERS * 2} if own_vectors else {})
-    storage.write(tmp_path / name, "model", {}, tensors)
+    storage.write(tmp_path / name, "model", {"options": {}}, tensors)
     read, tensor = [], storage.Stored.tensor
     monkeypatch.setattr(storage.Stored, "tensor", lambda self, key: read.append(key) or tensor(self, key))
     vectors = Vectors.load(tmp_path / name, limit=2)

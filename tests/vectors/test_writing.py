@@ -12,7 +12,7 @@ def written(numbers, tmp_path):
 
 @pytest.mark.parametrize("name", ["v.txt", "v.bin", "v.txt.gz", "v.bin.bz2", "v.vec.xz"])
 def test_gensim_reads_the_same_bits(vectors, tmp_path, name, monkeypatch):
-    monkeypatch.setattr("fastcbow.vectors.writing._BLOCK_NUMBERS", 100)
+    monkeypatch.setattr("fastcbow.vectors.formats.writing._BLOCK_NUMBERS", 100)
     vectors.save(tmp_path / name)
     keyed = KeyedVectors.load_word2vec_format(str(tmp_path / name), binary=".bin" in name)
     assert keyed.index_to_key == vectors.index_to_key
@@ -56,7 +56,7 @@ def test_digits_are_as_few_as_numpy_gives(tmp_path):
 
 
 def test_the_longest_numbers_fit_their_room(tmp_path):
-    from fastcbow.kernels.formatting import MAX_NUMBER_BYTES
+    from fastcbow.kernels.text.formatting import MAX_NUMBER_BYTES
 
     numbers = -np.geomspace(1e-44, 3e38, 100_000).astype(np.float32)
     assert 1 + max(map(len, written(numbers, tmp_path))) == MAX_NUMBER_BYTES
@@ -74,7 +74,7 @@ def test_a_token_that_would_not_read_back_is_refused_by_name(tmp_path, name, wor
 @pytest.mark.parametrize("name", ["v.txt", "v.bin", "v.txt.gz"])
 @pytest.mark.parametrize("value", [np.nan, -np.inf])
 def test_a_failure_half_way_keeps_the_old_file(vectors, tmp_path, name, value, monkeypatch):
-    monkeypatch.setattr("fastcbow.vectors.writing._BLOCK_NUMBERS", 100)
+    monkeypatch.setattr("fastcbow.vectors.formats.writing._BLOCK_NUMBERS", 100)
     (tmp_path / name).write_text("old")
     vectors.vectors[208, 3] = value
     with pytest.raises(ValueError, match=r"'w200'.* not finite"):

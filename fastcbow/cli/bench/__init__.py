@@ -1,0 +1,3 @@
+"""`fastcbow bench`: whole jobs, each in a process of its own, timed side by side."""
+
+PEERS = ("gensim", "fasttext")

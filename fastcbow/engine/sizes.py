@@ -1,0 +1,25 @@
+"""How much memory a run needs, and into what pieces its work is cut."""
+
+from fastcbow.kernels.simd.matrix import padded_width
+from fastcbow.network import Network
+from fastcbow.system.machine import usable_memory
+
+
+def check_memory(words: int, size: int) -> None:
+    """W and W', and the copy of one of them that exporting makes."""
+    needed, usable = 3 * 4 * words * padded_width(size), usable_memory()
+    if needed > usable:
+        raise MemoryError(
+            f"{words:,} words of size {size:,} need {needed / 1e9:,.1f} GB of memory, and there are "
+            f"{usable / 1e9:,.1f} GB; raise min_count, or lower max_final_vocab or vector_size"
+        )
+
+
+def chunk_size(network: Network) -> int:
+    """The tokens in one piece of work: few enough to take a small part of a second.
+
+    Chunks are visited in random order, and smaller ones mix topics better, which improves the vectors.
+    """
+    options = network.options
+    rows = sum(options.window) + network.loss.rows_for_an_example(options, len(network.counts))
+    return 1 << min(9, max(1, 2**28 // (rows * options.vector_size)).bit_length() - 1)

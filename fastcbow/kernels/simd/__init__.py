@@ -1,0 +1,1 @@
+"""Vector instructions, rows in registers, and atomic counters: what the other kernels are written in."""

@@ -1,0 +1,1 @@
+"""Splitting and numbering text, and numbers to and from decimals."""

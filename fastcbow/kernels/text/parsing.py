@@ -1,0 +1,92 @@
+"""Lines of a word and decimal numbers, as float32 rows."""
+
+import numpy as np
+from numba import int64 as i64
+from numba import uint64 as u64
+
+from fastcbow.kernels.compiling import Kernel, inline
+
+# The columns of `places`: a row's line in the text, where it and its word begin and end, and
+# whether its numbers are left for the caller to read or refuse.
+LINE, START, WORD_END, END, UNREAD = range(5)
+PLACES = 5
+
+_MINUS, _PLUS, _POINT, _DIGIT_0, _LETTER_E, _SPACE, _TAB, _RETURN, _NEWLINE = b"-+.0e \t\r\n"
+_LOWER_CASE_BIT = 0x20
+_UNIT = 80
+_POWERS = np.array([float(f"1e{power}") for power in range(-_UNIT, _UNIT + 1)])
+
+
+@inline
+def _is_blank(character: int) -> bool:
+    return (character == _SPACE) | (character == _RETURN) | (character == _TAB)
+
+
+@inline
+def _digits(text: np.ndarray, at: int, number: int) -> tuple[int, int, int]:
+    """Append a run of digits to `number`. Gives the run's end, the number, and how many did not fit."""
+    dropped = 0
+    while u64(i64(text[u64(at)]) - _DIGIT_0) < u64(10):
+        if number < 10**17:
+            number = number * 10 + i64(text[u64(at)]) - _DIGIT_0
+        else:
+            dropped += 1
+        at += 1
+    return at, number, dropped
+
+
+@inline
+def _number(text: np.ndarray, at: int) -> tuple[int, np.float32, bool]:
+    """A number's end, its value, and whether that is finite and surely what float32(float(text)) gives."""
+    sign = text[u64(at)]
+    start = at + ((sign == _MINUS) | (sign == _PLUS))
+    at, mantissa, power = _digits(text, start, 0)
+    sure = at > start
+    if text[u64(at)] == _POINT:
+        start = at + 1
+        at, mantissa, dropped = _digits(text, start, mantissa)
+        power -= at - start - dropped
+        sure |= at > start
+    if text[u64(at)] | _LOWER_CASE_BIT == _LETTER_E:
+        power_sign = text[u64(at + 1)]
+        start = at + 1 + ((power_sign == _MINUS) | (power_sign == _PLUS))
+        at, exponent, dropped = _digits(text, start, 0)
+        power += -exponent if power_sign == _MINUS else exponent
+        sure &= at > start
+    if abs(power) > _UNIT:
+        return at, np.float32(0), False
+    # The product is a few float64 roundings off, which matters only next to a tie between two float32s.
+    value = mantissa * _POWERS[u64(_UNIT + power)]
+    low, high = np.float32(value * (1 - 1e-15)), np.float32(value * (1 + 1e-15))
+    return at, low * np.float32(1 - 2 * (sign == _MINUS)), sure & (low == high) & bool(high < np.inf)
+
+
+def _parse_rows(text: np.ndarray, rows: np.ndarray, places: np.ndarray) -> tuple[int, int]:
+    """Read text that ends in a newline, until `rows` is full. Returns the counts of rows and of lines."""
+    at, row, line = 0, 0, 0
+    while at < len(text) and row < len(rows):
+        start = at
+        while _is_blank(text[u64(at)]):
+            at += 1
+        if text[u64(at)] != _NEWLINE:
+            at = start
+            while text[u64(at)] != _SPACE and text[u64(at)] != _NEWLINE:
+                at += 1
+            places[row, LINE], places[row, START], places[row, WORD_END] = line, start, at
+            read = True
+            for column in range(rows.shape[1]):
+                read &= text[u64(at)] == _SPACE
+                while text[u64(at)] == _SPACE:
+                    at += 1
+                at, rows[u64(row), u64(column)], sure = _number(text, at)
+                read &= sure
+            while text[u64(at)] != _NEWLINE:
+                read &= _is_blank(text[u64(at)])
+                at += 1
+            places[row, END], places[row, UNREAD] = at, not read
+            row += 1
+        at, line = at + 1, line + 1
+    return row, line
+
+
+parse_rows = Kernel(_parse_rows)

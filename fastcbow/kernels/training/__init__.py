@@ -1,0 +1,1 @@
+"""The worker loop, the architectures, the losses, and the merging of replicas."""

@@ -1,0 +1,57 @@
+"""Each worker trains its own copy of the hottest rows, so that threads do not fight over cache lines.
+
+A weight matrix holds the shared rows, then for each worker `count` private rows and `count` snapshots
+of what those were at the last merge.
+"""
+
+from typing import NamedTuple
+
+from numba import int64 as i64
+
+from fastcbow.kernels.compiling import inline
+from fastcbow.kernels.simd.matrix import Matrix
+from fastcbow.kernels.simd.rows import dot, load, plus, store
+
+CHUNKS_IN_A_TURN, MERGED_EVERY_TURN = 4, 16
+
+
+class PrivateRows(NamedTuple):
+    """Where one worker's copies are."""
+
+    first: int
+    size: int
+
+
+@inline
+def own_row(private: PrivateRows, row: int) -> int:
+    return i64(row) + (private.first if row < private.size else 0)
+
+
+@inline
+def rows_due(private: PrivateRows, chunks_done: int) -> int:
+    """How many rows to merge now: twice as many every second turn, four times every fourth, and so on.
+
+    Words' frequencies fall as 1 / rank, so all rows see about as many updates between their merges.
+    """
+    if chunks_done == 0:
+        return private.size
+    return min(private.size, MERGED_EVERY_TURN * ((chunks_done & -chunks_done) // CHUNKS_IN_A_TURN))
+
+
+@inline
+def merge(weights: Matrix, private: PrivateRows, rows: int) -> None:
+    """Add what the first private rows gained to the shared ones, and copy those back.
+
+    Workers that start from the same row tend to make the same correction, and the plain sum of many
+    overshoots. So the part of a gain that other workers have added meanwhile is left out.
+    """
+    for row in range(rows):
+        mine, snapshot = private.first + row, private.first + private.size + row
+        merged, gained = load(weights, row), plus(load(weights, mine), -1.0, load(weights, snapshot))
+        squared = dot(gained, gained)
+        if squared != 0:
+            repeated = dot(gained, plus(merged, -1.0, load(weights, snapshot))) / squared
+            merged = plus(merged, min(1.0, max(0.0, 1.0 - repeated)), gained)
+            store(weights, row, merged)
+        store(weights, mine, merged)
+        store(weights, snapshot, merged)

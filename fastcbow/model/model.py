@@ -1,0 +1,200 @@
+"""A trained model: its words, its network, how it splits text, and its history."""
+
+import dataclasses
+import math
+import numbers
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+
+from fastcbow.corpus import Corpus, Vocabulary
+from fastcbow.corpus.diagnosis import check_examples
+from fastcbow.corpus.encoded import as_source, check_tokens, encode_temporarily, indexed
+from fastcbow.corpus.sources import Source, SourceLike
+from fastcbow.corpus.tokenization import Tokenization
+from fastcbow.corpus.vocabulary import Indexed
+from fastcbow.network import Network
+from fastcbow.network.export import exported, is_input
+from fastcbow.network.prediction import Predictor
+from fastcbow.network.stored import stored_network, tensors_of
+from fastcbow.options import Options, Reading, TokenizerFunction, checked
+from fastcbow.system import storage
+from fastcbow.system.files import PathLike
+from fastcbow.vectors import Vectors
+
+from .blanks import around_blank, context_of
+from .history import Epoch, as_table, from_table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Model:
+    """Made by `fastcbow.train` or `fastcbow.load`."""
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        network: Network,
+        tokenization: Tokenization,
+        history: list[Epoch],
+        vectors: np.ndarray | None = None,
+    ) -> None:
+        self.vocabulary, self.network, self.tokenization, self.history = (
+            vocabulary,
+            network,
+            tokenization,
+            history,
+        )
+        self._hand_out(vectors)
+
+    def _hand_out(self, matrix: np.ndarray | None) -> None:
+        """Make this matrix `vectors`. The checksum shows later whether the user has written to it."""
+        self._vectors = (
+            None if matrix is None else Vectors(self.vocabulary.words, matrix, self.vocabulary.counts.copy())
+        )
+        self._checksum = None if matrix is None or is_input(self.options) else storage.checksum(matrix)
+
+    def weights_changed(self) -> None:
+        """For training to call, so that `vectors` is made anew."""
+        self._hand_out(None)
+
+    @property
+    def options(self) -> Options:
+        """The resolved options that decided the weights."""
+        return self.network.options
+
+    @property
+    def input_weights(self) -> np.ndarray:
+        """W, V x N."""
+        return self.network.w_in
+
+    @property
+    def output_weights(self) -> np.ndarray:
+        """W', N x V. Under hierarchical softmax it has a column for each of the V - 1 inner nodes."""
+        return self.network.w_out.T
+
+    @property
+    def position_weights(self) -> np.ndarray | None:
+        """P, with a row of N for each place in the window from left to right, if the model has it."""
+        return self.network.w_positions if self.options.position_weights else None
+
+    @property
+    def vectors(self) -> Vectors:
+        """The word vectors. Later training does not change them, and changing them leaves the model as it is."""
+        if self._vectors is None:
+            self._hand_out(exported(self.network, self.vocabulary.words))
+        return cast(Vectors, self._vectors)
+
+    def fill(self, text: str | Sequence[str | int], topn: int | None = 10) -> list[tuple[str, float]]:
+        """The likeliest words for the blank (two or more underscores), with their probabilities."""
+        if topn is not None and not (isinstance(topn, numbers.Integral) and topn >= 0):
+            raise ValueError(
+                f"topn must be a whole number of at least 0, or None for all words, not {topn!r}"
+            )
+        before, after = around_blank(text, self.tokenization)
+        predictor = Predictor(self.network)
+        hidden = predictor.hidden(context_of(before, after, self.vocabulary, self.options.window))
+        chances = np.exp(predictor.log_probabilities(hidden)[:, 0], dtype=np.float64)
+        chances /= chances.sum()
+        return [
+            (self.vocabulary.words[k], float(chances[k])) for k in np.argsort(-chances, kind="stable")[:topn]
+        ]
+
+    def loss(self, source: SourceLike, exact: bool = False, **options: Any) -> float:
+        """The mean loss on some text, which may be any source that `train` takes.
+
+        By default it is the loss of training, as in `history`. With `exact`, it is -log of the
+        probability that `fill` gives each word, which compares across losses and takes longer.
+        The options are `encoding`, `errors` and `workers`.
+        """
+        (given,) = checked({"progress": False, **options}, Reading)
+        how = Reading(**given)
+        text = held_out(self, as_source(source), how)
+        if exact:
+            return Predictor(self.network).mean_loss(text)
+        from fastcbow.engine import mean_loss  # loads Numba
+
+        return mean_loss(self.network, text, how.threads)
+
+    def perplexity(self, source: SourceLike, **options: Any) -> float:
+        """The exact perplexity of the text's known words, each given its window."""
+        return math.exp(self.loss(source, exact=True, **options))
+
+    def plot_loss(self, path: PathLike | None = None) -> "Figure":
+        """Draw the loss by epoch, and save the picture if there is a path."""
+        from fastcbow.plots.losses import plot_losses
+
+        if not self.history:
+            raise ValueError("the model has finished no epoch, so it has no loss to draw")
+        training = [(e.epoch, e.loss) for e in self.history]
+        validation = [(e.epoch, e.validation_loss) for e in self.history if e.validation_loss is not None]
+        return plot_losses({"training": training, "validation": validation}, path)
+
+    def save(self, path: PathLike) -> None:
+        """Keep everything in one safetensors file, which `fastcbow.load` opens."""
+        header, tensors = stored_parts(self)
+        if not is_input(self.options):
+            tensors["vectors"] = self.vectors.vectors
+            if storage.checksum(tensors["vectors"]) != self._checksum:
+                tensors["vectors"] = exported(self.network, self.vocabulary.words)
+        storage.write(path, "model", header, tensors)
+
+    def __repr__(self) -> str:
+        last = f", mean loss {self.history[-1].loss:.4g}" if self.history else ""
+        return (
+            f"<Model: {len(self.vocabulary):,} words of size {self.options.vector_size}, "
+            f"loss={self.options.loss!r}, {len(self.history)} epoch(s){last}>"
+        )
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in ("vocabulary", "network", "tokenization", "history")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "network" not in state:  # as release 0.1 pickled it
+            arrays = (state[name] for name in ("_tree", "_w_in", "_w_out", "_w_positions"))
+            state["network"] = Network(state["options"], state["vocabulary"].counts, *arrays)
+            state["tokenization"] = Tokenization(state["_tokenizer_name"])
+        Model.__init__(self, state["vocabulary"], state["network"], state["tokenization"], state["history"])
+
+
+def held_out(model: Model, source: Corpus | Source, how: Reading, scratch: PathLike | None = None) -> Indexed:
+    """Some text as this model's words."""
+    if not isinstance(source, Corpus):
+        source = encode_temporarily(
+            scratch, source, dataclasses.replace(how, tokenizer=model.tokenization.option)
+        )
+    check_tokens(source)
+    text = indexed(source, model.vocabulary)
+    check_examples(text, len(model.vocabulary), "the held-out text")
+    return text
+
+
+def stored_parts(model: Model) -> tuple[dict[str, object], dict[str, np.ndarray]]:
+    header: dict[str, object] = {
+        "options": dataclasses.asdict(model.options),
+        "tokenizer": model.tokenization.stored(),
+    }
+    words = storage.word_tensors(model.vocabulary.words)
+    return header, {**words, **tensors_of(model.network), "history": as_table(model.history)}
+
+
+def from_stored(stored: storage.Stored) -> Model:
+    network = stored_network(stored)
+    return Model(
+        Vocabulary(stored.words(), network.counts),
+        network,
+        Tokenization.from_stored(stored.header["tokenizer"], stored.path),
+        from_table(stored.tensor("history")),
+        stored.tensor("vectors") if "vectors" in stored else None,
+    )
+
+
+def load(path: PathLike, tokenizer: TokenizerFunction | None = None) -> Model:
+    """Open a saved model, or the model in a checkpoint file. Pass `tokenizer` if it was a function."""
+    if tokenizer is not None and not callable(tokenizer):
+        raise TypeError("tokenizer must be a function; a model stores which built-in one it uses")
+    model = from_stored(storage.Stored(path, "model", "checkpoint"))
+    model.tokenization = dataclasses.replace(model.tokenization, function=tokenizer)
+    return model

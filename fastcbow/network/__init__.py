@@ -1,0 +1,5 @@
+"""The parameters and their mathematics, in NumPy."""
+
+from .network import Network
+
+__all__ = ["Network"]

@@ -1,0 +1,73 @@
+"""A network's probabilities over the whole vocabulary, for any loss."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fastcbow.corpus.lexicon import LINE_END
+from fastcbow.corpus.vocabulary import Indexed, keep_probabilities
+
+from .network import Network
+
+_SCORES_AT_ONCE = 1 << 22
+_TOKENS_AT_ONCE = 1 << 16
+
+
+class Predictor:
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._log_keep = np.log(keep_probabilities(network.counts, network.options.sample)).astype(
+            np.float32
+        )[:, None]
+
+    def hidden(self, contexts: np.ndarray) -> np.ndarray:
+        """h for each row of `contexts`, which has a column for each place in the window, and -1 for no word."""
+        total = np.zeros((len(contexts), self._network.options.vector_size), np.float32)
+        for place in np.flatnonzero((contexts >= 0).any(axis=0)):
+            words = contexts[:, place]
+            weights = self._network.w_positions[place] if self._network.options.position_weights else 1
+            total += self._network.w_in[words] * weights * (words >= 0)[:, None]
+        return total / np.count_nonzero(contexts >= 0, axis=1).astype(np.float32)[:, None]
+
+    def log_probabilities(self, hidden: np.ndarray) -> np.ndarray:
+        """A column for each row of `hidden`, and a row for each word."""
+        network = self._network
+        scores = network.loss.log_weights(
+            network.w_out @ hidden.T, network.options, network.counts, network.tree
+        )
+        scores -= self._log_keep  # training saw frequent words less often than the text has them
+        scores -= scores.max(axis=0)
+        return scores - np.log(np.exp(scores).sum(axis=0, dtype=np.float64)).astype(np.float32)
+
+    def mean_loss(self, text: Indexed) -> float:
+        """The mean of -log p(word | its whole window), over the words that have a context."""
+        total, count = 0.0, 0
+        batch = max(1, _SCORES_AT_ONCE // max(len(self._network.counts), sum(self._network.options.window)))
+        for targets, contexts in self._examples(text, batch):
+            columns = self.log_probabilities(self.hidden(contexts))
+            total -= columns[targets, np.arange(len(targets))].sum(dtype=np.float64)
+            count += len(targets)
+        return float(total / count)
+
+    def _examples(self, text: Indexed, batch: int) -> Iterator[tuple[np.ndarray, ...]]:
+        (tokens, word_of), (left, right) = text, self._network.options.window
+        offsets = np.r_[-left:0, 1 : right + 1]
+        words, first = np.zeros(0, np.int64), 0  # -1 ends a line; those before `first` are done
+        for start in range(0, len(tokens), _TOKENS_AT_ONCE):
+            block = tokens[start : start + _TOKENS_AT_ONCE]
+            more = np.where(block == LINE_END, -1, word_of[block].astype(np.int64))
+            words = np.append(words, more[more < len(self._network.counts)])
+            last = len(words) if start + len(block) == len(tokens) else max(first, len(words) - right)
+            lines = np.cumsum(words < 0)
+            places = first + np.flatnonzero(words[first:last] >= 0)
+            for at in range(0, len(places), batch):
+                targets = places[at : at + batch]
+                around = targets[:, None] + offsets
+                inside = np.clip(around, 0, len(words) - 1)
+                contexts = np.where(
+                    (inside == around) & (lines[inside] == lines[targets, None]), words[inside], -1
+                )
+                usable = (contexts >= 0).any(axis=1)
+                yield words[targets[usable]], contexts[usable]
+            done = max(0, last - left)
+            words, first = words[done:], last - done

@@ -1,0 +1,18 @@
+"""Every option of training, defined once for Python, the command line and stored files."""
+
+from .kinds import as_stored, checked
+from .model import Options
+from .presets import resolve
+from .reading import Reading, TokenizerFunction
+from .settings import Cluster, Settings
+
+__all__ = [
+    "Cluster",
+    "Options",
+    "Reading",
+    "Settings",
+    "TokenizerFunction",
+    "as_stored",
+    "checked",
+    "resolve",
+]

@@ -1,0 +1,47 @@
+"""The options that decide a model's weights."""
+
+from dataclasses import dataclass
+
+from .kinds import FLAG, WINDOW, as_stored, choice, option, real, whole
+
+SOFTMAX_ALPHA = 0.1
+
+
+# fmt: off
+@dataclass(frozen=True)
+class Options:
+    """What decides a model's weights. A model stores these, resolved."""
+
+    preset: str = option("classic", choice("classic", "quality"),
+        "A set of defaults: word2vec's, or the best recipe known. Options given explicitly win.")
+    loss: str = option("negative", choice("negative", "hierarchical", "softmax"),
+        "Negative sampling, hierarchical softmax, or the exact softmax over the whole vocabulary.")
+    vector_size: int = option(100, whole(1, 4096), "The numbers in each vector.")
+    window: tuple[int, int] = option((5, 5), WINDOW, "Context words on each side, or LEFT,RIGHT.", "5")
+    shrink_windows: bool = option(True, FLAG, "Draw each example's radius from 1 to the window.")
+    min_count: int = option(5, whole(0), "Leave out words that occur less often.")
+    max_final_vocab: int | None = option(None, whole(2), "Keep at most this many words, the most frequent.")
+    sample: float = option(1e-3, real(0, 1), "Thin out words more frequent than this share; 0 keeps all.")
+    negative: int = option(5, whole(0, 10_000), "Negative samples for each example.")
+    ns_exponent: float = option(0.75, real(-4, 4), "Negatives are drawn by count to this power.")
+    alpha: float = option(0.05, real(0, 1e12, zero=False), "The learning rate at the start.",
+        f"0.05; {SOFTMAX_ALPHA} for softmax")
+    min_alpha: float = option(1e-4, real(0, 1e12), "The learning rate at the end.")
+    gradient: str = option("word2vec", choice("word2vec", "exact"),
+        "Give each of C context words all of the hidden error, or 1/C of it.", "word2vec; exact for softmax")
+    epochs: int = option(5, whole(1, 10**9), "Passes over the corpus.")
+    seed: int = option(1, whole(0), "With one worker, the same seed gives the same bits.")
+    position_weights: bool = option(False, FLAG,
+        "Learn a weight vector for each place in the window, so that word order counts.")
+    weight_decay: float = option(0.0, real(0, 1), "Shrink each target's row of W by this times the learning rate.")
+    initial_spread: float = option(1.0, real(0, 1000, zero=False),
+        "W starts evenly spread over plus and minus this, divided by the vector size.")
+    score_offset: float = option(0.0, real(-20, 20), "Added to every score under negative sampling.")
+    export: str = option("input", choice("input", "sum"),
+        "The vectors: W, or the sum of W and W', centred.")
+    spelling: float = option(0.0, real(0, 10),
+        "How far the exported vectors lean towards words that share parts of their spelling.")
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(as_stored(state, Options, "this pickle"))
+# fmt: on

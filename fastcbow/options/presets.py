@@ -1,0 +1,57 @@
+"""The presets, and how options that were not given are filled in."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+from .model import SOFTMAX_ALPHA, Options
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "classic": {},
+    "quality": {
+        "window": (8, 8), "shrink_windows": False, "sample": 1e-4, "ns_exponent": 0.5, "alpha": 0.15,
+        "gradient": "exact", "position_weights": True, "weight_decay": 0.025, "initial_spread": 8.0,
+        "score_offset": -3.0, "export": "sum", "spelling": 1.0,
+    },
+}  # fmt: skip
+MOST_POSITIONS = 1000
+
+
+def _defaults(given: Mapping[str, Any], freezes: bool) -> Options:
+    """The preset, less what the given options rule out."""
+    defaults, loss = dict(PRESETS[given.get("preset", "classic")]), given.get("loss", "negative")
+    if loss == "softmax":
+        defaults |= {"alpha": SOFTMAX_ALPHA, "gradient": "exact"}
+    if loss != "negative":
+        defaults |= {"score_offset": 0.0}
+    if loss == "hierarchical" or freezes:
+        defaults |= {"export": "input"}
+    if freezes:
+        defaults |= {"spelling": 0.0}
+    if given.get("gradient") == "word2vec" and defaults.get("position_weights"):
+        defaults |= {"alpha": 0.025}  # each context word moves C times as far
+    return Options(**defaults)
+
+
+def resolve(given: Mapping[str, Any], inherited: Options | None = None, freezes: bool = False) -> Options:
+    """Fill in what was not given, from a model that is trained on or from the preset, and check the whole."""
+    options = dataclasses.replace(inherited or _defaults(given, freezes), **given)
+    if options.min_alpha > options.alpha:
+        if "min_alpha" in given:
+            raise ValueError(f"min_alpha ({options.min_alpha:g}) must not be above alpha ({options.alpha:g})")
+        options = dataclasses.replace(options, min_alpha=options.alpha)
+    if options.loss == "negative" and options.negative == 0:
+        raise ValueError("negative sampling needs negative of at least 1; or choose loss='hierarchical'")
+    if options.loss != "negative" and options.score_offset:
+        raise ValueError(f"score_offset belongs to negative sampling, and the loss is {options.loss!r}")
+    if options.loss == "hierarchical" and options.export == "sum":
+        raise ValueError(
+            "export='sum' means nothing under hierarchical softmax, where W' belongs to a tree, not to words"
+        )
+    if options.position_weights and sum(options.window) > MOST_POSITIONS:
+        raise ValueError(
+            f"with position_weights, the window may have at most {MOST_POSITIONS:,} places in all"
+        )
+    if freezes and (options.export == "sum" or options.spelling):
+        raise ValueError("frozen words' vectors stay the same only with export='input' and spelling=0")
+    return options

@@ -1,0 +1,107 @@
+"""What a run needs of whoever does the reading and the arithmetic, and the backend that does it on this machine."""
+
+import contextlib
+import dataclasses
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from fastcbow.corpus import Corpus
+from fastcbow.corpus.encoded import check_tokens, encode_temporarily, encode_to
+from fastcbow.corpus.sources import Source
+from fastcbow.corpus.vocabulary import Indexed
+from fastcbow.engine import Engine
+from fastcbow.model import Model
+from fastcbow.system.progress import announcing_compiles
+from fastcbow.system.signals import uninterrupted
+
+from .job import Job
+from .position import Position
+
+
+@dataclasses.dataclass
+class Prepared:
+    """A run that is ready to train, from its start or from a checkpoint."""
+
+    model: Model
+    position: Position
+    corpus: Corpus
+    text: Indexed
+    held_out: Indexed | None
+    frozen: np.ndarray  # the ids of the words whose rows of W stay
+
+
+class Trainer(Protocol):
+    threads: int
+    details: dict[str, object]  # more for the report
+
+    def steps(self, position: Position) -> Iterator[None]:
+        """Train the rest of the epoch. At each pause, and after a Ctrl-C, `position` agrees with the weights."""
+
+    def matrices(self) -> list[np.ndarray]:
+        """The current weights, as a `Network` holds them. They may be views."""
+
+    def mean_loss(self, text: Indexed) -> float:
+        """The loss on held-out text, after `matrices`."""
+
+
+class Backend(Protocol):
+    def encode(self, source: Source, folder: Path | None) -> Corpus:
+        """Into this folder, or for this run only."""
+
+    def check(self, corpus: Corpus) -> None:
+        """Refuse a stored corpus whose tokens are damaged."""
+
+    def trainer(self, run: Prepared) -> Trainer: ...
+
+
+class LocalTrainer:
+    def __init__(self, run: Prepared, job: Job) -> None:
+        network = run.model.network
+        self._engine = Engine(
+            network, job.how.threads, len(run.text.tokens), run.frozen, run.position.chunk_size
+        )
+        network.matrices = self._engine.matrices
+        self._text, self.threads = self._engine.text(run.text), self._engine.threads
+        self.details: dict[str, object] = {}
+        with announcing_compiles("the training kernel", job.how.progress):
+            self._engine.compile(self._text)
+
+    def steps(self, position: Position) -> Iterator[None]:
+        for chunks in self._engine.slices(position.remaining()):
+            with uninterrupted():
+                started = time.perf_counter()
+                self._engine.launch(
+                    self._text, chunks, position.alphas(len(chunks)), position.key, position.totals
+                )
+                position.advance(chunks, time.perf_counter() - started)
+            yield
+
+    def matrices(self) -> list[np.ndarray]:
+        return self._engine.matrices
+
+    def mean_loss(self, text: Indexed) -> float:
+        return self._engine.mean_loss(self._engine.text(text))
+
+
+@dataclasses.dataclass
+class LocalBackend:
+    job: Job
+
+    def encode(self, source: Source, folder: Path | None) -> Corpus:
+        if folder is None:
+            return encode_temporarily(self.job.settings.scratch, source, self.job.how)
+        return encode_to(folder, source, self.job.how)
+
+    def check(self, corpus: Corpus) -> None:
+        check_tokens(corpus)
+
+    def trainer(self, run: Prepared) -> Trainer:
+        return LocalTrainer(run, self.job)
+
+
+def local_backend(job: Job) -> contextlib.AbstractContextManager[Backend]:
+    return contextlib.nullcontext(LocalBackend(job))

@@ -1,0 +1,137 @@
+"""Opening a vector file of any format."""
+
+import codecs
+import functools
+import itertools
+import operator
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from fastcbow.network.stored import stored_vectors
+from fastcbow.system.files import PathLike, format_suffix, is_compressed, is_url, reading
+from fastcbow.system.storage import Stored
+
+from .binary_rows import read_binary_rows
+from .rows import BLOCK_BYTES, HEADER, Rows
+
+Contents = tuple[list[str], np.ndarray, np.ndarray | None]
+
+_SAFETENSORS = re.compile(rb'.{4}\x00{4}\{"', re.DOTALL)
+_TEXT_ROW = re.compile(rb"\s*+[^ \n]* ([-+.,\w \t]+)\r?(?:\n|\Z)")
+_CONTROL = re.compile(rb"[\x00-\x08]")
+# Files that are often mistaken for vector files, by their first bytes.
+_MISTAKES = {
+    b"\xba\x16\x4f\x2f": "a fastText model; use the .vec file that fastText writes beside it",
+    (
+        b"\x80\x02",
+        b"\x80\x03",
+        b"\x80\x04",
+        b"\x80\x05",
+    ): "a pickle; open it with gensim, then use from_gensim",
+    b"PK\x03\x04": "a zip archive; unpack it first",
+    b"\x1f\x8b": "compressed with gzip; end its name in .gz",
+    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): 'in UTF-16; pass encoding="utf-16" (--encoding utf-16)',
+}
+
+
+def _file_bytes(path: PathLike) -> int | None:
+    """The size of the contents, where it is known without reading them."""
+    if os.fspath(path) == "-" or is_url(path) or is_compressed(path):
+        return None
+    file = Path(path).expanduser()
+    return file.stat().st_size if file.is_file() else None
+
+
+def _read_model(path: PathLike, limit: int | None) -> Contents:
+    if _file_bytes(path) is None:
+        raise ValueError(
+            f"{path} holds a saved model, which opens only from a local file that is not compressed"
+        )
+    stored = Stored(path, "model", "checkpoint")
+    matrix = stored_vectors(stored)
+    if limit is not None:
+        matrix = matrix[:limit].copy()
+    return stored.words()[:limit], matrix, stored.tensor("counts")[:limit]
+
+
+def _starts_like_text(body: bytes, size: int) -> bool:
+    """Text can have just the length of binary rows, and would then read as nonsense without an error."""
+    row = _TEXT_ROW.match(body)
+    if row is None or len(row[1].split()) != size or _CONTROL.search(body[:1000]):
+        return False
+    return all(re.match(rb"[-+]?\.?\d", field) for field in row[1].split())
+
+
+def _read_binary(path: PathLike, head: bytes, blocks: Iterator[bytes], limit: int | None) -> Rows:
+    header = HEADER.match(head)
+    if header is None or _starts_like_text(head[header.end() :], int(header[2])):
+        found = "has no word2vec header" if header is None else "holds text"
+        raise ValueError(
+            f"{path} was opened as binary, but {found}; for a text file, pass binary=False (--text)"
+        )
+    rows = Rows(path, int(header[2]), int(header[1]), limit)
+    rows.reserve(_file_bytes(path), 4 * rows.size + 1)
+    read_binary_rows(rows, itertools.chain([head[header.end() :]], blocks))
+    return rows
+
+
+def _read_text(path: PathLike, head: bytes, blocks: Iterator[bytes], limit: int | None) -> Rows:
+    from .text_rows import read_text_rows  # loads Numba
+
+    if b"\n" not in head and b"\r" in head:
+        head, blocks = head.replace(b"\r", b"\n"), (block.replace(b"\r", b"\n") for block in blocks)
+    if header := HEADER.match(head):
+        rows, start = Rows(path, int(header[2]), int(header[1]), limit), header.end()
+        rows.reserve(_file_bytes(path), 2 * rows.size + 1)
+    else:
+        while b"\n" not in head.lstrip() and len(head) < 32 * BLOCK_BYTES and (block := next(blocks, b"")):
+            head += block
+        word, _, numbers = head.lstrip().partition(b"\n")[0].partition(b" ")
+        size = len(numbers.split())
+        if not size or b"\t" in word:  # a tab would make the first number part of the word
+            raise ValueError(
+                f"{path} is not a vector file: line 1 should be the counts of words and numbers, "
+                "or a word and its numbers, with spaces between them"
+            )
+        rows, start = Rows(path, size, None, limit), 0
+    read_text_rows(rows, itertools.chain([head[start:]], blocks), 1 + head.count(b"\n", 0, start))
+    return rows
+
+
+def _as_utf8(path: PathLike, blocks: Iterator[bytes], encoding: str, errors: str) -> Iterator[bytes]:
+    try:
+        yield from (text.encode() for text in codecs.iterdecode(blocks, encoding, errors))
+    except UnicodeError as error:
+        raise ValueError(f"{path} is not valid {encoding}; pass its encoding= (--encoding)") from error
+
+
+def read_vectors(
+    path: PathLike, binary: bool | None, limit: int | None, encoding: str, errors: str
+) -> Contents:
+    if limit is not None and operator.index(limit) < 1:
+        raise ValueError(f"limit must be 1 or more, or None for all rows, not {limit}")
+    try:
+        is_wide = codecs.lookup(encoding).name.startswith(("utf-16", "utf-32"))
+        codecs.lookup_error(errors)
+    except LookupError as error:
+        raise ValueError(f"{error}; encoding and errors take the same values as in Python's open()") from None
+    if binary is None:
+        binary = format_suffix(path) == ".bin"
+    with reading(path) as stream:
+        blocks: Iterator[bytes] = iter(functools.partial(stream.read, BLOCK_BYTES), b"")
+        if is_wide and not binary:  # the parser looks for ASCII bytes
+            blocks, encoding = _as_utf8(path, blocks, encoding, errors), "utf-8"
+        head = next(blocks, b"").removeprefix(codecs.BOM_UTF8)
+        if _SAFETENSORS.match(head) or format_suffix(path) == ".safetensors":
+            return _read_model(path, limit)
+        if not head.strip():
+            raise ValueError(f"{path} is empty; write or fetch it again")
+        for start, mistake in _MISTAKES.items():
+            if head.startswith(start):  # type: ignore[arg-type]
+                raise ValueError(f"{path} is {mistake}")
+        rows = (_read_binary if binary else _read_text)(path, head, blocks, limit)
+    return *rows.finish(encoding, errors), None

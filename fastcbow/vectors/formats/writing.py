@@ -1,0 +1,107 @@
+"""Writing vectors in other tools' formats."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from fastcbow.system.files import PathLike, check_writable, format_suffix, writing
+
+from .threads import map_ahead
+
+_BLOCK_NUMBERS = 1 << 17
+_WHITE_SPACE = re.compile(r"[ \t\n\r\v\f]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def check_exportable(words: Sequence[str]) -> None:
+    """Refuse, by name, a token that would not read back from a word2vec file."""
+    joined = "".join(words)
+    if all(words) and not _WHITE_SPACE.search(joined) and not _SURROGATE.search(joined):
+        return
+    for word in words:
+        if not word:
+            raise ValueError("cannot write the empty token '' to a vector file; leave it out")
+        if _WHITE_SPACE.search(word):
+            raise ValueError(
+                f"cannot write the token {word!r} to a vector file, where white space ends a word; "
+                f"replace it, as in {_WHITE_SPACE.sub('_', word)!r}"
+            )
+        if _SURROGATE.search(word):
+            raise ValueError(
+                f"cannot write the token {word!r} as UTF-8; decode its text with errors='replace'"
+            )
+
+
+def _blocks(words: Sequence[str], matrix: np.ndarray) -> Iterator[tuple[Sequence[str], np.ndarray]]:
+    step = max(1, _BLOCK_NUMBERS // matrix.shape[1])
+    for start in range(0, len(words), step):
+        rows = matrix[start : start + step]
+        if not np.isfinite(rows).all():
+            word = words[start + int(np.isfinite(rows).all(axis=1).argmin())]
+            raise ValueError(f"cannot write the vector of {word!r}: it holds a value that is not finite")
+        yield words[start : start + step], rows
+
+
+def _write_text(
+    stream: BinaryIO, words: Sequence[str], matrix: np.ndarray, separator: str = " ", labelled: bool = True
+) -> None:
+    from fastcbow.kernels.text.formatting import MAX_NUMBER_BYTES, OVERRUN_BYTES, format_rows
+
+    def lines(block: tuple[Sequence[str], np.ndarray]) -> np.ndarray:
+        starts = "\n".join(block[0]) + "\n" if labelled else "\n" * len(block[0])
+        labels = np.frombuffer(starts.encode(), np.uint8)
+        bits = block[1].view(np.int32)
+        bits.flags.writeable = False  # one compiled variant for every matrix
+        text = np.empty(len(labels) + bits.size * MAX_NUMBER_BYTES + OVERRUN_BYTES, np.uint8)
+        return text[: format_rows(bits, labels, ord(separator), text)]
+
+    for text in map_ahead(lines, _blocks(words, matrix)):
+        stream.write(text.data)
+
+
+def _write_binary(stream: BinaryIO, words: Sequence[str], matrix: np.ndarray) -> None:
+    for labels, rows in _blocks(words, matrix):
+        pairs = zip(labels, rows.astype("<f4", copy=False), strict=True)
+        stream.write(b"".join([b"%b %b\n" % (word.encode(), row.tobytes()) for word, row in pairs]))
+
+
+def write_word2vec(
+    path: PathLike, words: Sequence[str], matrix: np.ndarray, binary: bool | None, header: bool
+) -> None:
+    if format_suffix(path) == ".safetensors":
+        raise ValueError(f"cannot write vectors to {path}: that name is for whole models; use .txt or .bin")
+    if binary is None:
+        binary = format_suffix(path) == ".bin"
+    if binary and not header:
+        raise ValueError(f"cannot write {path} without a header: only a text file can be read without one")
+    check_exportable(words)
+    with writing(path) as stream:
+        if header:
+            stream.write(b"%d %d\n" % matrix.shape)
+        (_write_binary if binary else _write_text)(stream, words, matrix)
+
+
+def write_vocabulary(path: PathLike, words: Sequence[str], counts: np.ndarray | None) -> None:
+    if counts is None:
+        raise ValueError(f"cannot write {path}: a vector file has no word counts; start from the saved model")
+    check_exportable(words)
+    with writing(path) as stream:
+        stream.write("".join(map("{} {}\n".format, words, counts.tolist())).encode())
+
+
+def write_projector(
+    path: PathLike, metadata_path: PathLike, words: Sequence[str], matrix: np.ndarray
+) -> None:
+    if Path(path).resolve() == Path(metadata_path).resolve():
+        raise ValueError(f"the vectors and their words need two files, not {path} for both")
+    check_exportable(words)
+    check_writable(path)
+    with writing(metadata_path) as metadata:
+        # The projector expects no header above a single column.
+        metadata.write("".join(f"{word}\n" for word in words).encode())
+        metadata.flush()  # a full disk must show before the other file is replaced
+        with writing(path) as stream:
+            _write_text(stream, words, matrix, separator="\t", labelled=False)
