@@ -35,7 +35,7 @@ def train(
     weight_decay: float | None = None,
     initial_spread: float | None = None,
     score_offset: float | None = None,
-    export: Literal["input", "sum"] | None = None,
+    export: Literal["input", "sum", "joint"] | None = None,
     spelling: float | None = None,
     tokenizer: Literal["words", "whitespace"] | Callable[[str], Iterable[str | int]] | None = None,
     encoding: str | None = None,
@@ -86,7 +86,8 @@ def train(
         initial_spread: W starts evenly spread over plus and minus this, divided by the vector size.
             [default: 1.0]
         score_offset: Added to every score under negative sampling.
-        export: The vectors: W, or the sum of W and W', centred.  [default: input]
+        export: The vectors: W; the sum of W and W', centred; or the main axes of the two side by side.
+            [default: input]
         spelling: How far the exported vectors lean towards words that share parts of their spelling.
         tokenizer: Lower-case words without punctuation, or whatever stands between ASCII white space.
             [default: words]

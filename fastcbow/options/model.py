@@ -37,8 +37,8 @@ class Options:
     initial_spread: float = option(1.0, real(0, 1000, zero=False),
         "W starts evenly spread over plus and minus this, divided by the vector size.")
     score_offset: float = option(0.0, real(-20, 20), "Added to every score under negative sampling.")
-    export: str = option("input", choice("input", "sum"),
-        "The vectors: W, or the sum of W and W', centred.")
+    export: str = option("input", choice("input", "sum", "joint"),
+        "The vectors: W; the sum of W and W', centred; or the main axes of the two side by side.")
     spelling: float = option(0.0, real(0, 10),
         "How far the exported vectors lean towards words that share parts of their spelling.")
 

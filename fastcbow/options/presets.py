@@ -44,14 +44,14 @@ def resolve(given: Mapping[str, Any], inherited: Options | None = None, freezes:
         raise ValueError("negative sampling needs negative of at least 1; or choose loss='hierarchical'")
     if options.loss != "negative" and options.score_offset:
         raise ValueError(f"score_offset belongs to negative sampling, and the loss is {options.loss!r}")
-    if options.loss == "hierarchical" and options.export == "sum":
+    if options.loss == "hierarchical" and options.export != "input":
         raise ValueError(
-            "export='sum' means nothing under hierarchical softmax, where W' belongs to a tree, not to words"
+            f"export={options.export!r} means nothing under hierarchical softmax, where W' belongs to a tree, not to words"
         )
     if options.position_weights and sum(options.window) > MOST_POSITIONS:
         raise ValueError(
             f"with position_weights, the window may have at most {MOST_POSITIONS:,} places in all"
         )
-    if freezes and (options.export == "sum" or options.spelling):
+    if freezes and (options.export != "input" or options.spelling):
         raise ValueError("frozen words' vectors stay the same only with export='input' and spelling=0")
     return options
