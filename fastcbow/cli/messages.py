@@ -1,8 +1,10 @@
 """How commands speak: results on standard output; errors, warnings and notes on standard error."""
 
 import errno
+import io
 import json
 import logging
+import sys
 import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -34,6 +36,8 @@ class Program(click.Group):
     """Turns the library's exceptions, warnings and log records into plain lines."""
 
     def invoke(self, context: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # standard error escapes by itself
+            sys.stdout.reconfigure(errors="backslashreplace")
         log, handler = logging.getLogger("fastcbow"), _Notes()
         level = log.level
         log.addHandler(handler)
