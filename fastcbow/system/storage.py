@@ -1,6 +1,5 @@
 """The container of everything that fastcbow stores: safetensors, with a format version and checksums."""
 
-import errno
 import itertools
 import json
 import os
@@ -11,35 +10,53 @@ from typing import Any
 
 import numpy as np
 
-from .files import PathLike, replacing
+from .files import PathLike, writing
 
 # The newest version of each format. docs/formats.md describes them; tests/formats keeps a file of each.
 VERSIONS = {"model": 1, "corpus": 1, "checkpoint": 1}
 _KEY = "fastcbow"
+# A checksum covers a tensor's bytes, but not what they are read as.
+_TYPES = {
+    "words": "U8", "word_ends": "I64", "counts": "I64", "tree": "I64", "history": "F64", "chunks_done": "U8",
+    "input_weights": "F32", "output_weights": "F32", "position_weights": "F32", "vectors": "F32",
+}  # fmt: skip
+
+
+def _bytes(tensor: np.ndarray) -> memoryview:
+    return np.ascontiguousarray(tensor).reshape(-1).view(np.uint8).data
 
 
 def checksum(tensor: np.ndarray) -> int:
-    return zlib.crc32(np.ascontiguousarray(tensor).reshape(-1).view(np.uint8).data)
+    return zlib.crc32(_bytes(tensor))
 
 
 def _header_checksum(header: Mapping[str, Any]) -> int:
     return zlib.crc32(json.dumps(header, sort_keys=True).encode())
 
 
-def write(path: PathLike, kind: str, header: Mapping[str, Any], tensors: Mapping[str, np.ndarray]) -> None:
-    from safetensors import SafetensorError
-    from safetensors.numpy import save_file
+def _type_code(array: np.ndarray) -> str:
+    """As safetensors names it."""
+    return "BOOL" if array.dtype == bool else f"{array.dtype.kind.upper()}{8 * array.itemsize}"
 
-    arrays = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
+
+def write(path: PathLike, kind: str, header: Mapping[str, Any], tensors: Mapping[str, np.ndarray]) -> None:
+    """Not by safetensors' own writer, which cannot stream, and leaves a full-size file when it is killed."""
+    arrays = {name: np.ascontiguousarray(t, t.dtype.newbyteorder("<")) for name, t in tensors.items()}
     checksums = {name: checksum(array) for name, array in arrays.items()}
     whole = {"format": kind, "version": VERSIONS[kind], **header, "checksums": checksums}
-    # One key, because safetensors writes several in a random order.
-    metadata = {_KEY: json.dumps({**whole, "header_checksum": _header_checksum(whole)})}
-    with replacing(path) as temporary:
-        try:
-            save_file(arrays, temporary, metadata)
-        except SafetensorError as error:
-            raise OSError(errno.EIO, str(error)) from error
+    index: dict[str, object] = {
+        "__metadata__": {_KEY: json.dumps({**whole, "header_checksum": _header_checksum(whole)})}
+    }
+    names = sorted(arrays, key=lambda name: (-arrays[name].itemsize, name))  # which keeps each aligned
+    offsets = itertools.pairwise(itertools.accumulate((arrays[name].nbytes for name in names), initial=0))
+    for name, span in zip(names, offsets, strict=True):
+        index[name] = {"dtype": _type_code(arrays[name]), "shape": arrays[name].shape, "data_offsets": span}
+    text = json.dumps(index, separators=(",", ":")).encode()
+    text += b" " * (-len(text) % 8)
+    with writing(path, pack=False) as stream:
+        stream.write(len(text).to_bytes(8, "little") + text)
+        for name in names:
+            stream.write(_bytes(arrays[name]))
 
 
 class Stored:
@@ -76,6 +93,11 @@ class Stored:
         from safetensors import SafetensorError
 
         try:
+            found = self._file.get_slice(name).get_dtype()
+            if found != _TYPES.get(name, found):
+                raise ValueError(
+                    f"{self.path} is damaged: the type of its {name} is {found}, not {_TYPES[name]}"
+                )
             tensor = self._file.get_tensor(name)
         except SafetensorError as error:
             raise self._damaged(name) from error

@@ -143,13 +143,12 @@ def test_a_folder_in_use_is_refused(stopped):
 
 
 def test_a_failed_save_keeps_the_last_checkpoint_and_the_run(stopped, monkeypatch):
-    def fill_the_disk(_, path, __):
-        path.write_bytes(b"half")
+    def fill_the_disk(_):
         raise OSError(28, "No space left on device")
 
     corpus, folder = stopped
     before = {path: path.read_bytes() for path in folder.glob("*.*")}
-    monkeypatch.setattr("safetensors.numpy.save_file", fill_the_disk)
+    monkeypatch.setattr("os.fsync", fill_the_disk)
     with pytest.warns(UserWarning, match="No space left.*still good"):
         model = fastcbow.train(corpus, checkpoint=folder, resume=True, checkpoint_every=0, **OPTIONS)
     assert len(model.history) == 3

@@ -1,0 +1,95 @@
+"""Reading from a URL: with a timeout, with plain errors, and without repeating the secrets in it."""
+
+import contextlib
+import errno
+import io
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
+TIMEOUT_SECONDS = 60.0
+_WEB = ("http://", "https://")
+# The second form is for S3's secret keys, which may hold a slash.
+_LOGIN = re.compile(r"(?<=://)(?:[^/?]*@|[^/:]*:(?!\d+/).*@)")
+
+
+def _is_web(url: str) -> bool:
+    return url.lower().startswith(_WEB)
+
+
+def without_secrets(url: str) -> str:
+    """Only on the web does "?" start a query; in a bucket it is part of a name."""
+    url = _LOGIN.sub("", url, count=1)
+    return re.split("[?#]", url)[0] if _is_web(url) else url
+
+
+def _cause(error: BaseException) -> str:
+    """The first error of a chain says what happened; those wrapped around it add connection pools."""
+    while (earlier := error.__cause__ or error.__context__) and not isinstance(error, ImportError):
+        error = earlier
+    if isinstance(error, TimeoutError):
+        return f"no answer for {TIMEOUT_SECONDS:g} s"
+    if type(error).__name__ == "IncompleteRead":  # http.client and urllib3 each have one
+        return "the connection broke before the end"
+    text = getattr(error, "strerror", None) or str(error) or type(error).__name__
+    return re.sub(r"\?\S+|(?<=://)\S*@", "", text.partition(" for url:")[0])
+
+
+class Download(io.RawIOBase):
+    """The bytes at a URL. Whatever goes wrong is an `OSError` that names it."""
+
+    def __init__(self, url: str) -> None:
+        import smart_open  # slow to import
+
+        self._url, self._has_ranges = url, None if _is_web(url) else True
+        self._open = contextlib.ExitStack()
+        with self._plain_errors():
+            limits = {"timeout": TIMEOUT_SECONDS} if _is_web(url) else {}
+            stream = smart_open.open(url, "rb", compression="disable", transport_params=limits)
+            self._stream = self._open.enter_context(stream)
+
+    @contextlib.contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # each scheme has exceptions of its own
+            kind = ImportError if isinstance(error, ImportError) else OSError
+            message = f"cannot read {without_secrets(self._url)}: {_cause(error)}"
+            number = getattr(error, "errno", None) or errno.EIO
+            # Without the chain, since a traceback would print the whole URL.
+            raise (kind(number, message) if kind is OSError else kind(message)) from None
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        view = memoryview(buffer).cast("B")
+        with self._plain_errors():
+            data = self._stream.read(len(view))
+        view[: len(data)] = data
+        return len(data)
+
+    def seekable(self) -> bool:
+        """Web servers' headers often say nothing of ranges, or the wrong thing, so this asks for one."""
+        if self._has_ranges is None:
+            import requests
+
+            with self._plain_errors():
+                headers = {"Range": "bytes=0-", "Accept-Encoding": "identity"}
+                with requests.get(self._url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS) as answer:
+                    self._has_ranges = answer.status_code == 206 and self._stream.content_length >= 0
+        return self._has_ranges and self._stream.seekable()
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        with self._plain_errors():
+            return self._stream.seek(offset, whence)
+
+    def tell(self) -> int:
+        return self._stream.tell()
+
+    def close(self) -> None:
+        self._open.close()
+        super().close()
