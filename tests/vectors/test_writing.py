@@ -3,6 +3,7 @@ import pytest
 from gensim.models import KeyedVectors
 
 from fastcbow import Vectors
+from fastcbow.vectors.formats.writing import check_vector_name
 
 
 def written(numbers, tmp_path):
@@ -94,3 +95,26 @@ def test_files_that_could_not_be_used_are_refused(tmp_path):
         vectors.save(tmp_path / "v.safetensors")
     with pytest.raises(ValueError, match="two files"):
         vectors.save_projector(tmp_path / "v.tsv", tmp_path / "v.tsv")
+
+
+@pytest.mark.parametrize("name", ["v.npy", "v.NPZ", "v.pt", "v.json.gz", "v.parquet", "v.zip", "v.tar.gz"])
+def test_the_name_of_another_format_is_refused_beforehand_and_when_writing(vectors, tmp_path, name):
+    for write in (check_vector_name, vectors.save, vectors.save_vocabulary):
+        with pytest.raises(ValueError, match=r"use \.txt or \.bin"):
+            write(tmp_path / name)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["v.model", "v.kv", "v.csv", "v.tsv.gz"])
+def test_a_misleading_name_is_written_with_a_warning(vectors, tmp_path, name):
+    check_vector_name(tmp_path / name)
+    with pytest.warns(UserWarning, match="holds word2vec text"):
+        vectors.save(tmp_path / name)
+    assert Vectors.load(tmp_path / name).index_to_key == vectors.index_to_key
+
+
+def test_no_label_of_the_projector_is_blank(tmp_path):
+    words = ["\u3000", "\u00a0\u2003", "\ufeff", " ", "Old Mill"]
+    Vectors(words, np.ones((5, 2))).save_projector(tmp_path / "numbers", tmp_path / "words")
+    labels = (tmp_path / "words").read_text().splitlines()
+    assert labels == [r"'\u3000'", r"'\xa0\u2003'", r"'\ufeff'", "' '", "Old Mill"]

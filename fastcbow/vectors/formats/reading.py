@@ -16,26 +16,13 @@ from fastcbow.system.files import PathLike, format_suffix, is_compressed, is_url
 from fastcbow.system.storage import Stored
 
 from .binary_rows import read_binary_rows
+from .recognising import SAFETENSORS, refuse_foreign
 from .rows import BLOCK_BYTES, HEADER, Rows
 
 Contents = tuple[list[str], np.ndarray, np.ndarray | None]
 
-_SAFETENSORS = re.compile(rb'.{4}\x00{4}\{"', re.DOTALL)
 _TEXT_ROW = re.compile(rb"\s*+[^ \n]* ([-+.,\w \t]+)\r?(?:\n|\Z)")
 _CONTROL = re.compile(rb"[\x00-\x08]")
-# Files that are often mistaken for vector files, by their first bytes.
-_MISTAKES = {
-    b"\xba\x16\x4f\x2f": "a fastText model; use the .vec file that fastText writes beside it",
-    (
-        b"\x80\x02",
-        b"\x80\x03",
-        b"\x80\x04",
-        b"\x80\x05",
-    ): "a pickle; open it with gensim, then use from_gensim",
-    b"PK\x03\x04": "a zip archive; unpack it first",
-    b"\x1f\x8b": "compressed with gzip; end its name in .gz",
-    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): 'in UTF-16; pass encoding="utf-16" (--encoding utf-16)',
-}
 
 
 def _file_bytes(path: PathLike) -> int | None:
@@ -126,12 +113,12 @@ def read_vectors(
         if is_wide and not binary:  # the parser looks for ASCII bytes
             blocks, encoding = _as_utf8(path, blocks, encoding, errors), "utf-8"
         head = next(blocks, b"").removeprefix(codecs.BOM_UTF8)
-        if _SAFETENSORS.match(head) or format_suffix(path) == ".safetensors":
+        if SAFETENSORS.match(head) or format_suffix(path) == ".safetensors":
             return _read_model(path, limit)
         if not head.strip():
             raise ValueError(f"{path} is empty; write or fetch it again")
-        for start, mistake in _MISTAKES.items():
-            if head.startswith(start):  # type: ignore[arg-type]
-                raise ValueError(f"{path} is {mistake}")
+        refuse_foreign(path, head)
+        if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise ValueError(f'{path} is in UTF-16; pass encoding="utf-16" (--encoding utf-16)')
         rows = (_read_binary if binary else _read_text)(path, head, blocks, limit)
     return *rows.finish(encoding, errors), None

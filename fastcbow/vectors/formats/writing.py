@@ -1,6 +1,7 @@
 """Writing vectors in other tools' formats."""
 
 import re
+import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
@@ -14,6 +15,26 @@ from .threads import map_ahead
 _BLOCK_NUMBERS = 1 << 17
 _WHITE_SPACE = re.compile(r"[ \t\n\r\v\f]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# Such a name promises a format that is not written here.
+_OTHER_FORMAT = re.compile(
+    r"\.(np[yz]|pth?|pkl|pickle|joblib|h5|hdf5|onnx|mat|ftz|magnitude|parquet|arrow|feather|jsonl?|xlsx?"
+    r"|sqlite|zip|tar|t[gx]z|7z|rar|gzip|bzip2|zstd|lz4|lzma)"
+)
+# These are also in use for word2vec files, so they only get a warning.
+_MISLEADING = (".model", ".kv", ".wordvectors", ".csv", ".tsv", ".vocab")
+_BLANK = re.compile(r"[\s\ufeff]+")
+
+
+def check_vector_name(path: PathLike) -> None:
+    """Refuse a name under which vectors are never written. It can be asked before they exist."""
+    suffix = format_suffix(path)
+    if suffix == ".safetensors":
+        raise ValueError(f"cannot write vectors to {path}: that name is for whole models; use .txt or .bin")
+    if _OTHER_FORMAT.fullmatch(suffix):
+        raise ValueError(
+            f"cannot write vectors to {path}: fastcbow writes no {suffix} files; use .txt or .bin (.gz "
+            "compresses). In Python, Vectors.load(...).vectors is the matrix and .index_to_key its words"
+        )
 
 
 def check_exportable(words: Sequence[str]) -> None:
@@ -71,8 +92,7 @@ def _write_binary(stream: BinaryIO, words: Sequence[str], matrix: np.ndarray) ->
 def write_word2vec(
     path: PathLike, words: Sequence[str], matrix: np.ndarray, binary: bool | None, header: bool
 ) -> None:
-    if format_suffix(path) == ".safetensors":
-        raise ValueError(f"cannot write vectors to {path}: that name is for whole models; use .txt or .bin")
+    check_vector_name(path)
     if binary is None:
         binary = format_suffix(path) == ".bin"
     if binary and not header:
@@ -82,11 +102,18 @@ def write_word2vec(
         if header:
             stream.write(b"%d %d\n" % matrix.shape)
         (_write_binary if binary else _write_text)(stream, words, matrix)
+    if format_suffix(path) in _MISLEADING:
+        warnings.warn(
+            f"{path} holds word2vec {'binary' if binary else 'text'}, not what its name suggests; "
+            "name it .txt or .bin, or see fastcbow convert --help for other formats",
+            stacklevel=3,
+        )
 
 
 def write_vocabulary(path: PathLike, words: Sequence[str], counts: np.ndarray | None) -> None:
     if counts is None:
         raise ValueError(f"cannot write {path}: a vector file has no word counts; start from the saved model")
+    check_vector_name(path)
     check_exportable(words)
     with writing(path) as stream:
         stream.write("".join(map("{} {}\n".format, words, counts.tolist())).encode())
@@ -97,11 +124,14 @@ def write_projector(
 ) -> None:
     if Path(path).resolve() == Path(metadata_path).resolve():
         raise ValueError(f"the vectors and their words need two files, not {path} for both")
-    check_exportable(words)
+    check_vector_name(path)
+    # The projector skips a line of white space, which would shift all later labels.
+    labels = [ascii(word) if _BLANK.fullmatch(word) else word for word in words]
+    check_exportable([label.replace(" ", "_") for label in labels])  # a label may hold spaces
     check_writable(path)
     with writing(metadata_path) as metadata:
         # The projector expects no header above a single column.
-        metadata.write("".join(f"{word}\n" for word in words).encode())
+        metadata.write("".join(f"{label}\n" for label in labels).encode())
         metadata.flush()  # a full disk must show before the other file is replaced
         with writing(path) as stream:
             _write_text(stream, words, matrix, separator="\t", labelled=False)
