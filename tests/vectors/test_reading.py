@@ -1,5 +1,6 @@
 import contextlib
 import gzip
+import re
 import tracemalloc
 import warnings
 
@@ -35,6 +36,7 @@ def binary(words=WORDS, numbers=NUMBERS, end=b"\n", count=None):
 def load(tmp_path, monkeypatch):
     """Reads bytes as a file, in blocks so small that rows straddle them."""
     monkeypatch.setattr("fastcbow.vectors.formats.reading.BLOCK_BYTES", 32)
+    monkeypatch.setattr("fastcbow.vectors.formats.reading._HEAD_BYTES", 32)
 
     def load(contents, name="v.txt", **options):
         (tmp_path / name).write_bytes(gzip.compress(contents) if name.endswith(".gz") else contents)
@@ -77,6 +79,9 @@ def test_files_that_gensim_wrote(peer, tmp_path, name, limit):
         lambda text: text.replace(b"\n", b"\r"),
         lambda text: text.replace(b"\n", b" \t \r\n"),
         lambda text: text.replace(b" ", b"  "),
+        lambda text: text.replace(b" ", b"\t"),
+        lambda text: re.sub(rb"(?<=[a-z]) ", b"\t", text),
+        lambda text: re.sub(rb"(?<=\d) ", b"\t", text),
         lambda text: b"\n" + text.replace(b"\n", b"\n \n") + b"\r\n ",
         lambda text: text.replace(b"0.5", b"+.5").replace(b"100", b"1E+2").replace(b"0.001", b"1.e-003"),
         lambda text: text.replace(b"0.5", b"0x1p-1").replace(b"100", b"1.0D2").replace(b" 0 ", b" 1e-999 "),
@@ -85,6 +90,38 @@ def test_files_that_gensim_wrote(peer, tmp_path, name, limit):
 )
 def test_text_as_people_save_it(load, change, header):
     assert_holds(load(change(CLEAN if header else CLEAN[4:])))
+
+
+@pytest.mark.parametrize("header", ["3 2\n", ""])
+@pytest.mark.parametrize("place", range(3))
+@pytest.mark.parametrize(
+    ("word", "end"),
+    [
+        *((word, " ") for word in [". . .", "at name@domain.com", ".\xa0.", "\x85", "a\tb", "\t", "", "1.5"]),
+        *((word, "\t") for word in ["ENTITY/Old Mill", "ENTITY/Apollo 11", "1 2 3"]),
+    ],
+)
+def test_odd_words_of_published_files(load, header, place, word, end):
+    words = [*WORDS[:place], word, *WORDS[place + 1 :]]
+    rows = "".join(f"{word}{end}{x!s} {y!s}\n" for word, (x, y) in zip(words, NUMBERS, strict=True))
+    assert_holds(load((header + rows).encode()), words)
+
+
+@pytest.mark.parametrize("name", ["v.txt", "v.bin"])
+def test_the_first_of_twins_is_kept_as_in_gensim(load, tmp_path, monkeypatch, name):
+    monkeypatch.setattr("fastcbow.vectors.formats.rows.BLOCK_BYTES", 2)
+    words, numbers = list("abacdbefa"), np.arange(18, dtype=np.float32).reshape(9, 2)
+    text = "9 2\n" + "".join(f"{word} {x} {y}\n" for word, (x, y) in zip(words, numbers, strict=True))
+    with pytest.warns(UserWarning, match=r"left out 3 .*row 3 \('a'\) repeats row 1") as caught:
+        vectors = load(text.encode() if name == "v.txt" else binary(words, numbers), name)
+    keyed = KeyedVectors.load_word2vec_format(tmp_path / name, binary=name == "v.bin")
+    assert len(caught) == 1
+    assert_holds(vectors, list("abcdef"), keyed[list("abcdef")])
+
+
+@pytest.mark.parametrize("count", [b"2", b"3"])
+def test_gloves_header_need_not_count_its_unknown_word(load, count):
+    assert_holds(load(count + CLEAN[1:].replace(b"said", b"<unk>")), ["the", "king", "<unk>"])
 
 
 def test_a_last_line_without_its_end_reads_with_a_warning(load):
@@ -168,19 +205,27 @@ def test_no_cut_goes_unnoticed(load, name, contents):
     [
         ("v.txt", CLEAN.replace(b" 0.001", b""), r"row 2 on line 3 \('king'\): expected 2 .* found 1"),
         ("v.txt", CLEAN[4:].replace(b" 3", b" 3 4"), "row 3 on line 3 .* found 3"),
-        ("v.txt", CLEAN.replace(b"said", b"\n\nnew york"), "row 3 on line 6 .*'york' is not a number"),
+        ("v.txt", CLEAN.replace(b"said", b"\n\nroute 66"), "row 3 on line 6 .*found 3"),
+        ("v.txt", CLEAN.replace(b"\nsaid", b"said"), "row 2 .*'0.001said' is not a number"),
         ("v.txt", CLEAN.replace(b"0.001", b"0,001"), "row 2 .*'0,001' is not a number"),
         ("v.txt", CLEAN.replace(b"100 0.001", b"100-0.001"), "row 2 .* not a number"),
         ("v.txt", CLEAN.replace(b"100", b"NaN"), "row 2 .*NaN is not finite"),
         ("v.txt", CLEAN.replace(b"100", b"-inf"), "row 2 .* not finite"),
         ("v.txt", CLEAN.replace(b"100", b"1e39"), "row 2 .* not finite"),
-        ("v.txt", CLEAN.replace(b"said", b"the"), r"row 3 \('the'\): a duplicate of row 1"),
         ("v.txt", CLEAN.replace(b"3 2", b"4 2"), "promises 4 rows, but it has 3"),
         ("v.txt", CLEAN.replace(b"3 2", b"2 2"), "promises 2 rows, but it has 3"),
         ("v.txt", b"9 3\n" + b"a\n" * 9, "row 1 .* found 0"),
         ("v.txt", b"1 0\na\n", "vector size of 0"),
-        ("v.txt", b"the\t0.5 1 2\n", "with spaces between"),
-        ("v.txt", b"the,0.5,1\n", "with spaces between"),
+        ("v.txt", b"the 31\ncat 9\n", "but a vocabulary"),
+        ("v.txt", b"<unk>\t0\nthe\t-3.25\n", "but a vocabulary"),
+        ("v.txt", b"0.5\t-2.0\t1\n1.0e-07\t0.0\t2\n", "a matrix without words"),
+        ("v.txt", b"1 2 0.5\n1 3 0.25\n", "a table of ids"),
+        ("v.txt", b"sun moon 4.5\ncat dog 3.5\n", "not a vector file"),
+        ("v.txt", b"sun\tmoon\t4.5\t4\t5\ncat\tdog\t3.5\t3\t4\n", "not a vector file"),
+        ("v.txt", b"Chapter 1\nIt is a truth\nuniversally acknowledged\n", "not a vector file"),
+        ("v.bin", np.arange(9.0).tobytes(), "neither text nor word2vec's binary"),
+        ("v.bin", b"2 2\na\t0.1\t0.2\nb\t0.3\t0.4\n", "binary=False"),
+        ("v.txt", b"the,0.5,1\n", "with spaces or tabs between"),
         ("v.txt", b"", "is empty"),
         ("v.txt", CLEAN.decode().encode("utf-16"), "utf-16"),
         ("v.txt", gzip.compress(CLEAN, mtime=0), r"\.gz"),
@@ -192,7 +237,6 @@ def test_no_cut_goes_unnoticed(load, name, contents):
         ("v.bin", binary()[:-3], r"row 3 \('said'\): the file is cut off"),
         ("v.bin", binary(count=4), "promises 4 rows, but it has 3"),
         ("v.bin", binary(count=2), "promises 2 rows, but it has 3"),
-        ("v.bin", binary(["a", "b", "a"]), "row 3 .* duplicate of row 1"),
         ("v.bin", binary(numbers=np.array([[1], [np.inf], [2]])), "row 2 .* not finite"),
     ],
 )

@@ -18,8 +18,13 @@ _POWERS = np.array([float(f"1e{power}") for power in range(-_UNIT, _UNIT + 1)])
 
 
 @inline
+def _is_gap(character: int) -> bool:
+    return (character == _SPACE) | (character == _TAB)
+
+
+@inline
 def _is_blank(character: int) -> bool:
-    return (character == _SPACE) | (character == _RETURN) | (character == _TAB)
+    return _is_gap(character) | (character == _RETURN)
 
 
 @inline
@@ -61,7 +66,7 @@ def _number(text: np.ndarray, at: int) -> tuple[int, np.float32, bool]:
     return at, low * np.float32(1 - 2 * (sign == _MINUS)), sure & (low == high) & bool(high < np.inf)
 
 
-def _parse_rows(text: np.ndarray, rows: np.ndarray, places: np.ndarray) -> tuple[int, int]:
+def _parse_rows(text: np.ndarray, word_end: int, rows: np.ndarray, places: np.ndarray) -> tuple[int, int]:
     """Read text that ends in a newline, until `rows` is full. Returns the counts of rows and of lines."""
     at, row, line = 0, 0, 0
     while at < len(text) and row < len(rows):
@@ -70,13 +75,13 @@ def _parse_rows(text: np.ndarray, rows: np.ndarray, places: np.ndarray) -> tuple
             at += 1
         if text[u64(at)] != _NEWLINE:
             at = start
-            while text[u64(at)] != _SPACE and text[u64(at)] != _NEWLINE:
+            while text[u64(at)] != word_end and text[u64(at)] != _NEWLINE:
                 at += 1
             places[row, LINE], places[row, START], places[row, WORD_END] = line, start, at
             read = True
             for column in range(rows.shape[1]):
-                read &= text[u64(at)] == _SPACE
-                while text[u64(at)] == _SPACE:
+                read &= _is_gap(text[u64(at)])
+                while _is_gap(text[u64(at)]):
                     at += 1
                 at, rows[u64(row), u64(column)], sure = _number(text, at)
                 read &= sure

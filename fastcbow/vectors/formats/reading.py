@@ -12,16 +12,18 @@ from pathlib import Path
 import numpy as np
 
 from fastcbow.network.stored import stored_vectors
-from fastcbow.system.files import PathLike, format_suffix, is_compressed, is_url, reading
+from fastcbow.system.files import PathLike, format_suffix, is_compressed, is_url, reading, shown
 from fastcbow.system.storage import Stored
 
 from .binary_rows import read_binary_rows
+from .layout import SAMPLE_LINES, find_size, find_word_end
 from .recognising import SAFETENSORS, refuse_foreign
 from .rows import BLOCK_BYTES, HEADER, Rows
 
 Contents = tuple[list[str], np.ndarray, np.ndarray | None]
 
-_TEXT_ROW = re.compile(rb"\s*+[^ \n]* ([-+.,\w \t]+)\r?(?:\n|\Z)")
+_HEAD_BYTES = 1 << 16
+_TEXT_ROW = re.compile(rb"\s*+[^ \t\n]*[ \t]([-+.,\w \t]+)\r?(?:\n|\Z)")
 _CONTROL = re.compile(rb"[\x00-\x08]")
 
 
@@ -36,7 +38,7 @@ def _file_bytes(path: PathLike) -> int | None:
 def _read_model(path: PathLike, limit: int | None) -> Contents:
     if _file_bytes(path) is None:
         raise ValueError(
-            f"{path} holds a saved model, which opens only from a local file that is not compressed"
+            f"{shown(path)} holds a saved model, which opens only from a local file that is not compressed"
         )
     stored = Stored(path, "model", "checkpoint")
     matrix = stored_vectors(stored)
@@ -55,12 +57,17 @@ def _starts_like_text(body: bytes, size: int) -> bool:
 
 def _read_binary(path: PathLike, head: bytes, blocks: Iterator[bytes], limit: int | None) -> Rows:
     header = HEADER.match(head)
+    if header is None and _CONTROL.search(head[:1000]):
+        raise ValueError(
+            f"{shown(path)} is not a vector file: it is neither text nor word2vec's binary, which begins with the "
+            "number of words and the vector size; have the tool that made it write text"
+        )
     if header is None or _starts_like_text(head[header.end() :], int(header[2])):
         found = "has no word2vec header" if header is None else "holds text"
         raise ValueError(
-            f"{path} was opened as binary, but {found}; for a text file, pass binary=False (--text)"
+            f"{shown(path)} was opened as binary, but {found}; for a text file, pass binary=False (--text)"
         )
-    rows = Rows(path, int(header[2]), int(header[1]), limit)
+    rows = Rows(shown(path), int(header[2]), int(header[1]), limit)
     rows.reserve(_file_bytes(path), 4 * rows.size + 1)
     read_binary_rows(rows, itertools.chain([head[header.end() :]], blocks))
     return rows
@@ -71,21 +78,19 @@ def _read_text(path: PathLike, head: bytes, blocks: Iterator[bytes], limit: int 
 
     if b"\n" not in head and b"\r" in head:
         head, blocks = head.replace(b"\r", b"\n"), (block.replace(b"\r", b"\n") for block in blocks)
-    if header := HEADER.match(head):
-        rows, start = Rows(path, int(header[2]), int(header[1]), limit), header.end()
+    while b"\n" not in head.lstrip() and len(head) < 32 * BLOCK_BYTES and (block := next(blocks, b"")):
+        head += block
+    header = HEADER.match(head)
+    start = header.end() if header else 0
+    lines = [line for line in head[start:].split(b"\n") if line.strip()]
+    lines = (lines if head.endswith(b"\n") else lines[:-1] or lines)[:SAMPLE_LINES]
+    word_end = find_word_end(lines)
+    if header:
+        rows = Rows(shown(path), int(header[2]), int(header[1]), limit)
         rows.reserve(_file_bytes(path), 2 * rows.size + 1)
     else:
-        while b"\n" not in head.lstrip() and len(head) < 32 * BLOCK_BYTES and (block := next(blocks, b"")):
-            head += block
-        word, _, numbers = head.lstrip().partition(b"\n")[0].partition(b" ")
-        size = len(numbers.split())
-        if not size or b"\t" in word:  # a tab would make the first number part of the word
-            raise ValueError(
-                f"{path} is not a vector file: line 1 should be the counts of words and numbers, "
-                "or a word and its numbers, with spaces between them"
-            )
-        rows, start = Rows(path, size, None, limit), 0
-    read_text_rows(rows, itertools.chain([head[start:]], blocks), 1 + head.count(b"\n", 0, start))
+        rows = Rows(shown(path), find_size(shown(path), lines, word_end), None, limit)
+    read_text_rows(rows, itertools.chain([head[start:]], blocks), 1 + head.count(b"\n", 0, start), word_end)
     return rows
 
 
@@ -93,7 +98,7 @@ def _as_utf8(path: PathLike, blocks: Iterator[bytes], encoding: str, errors: str
     try:
         yield from (text.encode() for text in codecs.iterdecode(blocks, encoding, errors))
     except UnicodeError as error:
-        raise ValueError(f"{path} is not valid {encoding}; pass its encoding= (--encoding)") from error
+        raise ValueError(f"{shown(path)} is not valid {encoding}; pass its encoding= (--encoding)") from error
 
 
 def read_vectors(
@@ -112,13 +117,15 @@ def read_vectors(
         blocks: Iterator[bytes] = iter(functools.partial(stream.read, BLOCK_BYTES), b"")
         if is_wide and not binary:  # the parser looks for ASCII bytes
             blocks, encoding = _as_utf8(path, blocks, encoding, errors), "utf-8"
-        head = next(blocks, b"").removeprefix(codecs.BOM_UTF8)
+        head = b"".join(itertools.islice(blocks, _HEAD_BYTES // BLOCK_BYTES + 1)).removeprefix(
+            codecs.BOM_UTF8
+        )
         if SAFETENSORS.match(head) or format_suffix(path) == ".safetensors":
             return _read_model(path, limit)
         if not head.strip():
-            raise ValueError(f"{path} is empty; write or fetch it again")
+            raise ValueError(f"{shown(path)} is empty; write or fetch it again")
         refuse_foreign(path, head)
         if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            raise ValueError(f'{path} is in UTF-16; pass encoding="utf-16" (--encoding utf-16)')
+            raise ValueError(f'{shown(path)} is in UTF-16; pass encoding="utf-16" (--encoding utf-16)')
         rows = (_read_binary if binary else _read_text)(path, head, blocks, limit)
     return *rows.finish(encoding, errors), None

@@ -4,7 +4,7 @@ import contextlib
 import re
 from pathlib import Path
 
-from fastcbow.system.files import PathLike, reading
+from fastcbow.system.files import PathLike, reading, shown
 
 from .rows import HEADER
 
@@ -41,7 +41,7 @@ def refuse_foreign(path: PathLike, head: bytes) -> None:
     """Refuse what begins like an archive or like another program's own format, and say what opens it."""
     for start, kind in _KINDS.items():
         if re.match(start, head, re.DOTALL):
-            raise ValueError(f"{path} is {kind}")
+            raise ValueError(f"{shown(path)} is {kind}")
 
 
 def refuse_other_than_model(path: PathLike) -> None:
@@ -54,4 +54,6 @@ def refuse_other_than_model(path: PathLike) -> None:
         return
     refuse_foreign(path, head)
     if HEADER.match(head) or _ROW.match(head.rstrip(b"-+.eE")):
-        raise ValueError(f"{path} holds word vectors, not a whole model; open it with fastcbow.Vectors.load")
+        raise ValueError(
+            f"{shown(path)} holds word vectors, not a whole model; open it with fastcbow.Vectors.load"
+        )

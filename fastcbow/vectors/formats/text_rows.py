@@ -27,35 +27,39 @@ def _number(field: bytes) -> float:
         except OverflowError:
             return np.inf
     raise ValueError(
-        f"{field[:40].decode(errors='replace')!r} is not a number; "
-        "a word may hold no space, and a number is written like -0.25 or 1e-3"
+        f"{field[:40].decode(errors='replace')!r} is not a number, which is written like -0.25 or 1e-3"
     )
 
 
-def _numbers(text: bytes, size: int) -> np.ndarray:
-    fields = text.split()
+def _row(word: bytes, rest: bytes, size: int) -> tuple[bytes, np.ndarray]:
+    """A word may go on after a space, as in ". . .", but not with a number: that is a ragged row."""
+    fields = rest.split()
+    if len(fields) > size and not any(_DECIMAL.fullmatch(field.lower()) for field in fields[:-size]):
+        whole = (word + rest).rsplit(None, size)[0]
+        if b"\t" not in whole:
+            word, fields = whole.lstrip(b" "), fields[-size:]
     with np.errstate(over="ignore"):
         numbers = np.array([_number(field) for field in fields], np.float32)
     if len(numbers) != size:
         raise ValueError(
-            f"expected {size} numbers after the word and a space, found {len(numbers)}; "
+            f"expected {size} numbers after the word, found {len(numbers)}; "
             "the row is cut off or ragged: correct or remove it"
         )
     if not np.isfinite(numbers).all():
         field = fields[np.isfinite(numbers).argmin()]
         raise ValueError(f"{field[:40].decode()} is not finite as a float32; correct or remove the row")
-    return numbers
+    return word, numbers
 
 
-def _parse(text: bytes, size: int) -> tuple[bytes, np.ndarray, np.ndarray, int]:
+def _parse(text: bytes, size: int, word_end: bytes) -> tuple[bytes, np.ndarray, np.ndarray, int]:
     # If this is too little room, a row within it is too short, and is refused.
     room = len(text) // (2 * size + 1) + 1
     numbers, places = np.empty((room, size), np.float32), np.empty((room, PLACES), np.int64)
-    count, lines = parse_rows(np.frombuffer(text, np.uint8), numbers, places)
+    count, lines = parse_rows(np.frombuffer(text, np.uint8), ord(word_end), numbers, places)
     return text, numbers[:count], places[:count], lines
 
 
-def read_text_rows(rows: Rows, blocks: Iterable[bytes], first_line: int) -> None:
+def read_text_rows(rows: Rows, blocks: Iterable[bytes], first_line: int, word_end: bytes) -> None:
     unended = False
 
     def whole_lines() -> Iterator[bytes]:
@@ -68,7 +72,7 @@ def read_text_rows(rows: Rows, blocks: Iterable[bytes], first_line: int) -> None
             rest += block[end:]
             if len(rest) > _MAX_LINE_BYTES:
                 raise ValueError(
-                    f"{rows.path} is not a vector file: a line is over {_MAX_LINE_BYTES:,} bytes"
+                    f"{rows.name} is not a vector file: a line is over {_MAX_LINE_BYTES:,} bytes"
                 )
         if rest:
             unended = not rest[-1:].isspace()
@@ -76,12 +80,16 @@ def read_text_rows(rows: Rows, blocks: Iterable[bytes], first_line: int) -> None
 
     # Under a limit nothing is read ahead, so that the start of an unfinished download can be used.
     each = map_ahead if rows.limit is None else map
-    for text, numbers, places, lines in each(functools.partial(_parse, size=rows.size), whole_lines()):
+    for text, numbers, places, lines in each(
+        functools.partial(_parse, size=rows.size, word_end=word_end), whole_lines()
+    ):
         places = places[: rows.wanted(len(places))]
         words = [text[start:end] for start, end in places[:, [START, WORD_END]].tolist()]
         for row in np.flatnonzero(places[:, UNREAD]).tolist():
             try:
-                numbers[row] = _numbers(text[places[row, WORD_END] : places[row, END]], rows.size)
+                words[row], numbers[row] = _row(
+                    words[row], text[places[row, WORD_END] : places[row, END]], rows.size
+                )
             except ValueError as error:
                 cause = str(error)
                 if rows.promised is not None and len(rows) + row == 0:
@@ -95,7 +103,7 @@ def read_text_rows(rows: Rows, blocks: Iterable[bytes], first_line: int) -> None
             break
     if unended and len(rows) >= min(rows.promised or 0, rows.limit or np.inf):
         warnings.warn(
-            f"{rows.path} does not end in a line break; if it is cut off, the last number of row {len(rows)} "
+            f"{rows.name} does not end in a line break; if it is cut off, the last number of row {len(rows)} "
             "has lost digits",
             stacklevel=4,
         )

@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from fastcbow.system.files import PathLike, check_writable, format_suffix, writing
+from fastcbow.system.files import PathLike, check_writable, format_suffix, shown, writing
 
 from .threads import map_ahead
 
@@ -29,10 +29,12 @@ def check_vector_name(path: PathLike) -> None:
     """Refuse a name under which vectors are never written. It can be asked before they exist."""
     suffix = format_suffix(path)
     if suffix == ".safetensors":
-        raise ValueError(f"cannot write vectors to {path}: that name is for whole models; use .txt or .bin")
+        raise ValueError(
+            f"cannot write vectors to {shown(path)}: that name is for whole models; use .txt or .bin"
+        )
     if _OTHER_FORMAT.fullmatch(suffix):
         raise ValueError(
-            f"cannot write vectors to {path}: fastcbow writes no {suffix} files; use .txt or .bin (.gz "
+            f"cannot write vectors to {shown(path)}: fastcbow writes no {suffix} files; use .txt or .bin (.gz "
             "compresses). In Python, Vectors.load(...).vectors is the matrix and .index_to_key its words"
         )
 
@@ -96,7 +98,9 @@ def write_word2vec(
     if binary is None:
         binary = format_suffix(path) == ".bin"
     if binary and not header:
-        raise ValueError(f"cannot write {path} without a header: only a text file can be read without one")
+        raise ValueError(
+            f"cannot write {shown(path)} without a header: only a text file can be read without one"
+        )
     check_exportable(words)
     with writing(path) as stream:
         if header:
@@ -104,7 +108,7 @@ def write_word2vec(
         (_write_binary if binary else _write_text)(stream, words, matrix)
     if format_suffix(path) in _MISLEADING:
         warnings.warn(
-            f"{path} holds word2vec {'binary' if binary else 'text'}, not what its name suggests; "
+            f"{shown(path)} holds word2vec {'binary' if binary else 'text'}, not what its name suggests; "
             "name it .txt or .bin, or see fastcbow convert --help for other formats",
             stacklevel=3,
         )
@@ -112,7 +116,9 @@ def write_word2vec(
 
 def write_vocabulary(path: PathLike, words: Sequence[str], counts: np.ndarray | None) -> None:
     if counts is None:
-        raise ValueError(f"cannot write {path}: a vector file has no word counts; start from the saved model")
+        raise ValueError(
+            f"cannot write {shown(path)}: a vector file has no word counts; start from the saved model"
+        )
     check_vector_name(path)
     check_exportable(words)
     with writing(path) as stream:
@@ -123,7 +129,7 @@ def write_projector(
     path: PathLike, metadata_path: PathLike, words: Sequence[str], matrix: np.ndarray
 ) -> None:
     if Path(path).resolve() == Path(metadata_path).resolve():
-        raise ValueError(f"the vectors and their words need two files, not {path} for both")
+        raise ValueError(f"the vectors and their words need two files, not {shown(path)} for both")
     check_vector_name(path)
     # The projector skips a line of white space, which would shift all later labels.
     labels = [ascii(word) if _BLANK.fullmatch(word) else word for word in words]
