@@ -2,36 +2,9 @@ import numpy as np
 import pytest
 
 import fastcbow
-from tests import reference
 from tests.samples import topic_lines, topic_purity
 
 OPTIONS = {"preset": "quality", "vector_size": 16, "sample": 0}
-
-
-@pytest.mark.parametrize("spelling", [0, 1.5])
-def test_exported_vectors_match_the_reference(austen, spelling):
-    model = fastcbow.train(austen, preset="quality", vector_size=16, max_final_vocab=600, spelling=spelling)
-    words, counts = model.vocabulary.words, model.vocabulary.counts
-    expected = reference.exported(
-        model.input_weights.astype(float), model.output_weights, words, counts, spelling
-    )
-    np.testing.assert_allclose(model.vectors.vectors, expected, atol=2e-4)
-
-
-def test_spelling_switches_itself_off_for_meaningless_ids():
-    names = np.random.default_rng(0).permutation(2000) + 1000
-    walks = [
-        [names[500 * "abcd".index(w[0]) + int(w[1:])] for w in line] for line in topic_lines(9000, words=500)
-    ]
-    plain, spelt = (
-        fastcbow.train(walks, spelling=s, workers=1, **OPTIONS).vectors.vectors for s in (1e-9, 1)
-    )
-    assert np.abs(plain - spelt).mean() < 0.03 * np.abs(plain).mean()
-
-
-@pytest.mark.parametrize("words", [["a", "b"], ["", "가", "x" * 900]])
-def test_spelling_with_nothing_in_common(words):
-    assert np.isfinite(fastcbow.train([words] * 9, **OPTIONS).vectors.vectors).all()
 
 
 def test_with_position_weights_word_order_counts(tmp_path):

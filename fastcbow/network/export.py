@@ -1,16 +1,20 @@
-"""From a model's weights to the vectors that it hands out. docs/options.md gives the equations."""
+"""From a model's weights to the vectors that it hands out. docs/export.md gives the equations."""
 
 import numpy as np
 
 from fastcbow.options import Options
 
+from .blocks import MOST_THREADS, mean_row, normalise, row_blocks, squares
 from .network import Network
 
-_OUTPUT_SHARE = 2  # W' against W, when both have the same spread
-_SHORTEST_GRAM, _LONGEST_GRAM = 3, 6
-_SPELT_CHARACTERS = 40  # of a longer token, such as a URL, only so many count
-_FULL_COHERENCE = 0.05
-_HALF_COUNT = 100
+_SUM_OUTPUT_SHARE = 2  # W' against W, when both have the same spread
+
+_JOINT_OUTPUT_SHARE = 1.1
+_AXIS_WORDS = 30_000  # the first words decide the axes
+_WIDEST_REDUCTION = 128  # finding axes takes cubic time, so wider vectors are reduced in parts
+_WHITENING = 0.15
+_SMALLEST_WITH_FREQUENCY = 16  # a shorter vector cannot spare a column
+_FREQUENCY_RANGE, _FREQUENCY_HALF_COUNT = 0.6, 50
 
 
 def is_input(options: Options) -> bool:
@@ -18,76 +22,83 @@ def is_input(options: Options) -> bool:
     return options.export == "input" and not options.spelling
 
 
+def export_bytes(words: int, options: Options) -> int:
+    """The most memory that `exported` takes, with its result."""
+    vectors = 4 * words * options.vector_size
+    if is_input(options):
+        return vectors
+    # For each word: the n-grams of 40 characters, and each thread's strips of columns.
+    spelling = words * (1000 + MOST_THREADS * 128) if options.spelling else 0
+    axes = 48 * (2 * min(options.vector_size, _WIDEST_REDUCTION)) ** 2 if options.export == "joint" else 0
+    return vectors + 32 * words + spelling + axes + (16 << 20)
+
+
 def exported(network: Network, words: list[str]) -> np.ndarray:
     """A new matrix, which shares no memory with the network."""
-    options, vectors = network.options, network.w_in
-    if is_input(options):
-        return vectors.copy()
-    if options.export == "sum":
-        vectors = _standardised(network.w_out, _OUTPUT_SHARE)
-        vectors += _standardised(network.w_in, 1)
-    return _with_spelling(vectors, words, network.counts, options.spelling) if options.spelling else vectors
+    options, counts = network.options, network.counts
+    make = {"input": lambda network: network.w_in.copy(), "sum": _summed, "joint": _reduced}[options.export]
+    if options.spelling:
+        from . import grams, spelling  # these load Numba
+
+        shared = grams.shared_grams(words)  # first, so that its working memory is free again for the vectors
+    vectors = make(network)
+    if options.export == "joint":
+        if options.spelling:
+            spelling.add_fitted_grams(vectors, shared, counts, options.spelling)
+            normalise(vectors)
+        if options.vector_size >= _SMALLEST_WITH_FREQUENCY:
+            vectors[:, -1] = _FREQUENCY_RANGE * (counts / (counts + _FREQUENCY_HALF_COUNT) - 0.5)
+    elif options.spelling:
+        vectors -= mean_row(normalise(vectors))
+        spelling.add_kin(normalise(vectors), shared, counts, options.spelling)
+    return vectors
 
 
-def _squares(rows: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", rows, rows)
+def _summed(network: Network) -> np.ndarray:
+    """W and W', each centred and scaled to rows of a set root-mean-square length, added up."""
+    vectors, blocks = np.zeros(network.w_in.shape, np.float32), row_blocks(*network.w_in.shape)
+    for matrix, length in (network.w_out, _SUM_OUTPUT_SHARE), (network.w_in, 1):
+        mean = mean_row(matrix)
+        spread = sum(squares(matrix[block] - mean).sum(dtype=np.float64) for block in blocks) / len(matrix)
+        for block in blocks:
+            vectors[block] += (matrix[block] - mean) * np.float32(length / (np.sqrt(spread) or 1))
+    return vectors
 
 
-def _centred(matrix: np.ndarray) -> np.ndarray:
-    return matrix - matrix.mean(axis=0, dtype=np.float64).astype(np.float32)
+def _reduced(network: Network) -> np.ndarray:
+    """The rows of W and W' side by side, on their main axes, with length 1. The frequency's column is zero."""
+    words, size = network.w_in.shape
+    weights = np.sqrt(network.counts + 1, dtype=np.float32)
+    weights /= weights.sum()
+    sides = []
+    for matrix, length in (network.w_in, 1), (network.w_out, _JOINT_OUTPUT_SHARE):
+        mean = np.einsum("i,ij->j", weights, matrix)
+        lengths = np.sqrt(np.concatenate([squares(matrix[b] - mean) for b in row_blocks(words, size)]))
+        sides.append((matrix, mean, length / np.maximum(lengths, 1e-20)[:, None]))
+
+    def side_by_side(rows: slice, columns: slice) -> np.ndarray:
+        return np.hstack(
+            [(matrix[rows, columns] - mean[columns]) * scale[rows] for matrix, mean, scale in sides]
+        )
+
+    vectors, parts = np.empty((words, size), np.float32), -(-size // _WIDEST_REDUCTION)
+    for part in range(parts):
+        columns = slice(part * size // parts, (part + 1) * size // parts)
+        width = columns.stop - columns.start
+        moments = np.zeros((2 * width, 2 * width))
+        for block in row_blocks(min(words, _AXIS_WORDS), 2 * width):
+            weighted = side_by_side(block, columns) * np.sqrt(weights[block, None])
+            moments += weighted.T @ weighted
+        axes = _main_axes(moments, width)
+        for block in row_blocks(words, 2 * width):
+            np.matmul(side_by_side(block, columns), axes, out=vectors[block, columns])
+    if size >= _SMALLEST_WITH_FREQUENCY:
+        vectors[:, -1] = 0
+    return normalise(vectors)
 
 
-def _standardised(matrix: np.ndarray, length: float) -> np.ndarray:
-    """Centred, and scaled so that the rows' root-mean-square length is this."""
-    centred = _centred(matrix)
-    centred *= np.float32(length / (np.sqrt(_squares(centred).mean(dtype=np.float64)) or 1))
-    return centred
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / np.maximum(np.sqrt(_squares(rows)), 1e-20)[:, None]
-
-
-def _shared_grams(words: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    """For each character n-gram of "<word>" that several words have, those words: all in a row, and the starts."""
-    marked = [f"<{word[:_SPELT_CHARACTERS]}>" for word in words]
-    codes = np.frombuffer("".join(marked).encode("utf-32-le"), "<u4").astype(np.uint64)
-    owners = np.repeat(np.arange(len(words), dtype=np.uint64), list(map(len, marked)))
-    # A hash of the n-gram fills the bits above the word's id, so that one plain sort groups them.
-    id_bits, hashes, keys = np.uint64(len(words).bit_length()), codes, []
-    for length in range(1, _LONGEST_GRAM + 1):
-        hashes = (hashes[: len(codes) - length + 1] + codes[length - 1 :]) * np.uint64(0x9E3779B97F4A7C15)
-        hashes ^= hashes >> np.uint64(29)
-        if length >= _SHORTEST_GRAM:
-            owner = owners[length - 1 :]
-            keys.append((hashes << id_bits | owner)[owners[: len(owner)] == owner])
-    pairs = np.sort(np.concatenate(keys))
-    pairs = pairs[np.append(True, pairs[1:] != pairs[:-1])[: len(pairs)]]
-    grams = pairs >> id_bits
-    sizes = np.diff(np.flatnonzero(np.r_[True, grams[1:] != grams[:-1], True]))
-    members = (pairs - (grams << id_bits))[np.repeat(sizes > 1, sizes)[: len(pairs)]]
-    return members.astype(np.int32), np.append(0, np.cumsum(sizes[sizes > 1]))
-
-
-def _with_spelling(vectors: np.ndarray, words: list[str], counts: np.ndarray, strength: float) -> np.ndarray:
-    """Add to each word the words that share parts of its spelling, as far as those parts carry meaning."""
-    from scipy.sparse import csr_array
-
-    unit = _unit(_centred(_unit(vectors)))
-    members, starts = _shared_grams(words)
-    if not len(members):
-        return unit
-    grams = csr_array((np.ones(len(members), np.float32), members, starts), (len(starts) - 1, len(unit)))
-    sizes, sums = np.diff(starts).astype(np.float32), grams @ unit
-    coherence = (_squares(sums) - sizes) / (sizes * (sizes - 1))  # the mean cosine of an n-gram's words
-    trust = np.maximum(coherence, 0) ** 2
-    weights = trust / (sizes + 2)
-    sums *= weights[:, None]
-    kin = grams.T @ sums
-    kin -= (grams.T @ weights)[:, None] * unit  # a word is not its own kin
-    # Where spelling says nothing, as with the ids of a graph's nodes, the mean coherence is near 0.
-    strength *= np.clip(coherence.mean() / _FULL_COHERENCE, 0, 1)
-    rarity = np.sqrt(_HALF_COUNT / (_HALF_COUNT + counts))
-    kin *= (strength * rarity / np.maximum(grams.T @ trust, 1e-6)).astype(np.float32)[:, None]
-    unit += kin
-    return unit
+def _main_axes(moments: np.ndarray, count: int) -> np.ndarray:
+    """A column for each, the strongest first, scaled so that the strong ones dominate a little less."""
+    variances, axes = (part[..., ::-1][..., :count] for part in np.linalg.eigh(moments))
+    signs = np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(count)])  # LAPACK's own are arbitrary
+    return (axes * signs * np.maximum(variances, 1e-9) ** -_WHITENING).astype(np.float32)

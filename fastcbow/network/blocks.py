@@ -1,0 +1,42 @@
+"""Work on a large matrix piece by piece, so that it is never copied whole."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+
+from fastcbow.system.machine import usable_cores
+
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
+
+BLOCK_FLOATS = 1 << 18
+MOST_THREADS = 4  # each holds working memory, and more would wait for the memory bus
+
+
+def row_blocks(rows: int, columns: int) -> list[slice]:
+    step = max(1, BLOCK_FLOATS // columns)
+    return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
+
+
+def on_threads(
+    work: Callable[[Piece], Result], pieces: Iterable[Piece], most: int = MOST_THREADS
+) -> list[Result]:
+    with ThreadPoolExecutor(min(usable_cores(), most)) as pool:
+        return list(pool.map(work, pieces))
+
+
+def squares(rows: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", rows, rows)
+
+
+def normalise(rows: np.ndarray, length: float = 1) -> np.ndarray:
+    """Scale each row to this length, in place. A row of zeros stays."""
+    rows *= (length / np.maximum(np.sqrt(squares(rows)), 1e-20))[:, None]
+    return rows
+
+
+def mean_row(matrix: np.ndarray) -> np.ndarray:
+    sums = [np.einsum("ij->j", matrix[block]) for block in row_blocks(*matrix.shape)]
+    return (np.array(sums, np.float64).sum(axis=0) / len(matrix)).astype(np.float32)

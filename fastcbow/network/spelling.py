@@ -1,0 +1,103 @@
+"""The two ways in which exported vectors learn from spelling. Both change the matrix in place."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from fastcbow.kernels.grams import share_means
+from fastcbow.kernels.simd.matrix import LINE_FLOATS, Matrix
+
+from .blocks import mean_row, on_threads
+from .grams import Groups
+
+_FULL_COHERENCE = 0.05
+_SAMPLED_GRAMS = 2000  # of each length
+
+_KIN_PRIOR = np.float32(2)
+_KIN_HALF_COUNT = 100
+
+_FIT_PRIOR = np.float32(30)  # an n-gram needs this many words to get half of their mean
+_FIT_HALF_COUNT = 200
+_FIT_STRENGTH = 2.2
+_TRUSTED_COUNT = 30  # a word seen this often has half a say
+
+
+def add_kin(unit: np.ndarray, grams: list[Groups], counts: np.ndarray, strength: float) -> None:
+    """Add to each word the words that share its n-grams, as far as each n-gram's words are alike."""
+    coherences = [groups.coherence(unit) for groups in grams]
+    trusts = [np.maximum(coherence, 0) ** 2 for coherence in coherences]
+    own_share, all_trust = np.zeros((2, len(unit)), np.float32)
+    for groups, trust in zip(grams, trusts, strict=True):
+        sizes = groups.sizes
+        np.add.at(
+            own_share, groups.members, np.repeat(trust / (sizes.astype(np.float32) + _KIN_PRIOR), sizes)
+        )
+        np.add.at(all_trust, groups.members, np.repeat(trust, sizes))
+    steps = _steps(strength * _meaningfulness(coherences), counts, _KIN_HALF_COUNT)
+    steps /= np.maximum(all_trust, 1e-6)[:, None]
+    kept, weights = 1 - steps * own_share[:, None], np.ones(len(unit), np.float32)  # no word is its own kin
+
+    def of_columns(columns: np.ndarray, copy: Matrix) -> None:
+        kin = Matrix(len(unit), LINE_FLOATS)
+        for groups, trust in zip(grams, trusts, strict=True):
+            share_means(copy, kin, *groups, trust, weights, _KIN_PRIOR)
+        _blend(columns, kept, kin, steps)
+
+    _by_columns(of_columns, unit)
+
+
+def add_fitted_grams(unit: np.ndarray, grams: list[Groups], counts: np.ndarray, strength: float) -> None:
+    """Fit each word's vector as a sum of vectors of its n-grams, and add that sum to it.
+
+    The fit is one pass of ridge regression by coordinates: each n-gram takes its share of what the earlier
+    ones left unexplained. Only that remainder is kept, so there is no table of n-grams.
+    """
+    mean = mean_row(unit)
+    by_chance = mean @ mean
+    strength *= _meaningfulness(
+        [groups.sample(_SAMPLED_GRAMS).coherence(unit) - by_chance for groups in grams]
+    )
+    steps = _steps(_FIT_STRENGTH * strength, counts, _FIT_HALF_COUNT)
+    weights = (counts + 1) / (counts + 1 + _TRUSTED_COUNT)
+    weights = (weights / weights.mean()).astype(np.float32)
+    gains = [np.full(len(groups.starts) - 1, -1, np.float32) for groups in grams]
+    kept, taken = 1 + steps, -steps
+
+    def of_columns(columns: np.ndarray, remainder: Matrix) -> None:
+        for groups, gain in zip(grams, gains, strict=True):
+            share_means(remainder, remainder, *groups, gain, weights, _FIT_PRIOR)
+        _blend(columns, kept, remainder, taken)
+
+    _by_columns(of_columns, unit)
+
+
+def _meaningfulness(coherences: list[np.ndarray]) -> float:
+    """From 1 for a language down to 0 where spelling says nothing, as with the ids of a graph's nodes."""
+    mean = sum(float(part.sum()) for part in coherences) / max(sum(map(len, coherences)), 1)
+    return min(max(mean / _FULL_COHERENCE, 0), 1)
+
+
+def _steps(strength: float, counts: np.ndarray, half_count: int) -> np.ndarray:
+    """A column of how far each word moves: rare words most."""
+    return (strength * np.sqrt(half_count / (half_count + counts))).astype(np.float32)[:, None]
+
+
+def _by_columns(work: Callable[[np.ndarray, Matrix], None], matrix: np.ndarray) -> None:
+    """Call `work` with each strip of columns and a copy of it, whose rows are one cache line each.
+
+    Strips do not depend on each other, so the result is the same on any number of threads.
+    """
+
+    def of_strip(start: int) -> None:
+        columns, copy = matrix[:, start : start + LINE_FLOATS], Matrix(len(matrix), LINE_FLOATS)
+        copy.values[:, : columns.shape[1]] = columns
+        work(columns, copy)
+
+    on_threads(of_strip, range(0, matrix.shape[1], LINE_FLOATS))
+
+
+def _blend(columns: np.ndarray, kept: np.ndarray, other: Matrix, taken: np.ndarray) -> None:
+    added = other.values[:, : columns.shape[1]]
+    added *= taken
+    columns *= kept
+    columns += added

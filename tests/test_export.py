@@ -1,0 +1,126 @@
+import dataclasses
+import tracemalloc
+
+import numpy as np
+import pytest
+
+import fastcbow
+from fastcbow.network import Network, blocks, export, grams
+from fastcbow.options import Options
+from tests import export_reference as reference
+from tests.samples import topic_lines, topic_purity
+
+OPTIONS = {"preset": "quality", "vector_size": 16, "sample": 0}
+EXPORTS = ["input", "sum", "joint"]
+
+
+def exported(network, words, **options):
+    changed = dataclasses.replace(network, options=dataclasses.replace(network.options, **options))
+    return export.exported(changed, words)
+
+
+def random_network(words, size, **options):
+    random = np.random.default_rng(0)
+    network = Network.untrained(Options(vector_size=size, **options), np.arange(words, 0, -1))
+    network.w_out = random.standard_normal((words, size), np.float32)
+    return network
+
+
+@pytest.fixture(scope="module")
+def model(austen):
+    return fastcbow.train(austen, preset="quality", vector_size=20, max_final_vocab=900, epochs=3, workers=1)
+
+
+@pytest.mark.parametrize("spelling", [0, 1.5])
+@pytest.mark.parametrize("kind", EXPORTS)
+def test_vectors_match_the_reference(model, kind, spelling, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_FLOATS", 3000)
+    network, words = model.network, model.vocabulary.words
+    found = exported(network, words, export=kind, spelling=spelling)
+    parts = network.w_in.astype(float), network.w_out.astype(float), words, network.counts
+    expected = reference.exported(*parts, kind, spelling)
+    if kind == "joint":  # an axis may point either way
+        expected *= np.sign((found * expected).sum(axis=0))
+    np.testing.assert_allclose(found, expected, atol=2e-4)
+
+
+def test_words_are_grouped_by_their_ngrams():
+    random = np.random.default_rng(0)
+    words = sorted(
+        {"".join(random.choice(list("ab가\U0001f600\ud800>"), n)) for n in random.integers(0, 60, 300)}
+    )
+    for length, groups in zip(grams.GRAM_LENGTHS, grams.shared_grams(words), strict=True):
+        found = [part.tolist() for part in np.split(groups.members, groups.starts[1:-1])]
+        assert found == reference.groups(words, length)
+
+
+@pytest.mark.parametrize("kind", EXPORTS)
+def test_neither_threads_nor_the_layout_of_the_weights_change_a_bit(model, kind, monkeypatch):
+    network, words = model.network, model.vocabulary.words
+    expected = exported(network, words, export=kind, spelling=1)
+    views = dataclasses.replace(network)
+    views.matrices = [np.pad(matrix, [(0, 0), (0, 12)])[:, :20] for matrix in network.matrices]
+    for matrix in views.matrices:
+        matrix.flags.writeable = False
+    monkeypatch.setattr(blocks, "usable_cores", lambda: 1)
+    assert np.array_equal(exported(views, words, export=kind, spelling=1), expected)
+
+
+def test_joint_lists_fewer_rare_words_beside_frequent_ones(austen):
+    model = fastcbow.train(austen, preset="quality", vector_size=48, workers=1)
+    words, rare = model.vocabulary.words, {}
+    for kind in "sum", "joint":
+        vectors = fastcbow.Vectors(words, exported(model.network, words, export=kind, spelling=1))
+        rows = [
+            vectors.key_to_index[w] for near in vectors.most_similar_batch(words[200:700]) for w, _ in near
+        ]
+        rare[kind] = np.mean(model.vocabulary.counts[rows] < 20)
+    assert rare["joint"] < 0.6 * rare["sum"]
+    assert "brother" in dict(vectors.most_similar("sister", topn=5))
+
+
+@pytest.mark.parametrize("kind", ["sum", "joint"])
+def test_spelling_switches_itself_off_for_meaningless_ids(kind):
+    names = np.random.default_rng(0).permutation(2000) + 1000
+    walks = [
+        [names[500 * "abcd".index(w[0]) + int(w[1:])] for w in line] for line in topic_lines(9000, words=500)
+    ]
+    model = fastcbow.train(walks, workers=1, **OPTIONS)
+    plain, spelt = (
+        exported(model.network, model.vocabulary.words, export=kind, spelling=s) for s in (1e-9, 1)
+    )
+    assert np.abs(plain - spelt).mean() < 0.03 * np.abs(plain).mean()
+
+
+@pytest.mark.parametrize("size", [1, 2, 17, 130])
+@pytest.mark.parametrize("words", [["a", "b"], ["", "가", "x" * 900], ["abc", "abcd"]])
+@pytest.mark.parametrize("kind", ["sum", "joint"])
+def test_tiny_vocabularies_keep_their_words_apart(kind, words, size):
+    vectors = exported(random_network(len(words), size), words, export=kind, spelling=1)
+    assert vectors.shape == (len(words), size) and vectors.dtype == np.float32
+    assert np.isfinite(vectors).all() and np.ptp(vectors, axis=0).max() > 0.01
+
+
+def test_untrained_weights_give_finite_vectors():
+    network = Network.untrained(Options(export="joint", spelling=1), np.array([5, 0]))
+    network.w_in[:] = 0
+    assert np.isfinite(export.exported(network, ["walk", "walks"])).all()
+
+
+def test_wide_vectors_are_reduced_in_parts(monkeypatch):
+    monkeypatch.setattr(export, "_WIDEST_REDUCTION", 7)
+    assert topic_purity(fastcbow.train(topic_lines(1500), export="joint", **OPTIONS).vectors) == 1
+
+
+@pytest.mark.parametrize("kind", EXPORTS)
+def test_memory_stays_within_the_estimate(kind):
+    words = [np.random.default_rng(seed).bytes(20).hex() for seed in range(30_000)]
+    network = random_network(len(words), 64, export=kind, spelling=1)
+    export.exported(random_network(2, 64, export=kind, spelling=1), ["abc", "abcd"])  # compiles
+    tracemalloc.start()
+    try:
+        export.exported(network, words)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < export.export_bytes(len(words), network.options) < 4 * peak
