@@ -119,6 +119,10 @@ def test_the_first_of_twins_is_kept_as_in_gensim(load, tmp_path, monkeypatch, na
     assert_holds(vectors, list("abcdef"), keyed[list("abcdef")])
 
 
+def test_most_words_may_hold_spaces(load):
+    assert_holds(load(CLEAN[4:].replace(b"king", b". .").replace(b"said", b"a b")), ["the", ". .", "a b"])
+
+
 @pytest.mark.parametrize("count", [b"2", b"3"])
 def test_gloves_header_need_not_count_its_unknown_word(load, count):
     assert_holds(load(count + CLEAN[1:].replace(b"said", b"<unk>")), ["the", "king", "<unk>"])

@@ -1,5 +1,6 @@
 """A file of another kind is named, and the way that its message gives works."""
 
+import io
 import pickle
 import re
 import shutil
@@ -55,6 +56,16 @@ def test_what_gensim_saved(tmp_path, name):
     for saved in (model, model.wv):
         saved.save(str(tmp_path / name))
         np.testing.assert_array_equal(follow(tmp_path / name).vectors, model.wv.vectors)
+
+
+@pytest.mark.parametrize("contents", [b"PK\3\4", b"the 31\n", b"2 1\na 1\nb x\n", b"3 1\na 1\n", b"a,b,c\n"])
+def test_no_message_shows_the_query_of_a_url(vectors, monkeypatch, contents):
+    for module in ("formats.reading", "evaluation.questions"):
+        monkeypatch.setattr(f"fastcbow.vectors.{module}.reading", lambda _: io.BytesIO(contents))
+    for read in (Vectors.load, vectors.evaluate):
+        with pytest.raises(ValueError, match=r"localhost/v\.txt") as caught:
+            read("http://localhost/v.txt?signature=secret")
+        assert "secret" not in str(caught.value)
 
 
 def test_arrays_and_pickles(vectors, tmp_path):

@@ -57,6 +57,7 @@ def test_pair_files_as_people_save_them(evaluate, peer, tmp_path, text):
     "text",
     [
         "man king woman queen\nman king woman dwarf",
+        "// Copyright 2013\n: royal\nman king woman queen\nman king woman dwarf",
         "man\u00a0king woman queen\n\u00a0\nman king woman dwarf",
         "\ufeff# note\r\n:royal\r\n\r\nMAN\tKing  woman queen \r\nman king woman dwarf\r\n",
     ],
@@ -73,7 +74,10 @@ def test_analogy_files_as_people_save_them(evaluate, vectors, text):
         (table() + "king,man,3\n", "line 7"),
         (table() + "king\t\t3\n", "line 7"),
         (table() + "king\tman\t1e999\n", "line 7 .*not finite"),
-        *((f"king\tman\t{rating}\n" + table(), "line 1") for rating in ["", "NaN", "n/a", "7.5x", "?"]),
+        *(
+            (f"king\tman\t{rating}\n" + table(), "line 1")
+            for rating in ["", "NaN", "n/a", "7.5x", "?", "about 7.5"]
+        ),
         *((f"a,b,score\nking,man,{rating}\n" + table(","), "line 2") for rating in ["NaN", "about 7"]),
         ("king,man,3\n" + table(), "line 1"),
         ("a\tb\tscore\n", "no word pairs"),
@@ -81,10 +85,11 @@ def test_analogy_files_as_people_save_them(evaluate, vectors, text):
         ("a,b,similarity,relatedness\nking,man,3,5\ntea,cup,1,9\n", "line 2 .*ambiguous"),
         ("king,man,3,0.5\ntea,cup,1,0.25\n", "line 1 .*ambiguous"),
         ("a,b,score\nking,man,3,5\ntea,cup,1,25\n", "line 2 .*ambiguous"),
-        ("king man 3 4 2 5\ntea cup 1 2 1 3\n", "line 1 .*ambiguous"),
+        ("king man 3 4 2 5\ntea cup 1 2 1 9\n", "line 1 .*ambiguous"),
         ("king man boy 3.5\ntea cup pot 1.5\n", "line 1 .*ambiguous"),
         ("king;man;980\nking;queen;1,200\n", "line 2 .*decimals or thousands"),
         (": part\nman king woman\n", "line 2 .*four words"),
+        ('{"a": "king", "score": 3, "b": "man"}\n', "is JSON"),
         (": part\n", "no questions"),
         ("# nothing\n", "no analogies and no word pairs"),
     ],
@@ -123,6 +128,7 @@ def test_another_encoding_must_be_named(evaluate, vectors, tmp_path):
         ),
         pytest.param("", "{r} {a} -- {b}", id="Rel-122"),
         ("", "{r}\t{a}\t{b}"),
+        ("", "{a}\t{b}\t{low}\t{high}\t{r}"),
         ("", "{a};{r};{b}"),
         ("", "{k},{a},{b},{r}"),
         ("", "{a},{b},{r},note {k}"),
@@ -139,7 +145,16 @@ def test_columns_in_any_number_and_order(tmp_path, header, row, count):
     relations = ["NONE", "SYNONYMS", "ANTONYMS"]
     lines = [
         row.format(
-            a=a, b=b, r=r, k=k, v=k * 5 % 3, relation=relations[k % 3], tag="isM"[k % 3], more="\t4" * (k % 2)
+            a=a,
+            b=b,
+            r=r,
+            low=float(r) - 1,
+            high=float(r) + 1,
+            k=k,
+            v=k * 5 % 3,
+            relation=relations[k % 3],
+            tag="isM"[k % 3],
+            more="\t4" * (k % 2),
         )
         for k, (a, b, r) in enumerate(PAIRS[:count])
     ]
@@ -174,6 +189,9 @@ def test_ids_are_words(tmp_path, text):
         "2 3\nthe 0.1 0.2 0.3\ncat 0.4 0.5 0.6\n",
         ": 0.1 0.2 0.3\ncat 0.4 0.5 0.6\n",
         "the 31\ncat 9\n",
+        pytest.param("7\tthe\t31\n2\tcat\t9\n5\tdog\t7\n", id="gensim's Dictionary"),
+        pytest.param("".join(f"ant-n\tinsect\tattri\tw{k}-j\n" for k in range(20)), id="BLESS"),
+        "cat animal hypernym True\ndog tail part False\n",
     ],
 )
 def test_a_file_of_another_kind_is_told_which_layouts_are_read(evaluate, text):

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 RATING = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?")
-TAG = re.compile(r"\W+|[a-z]|noun|verb|adj|adjective|adv|adverb|(?:nn|vb|jj)\w{,6}", re.IGNORECASE)
+TAG = re.compile(r"\W+|[a-z]|noun|verb|adj|adjective|adv|adverb|true|false|(?:nn|vb|jj)\w{,6}", re.IGNORECASE)
 
 _WORD_NAME = re.compile(r"(?:word|w|term|lemma|concept|item|verb|noun)[\W_]*[12ab]\W*$", re.IGNORECASE)
 _RATING_NAMES = (  # the likelier first
@@ -22,11 +22,17 @@ def number(cell: str) -> float:
     return float(cell.replace(",", "."))
 
 
+def _is_mean(row: Sequence[str], column: int, first: int) -> bool:
+    """Whether this cell is the rounded mean of the row's numbers from `first` on."""
+    values = {k: number(cell) for k, cell in enumerate(row) if k >= first and RATING.fullmatch(cell)}
+    return column in values and abs(values[column] - sum(values.values()) / len(values)) <= 0.05
+
+
 class Columns:
     """The columns of a sample of rows. What most of a column's cells are, it is."""
 
     def __init__(self, rows: Sequence[Sequence[str]]) -> None:
-        self._row_count = len(rows)
+        self._rows = rows
         self.width = Counter(map(len, rows)).most_common(1)[0][0]
         self._cells = [[row[k] for row in rows if k < len(row) and row[k]] for k in range(self.width)]
         self.numeric = [k for k in range(self.width) if self._mostly(RATING, k)]
@@ -40,7 +46,7 @@ class Columns:
     def _numbers_rows(self) -> bool:
         """Whether the first column counts the rows, also where some were taken out."""
         ids = [int(cell) for cell in self._cells[0] if cell.isdecimal() and len(cell) < 20]
-        return len(ids) == self._row_count and ids == sorted(set(ids))
+        return len(ids) == len(self._rows) and ids == sorted(set(ids))
 
     def words(self, names: Sequence[str]) -> list[int]:
         """The columns that may hold the words. They are clear if there are two."""
@@ -48,6 +54,8 @@ class Columns:
         if len(named) == 2:
             return named
         texts = [k for k in range(self.width) if k not in self.numeric and self._cells[k]]
+        if len(texts) == 1 and len(self._rows) > 2 and not any(map(RATING.fullmatch, self._cells[texts[0]])):
+            return texts  # one word and its numbers
         if len(texts) < 2:  # ids may be words, but the numbers of a vector may not
             first = int(self.width == 4 and names[:1] == [""])
             ids = [k for k in (first, first + 1) if self._is_whole(k)]
@@ -73,13 +81,13 @@ class Columns:
                 return named[:1] if all(self._order(k) == self._order(named[0]) for k in named) else named
         if found[:1] == [0] and (name.get(0) == "" or (len(found) > 1 and self._numbers_rows())):
             found = found[1:]
-        return found[:1] if len(found) > 2 and self._is_mean(found[0], found[1:]) else found
+        if len(found) < 3:
+            return found
+        if not self._is_whole(found[0]) and all(map(self._is_whole, found[1:])):
+            return found[:1]  # a mean, perhaps without outliers, and then each rater's own rating
+        return [k for k in found if all(_is_mean(row, k, found[0]) for row in self._rows)] or found
 
     def _order(self, k: int) -> list[int]:
         """The same for a rating on two scales."""
         values = [number(cell) for cell in self._cells[k] if RATING.fullmatch(cell)]
         return sorted(range(len(values)), key=values.__getitem__)
-
-    def _is_mean(self, mean: int, votes: Sequence[int]) -> bool:
-        """Whether each rater's own rating follows, as a whole number."""
-        return not self._is_whole(mean) and all(map(self._is_whole, votes))

@@ -17,8 +17,9 @@ Line = tuple[int, str]
 
 _SEPARATORS = "\t;, "
 _SAMPLE_LINES = 200
-_FRACTION = re.compile(r"\d\.\d")
+_ENDS_IN_FRACTION = re.compile(r"\d[.,]\d+\s*$")
 _PART_OF_SPEECH = re.compile(r"(?<=.)[-_][nvjar]$", re.IGNORECASE)
+_NO_ITEM = re.compile(r'[\t;, "]*+(?:$|#|// )')
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _COLUMN_NAME = re.compile(r"(?!(?:n/?a|nan|null|none|inf)$)[(\[]?[^\W\d]", re.IGNORECASE)
 _PAIR_FORM = "two words and a rating, split by tabs, commas, semicolons or spaces throughout"
@@ -64,9 +65,7 @@ def _lines(path: PathLike, encoding: str) -> list[Line]:
             "or name its encoding with encoding= (--set-encoding)"
         ) from None
     every = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    lines = [
-        (n, line) for n, line in enumerate(every, 1) if line.lstrip(_SEPARATORS + '"')[:1] not in ("", "#")
-    ]
+    lines = [(n, line) for n, line in enumerate(every, 1) if not _NO_ITEM.match(line)]
     if not lines:
         raise ValueError(f"{shown(path)} holds no analogies and no word pairs")
     return lines
@@ -133,7 +132,7 @@ def _first_pair(lines: list[Line], table: list[list[str]], separator: str, numer
     """The place of the first line below any titles and the header. A pair with a bad rating is neither."""
     for place, cells in enumerate(table):
         is_named = any(_COLUMN_NAME.match(cells[k]) for k in numeric if k < len(cells))
-        is_named &= not any(RATING.fullmatch(cell) and not cell.isdigit() for cell in cells)
+        is_named &= not any(map(_ENDS_IN_FRACTION.search, cells))
         is_header = len(cells) >= 3 and (is_named or cells[:3] == ["", "0", "1"])  # pandas' unnamed columns
         if is_header and separator != " ":  # with spaces, a title looks just like a header
             return place + 1
@@ -156,7 +155,7 @@ def _pairs(path: str, lines: list[Line]) -> Pairs:
     if not (rated := list(itertools.islice(filter(_is_rated, table), _SAMPLE_LINES))):
         raise ValueError(f"{path} has a header but no word pairs")
     columns = Columns(rated)
-    has_votes = len(columns.numeric) > 3  # the number of raters may differ from pair to pair
+    has_votes = len(columns.numeric) > 2 + bool(names)  # the number of raters may differ from pair to pair
     if len(names) == columns.width - 1 and 0 in columns.numeric:  # R gives its row names no heading
         names = ["", *names]
     if (len(names) < columns.width and not has_votes) or (len(names) > columns.width and separator == " "):
@@ -186,15 +185,18 @@ def _pairs(path: str, lines: list[Line]) -> Pairs:
 def _holds_analogies(start: list[str]) -> bool:
     """Whether it starts with a section, or is four words a line, not some table that happens to split so."""
     if start[0].lstrip().startswith(":"):  # which is also a word in a vector file
-        return 2 * sum(bool(_FRACTION.search(text)) for text in start[1:]) < len(start)
+        return 2 * sum(bool(_ENDS_IN_FRACTION.search(text)) for text in start[1:]) < len(start)
     if any(RATING.fullmatch(cell) for text in start for cell in re.split('[\t;, "]+', text)):
         return False
     questions = [words for text in start if len(words := text.split()) == 4]
     if 2 * len(questions) < len(start) or any(0 < text.strip().count("\t") < 3 for text in start):
         return False
-    tags = sum(all(map(TAG.fullmatch, column)) for column in zip(*questions, strict=True))
-    is_prose = all(any(word[-1] in ",;:.?!" for word in words) for words in questions)
-    return not is_prose and (tags in (0, 4) or len(questions) == 1)
+    if all(any(word[-1] in ",;:.?!" for word in words) for words in questions):  # prose, or commas
+        return False
+    a, b, c, d = columns = [set(column) for column in zip(*questions, strict=True)]
+    tags = sum(all(map(TAG.fullmatch, column)) for column in columns)
+    has_categories = any(len(x) > 8 * len(y) for x, y in [(a, b), (b, a), (c, d), (d, c)])
+    return not has_categories and (tags in (0, 4) or len(questions) == 1)
 
 
 def read_set(path: PathLike, encoding: str) -> Analogies | Pairs:

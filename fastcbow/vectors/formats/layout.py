@@ -6,7 +6,6 @@ from collections import Counter
 SAMPLE_LINES = 32
 
 _NUMBER = re.compile(rb"[-+]?(?:\.?\d[-+.\da-fxp]*|inf|infinity|nan)", re.IGNORECASE)
-_FRACTION = re.compile(rb"[-+]?\d*\.\d+(?:e[-+]?\d+)?", re.IGNORECASE)
 
 
 def _rows(lines: list[bytes], word_end: bytes) -> list[list[bytes]]:
@@ -30,7 +29,7 @@ def find_word_end(lines: list[bytes]) -> bytes:
 def find_size(name: str, lines: list[bytes], word_end: bytes) -> int:
     """The vector size of a file without a header, which many other kinds of file resemble."""
     rows = _rows(lines, word_end)
-    if 2 * len(rows) < len(lines):
+    if 2 * len(rows) < len(lines) and not _rows(lines[:1], word_end):
         raise ValueError(
             f"{name} is not a vector file, whose lines are a word and its numbers (like -0.25) with spaces or "
             f"tabs between them; it begins with {lines[0][:60].decode(errors='replace')!r}"
@@ -39,7 +38,7 @@ def find_size(name: str, lines: list[bytes], word_end: bytes) -> int:
     words, firsts = [row[0] for row in rows], [row[1] for row in rows]
     if size == 1 and (word_end == b"\t" or not any(b"." in first for first in firsts)):
         kind = "a vocabulary, with a count or a score for each word"
-    elif all(map(_FRACTION.fullmatch, words)):
+    elif all(map(_NUMBER.fullmatch, words)) and 2 * sum(b"." in word for word in words) >= len(words):
         kind = "a matrix without words; use Vectors(words, numpy.loadtxt(path))"
     elif all(map(bytes.isdigit, words + firsts)) and len(set(words)) < len(words):
         kind = "a table of ids"

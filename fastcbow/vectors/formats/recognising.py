@@ -32,6 +32,7 @@ _KINDS = {
     rb"\xfd7zXZ": "compressed with xz; unpack it, or end its name in .xz",
     rb"\x28\xb5\x2f\xfd": "compressed with Zstandard; unpack it, or end its name in .zst",
     rb"PAR1\x15|\x89HDF|SQLite format 3\0": "a Parquet, HDF5 or SQLite file; use that format's library",
+    rb'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:': "JSON; read it with the json module",
     rb"version https://git-lfs": "a Git LFS pointer; fetch the file itself with git lfs pull",
     rb"(?i)\s*<(?:!doctype html|html[^\n]*\s*<head)": "a web page; download the file that it links to",
 }
