@@ -1,7 +1,6 @@
 """Opening users' files, and writing files whole or not at all."""
 
 import contextlib
-import contextvars
 import errno
 import io
 import os
@@ -18,7 +17,6 @@ from .urls import Download, without_secrets
 PathLike = str | os.PathLike[str]
 STANDARD_INPUT = "-"
 _DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/")
-_rehearsing = contextvars.ContextVar("rehearsing", default=False)
 
 
 def is_url(name: PathLike) -> bool:
@@ -72,22 +70,21 @@ def is_device(path: PathLike) -> bool:
     return file.exists() and (str(file).startswith(_DESCRIPTORS) or not (file.is_file() or file.is_dir()))
 
 
-def _destination(target: Path) -> contextlib.AbstractContextManager[BinaryIO]:
+def _destination(target: Path, keep: bool) -> contextlib.AbstractContextManager[BinaryIO]:
     if not is_device(target):
-        return replacing(Path(os.path.realpath(target)), keep=not _rehearsing.get())
+        return replacing(Path(os.path.realpath(target)), keep)
     if target.is_socket() or not os.access(target, os.W_OK):
         raise OSError(errno.EACCES, "it cannot be opened for writing")
-    # Closing a pipe would end its reader. Appending respects the shell's >>.
-    return io.BytesIO() if _rehearsing.get() else target.open("ab")
+    # Appending respects the shell's >>. A trial must not open a pipe, as closing it would end its reader.
+    return target.open("ab") if keep else io.BytesIO()
 
 
 @contextlib.contextmanager
-def writing(path: PathLike, pack: bool = True) -> Iterator[BinaryIO]:
-    """A stream that replaces `path` when it is complete, compressed if the name says so."""
+def _writing(path: PathLike, pack: bool, keep: bool) -> Iterator[BinaryIO]:
     if is_url(path):
         raise ValueError(f"cannot write to {shown(path)}: give a local path, and upload the file afterwards")
     try:
-        with _destination(Path(path).expanduser()) as stream:
+        with _destination(Path(path).expanduser(), keep) as stream:
             if pack and (ending := _compression(path)):
                 with packing(stream, ending) as packed:
                     yield packed
@@ -98,17 +95,12 @@ def writing(path: PathLike, pack: bool = True) -> Iterator[BinaryIO]:
         raise OSError(error.errno, f"cannot write {path}: {cause}") from error
 
 
-@contextlib.contextmanager
-def rehearsal() -> Iterator[None]:
-    """In this block `writing` does all but the last step, so it raises its errors and changes no file."""
-    before = _rehearsing.set(True)
-    try:
-        yield
-    finally:
-        _rehearsing.reset(before)
+def writing(path: PathLike, pack: bool = True) -> contextlib.AbstractContextManager[BinaryIO]:
+    """A stream that replaces `path` when it is complete, compressed if the name says so."""
+    return _writing(path, pack, keep=True)
 
 
 def check_writable(path: PathLike) -> None:
-    """Raise now the error that writing `path` would raise after hours of work."""
-    with rehearsal(), writing(path):
+    """Take every step of `writing` but the last, to raise now the error that would come after hours of work."""
+    with _writing(path, pack=True, keep=False):
         pass

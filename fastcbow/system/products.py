@@ -6,7 +6,8 @@ from pathlib import Path
 from .files import PathLike, format_suffix, reading
 
 CLUSTER_FOLDER_PREFIX = "fastcbow-cluster-"
-_WORKING_FILE = re.compile(r"tokens-[0-9a-f]{16}\.u32")
+CHECKPOINT_FILE = "checkpoint.safetensors"
+_WORKING_NAME = re.compile(r"tokens-[0-9a-f]{16}\.u32|(checkpoint|corpus)\.safetensors")
 _STORED_OR_REPORT = re.compile(
     rb'.{8}\{"__metadata__":\{"fastcbow"|\{\n  "version": "[^"]+",\n  "options": \{', re.DOTALL
 )
@@ -15,13 +16,18 @@ _NUMBER = re.compile(rb"-?\d+(\.\d*)?(e[-+]?\d+)?")
 _LONGEST_ROW = 1 << 22
 
 
+def is_working_name(name: str) -> bool:
+    """Whether a checkpoint or an encoded corpus gives one of its files this name."""
+    return bool(_WORKING_NAME.fullmatch(name))
+
+
 def is_product(path: PathLike) -> bool:
     """Whether this regular file is a word2vec file, a model, a report, or part of a checkpoint or encoded corpus."""
     file = Path(path)
     try:
         if not file.is_file():
             return False
-        if _WORKING_FILE.fullmatch(file.name) or (file.name == "lock" and not file.stat().st_size):
+        if is_working_name(file.name) or (file.name == "lock" and not file.stat().st_size):
             return True
         if any(folder.startswith(CLUSTER_FOLDER_PREFIX) for folder in file.parts[:-1]):
             return True

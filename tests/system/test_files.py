@@ -2,7 +2,6 @@ import bz2
 import gzip
 import json
 import lzma
-import os
 import subprocess
 import sys
 
@@ -75,11 +74,10 @@ def test_gzip_has_the_usual_level_and_neither_name_nor_time(tmp_path):
     assert packed[10:] == gzip.compress(TEXT, 6)[10:]
 
 
-def test_a_rehearsal_changes_nothing(tmp_path):
+def test_a_check_changes_nothing(tmp_path):
     write(tmp_path / "old", b"precious")
-    with files.rehearsal():
-        write(tmp_path / "old", TEXT)
-        write(tmp_path / "new.gz", TEXT)
+    files.check_writable(tmp_path / "old")
+    files.check_writable(tmp_path / "new.gz")
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"old": b"precious"}
 
 
@@ -97,7 +95,7 @@ with writing({str(path)!r}) as stream:
     with subprocess.Popen([sys.executable, "-c", code], env=environment(), **pipes) as writer:
         writer.stdout.readline()
         write(path, b"first")
-        assert len(os.listdir(tmp_path)) == 2  # noqa: PTH208
+        assert len(list(tmp_path.iterdir())) == 2
         writer.kill()
     write(path, b"second")
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"second"]
