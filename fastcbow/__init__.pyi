@@ -98,7 +98,8 @@ def train(
         scratch: Where the encoded corpus lies during the run: 4 bytes a token.  [default: the system's
             temporary folder]
         checkpoint: A folder for checkpoints and the encoded corpus.
-        checkpoint_every: Seconds between checkpoints.  [default: 600]
+        checkpoint_every: Seconds between checkpoints. Saving never takes more than a fifth of the time.
+            [default: 600]
         resume: Carry on from the checkpoint, or start if there is none.
         validation: Held-out text, whose loss is reported each epoch.
         patience: Stop after this many epochs in a row without a new lowest validation loss.

@@ -18,12 +18,13 @@ from fastcbow.model.model import Model, from_stored, stored_parts
 from fastcbow.network.stored import stored_options
 from fastcbow.options import Options, Reading
 from fastcbow.system import storage
-from fastcbow.system.files import PARTIAL, PathLike
+from fastcbow.system.files import PathLike
+from fastcbow.system.products import CHECKPOINT_FILE
 
 from .job import Job
 from .position import Position
 
-STATE = "checkpoint.safetensors"
+STATE = CHECKPOINT_FILE
 
 
 @contextlib.contextmanager
@@ -72,8 +73,6 @@ class Checkpoints:
                     "or choose another folder"
                 )
             self._stored = storage.Stored(folder / STATE, "checkpoint")
-        for leftover in folder.glob(f".{STATE}*{PARTIAL}"):
-            leftover.unlink()
 
     def _refuse(self, differences: Iterator[str]) -> None:
         if named := list(itertools.islice(differences, 5)):
@@ -128,6 +127,7 @@ class Checkpoints:
             saved["epoch"],
             Totals(**saved["totals"]),
             saved["seconds"],
+            saved.get("stopped", False),
         )
 
     def save(self, model: Model, position: Position) -> None:
@@ -137,6 +137,7 @@ class Checkpoints:
             "chunk_size": position.chunk_size,
             "totals": dataclasses.asdict(position.totals),
             "seconds": position.seconds,
+            "stopped": position.stopped,
         }
         header |= {"corpus": self._corpus, "starting": self._starting}
         storage.write(

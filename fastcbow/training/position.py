@@ -17,6 +17,7 @@ class Position:
     epoch: int = 0  # how many of this run's are complete
     totals: Totals = dataclasses.field(default_factory=Totals)
     seconds: float = 0.0
+    stopped: bool = False  # by a callback, which ends the run for good
 
     def __post_init__(self) -> None:
         self._chunks_done = int(np.count_nonzero(self.done))

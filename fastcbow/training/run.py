@@ -1,5 +1,6 @@
 """The epoch loop."""
 
+import contextlib
 import dataclasses
 import time
 import warnings
@@ -17,6 +18,7 @@ from .checkpoints import Checkpoints
 from .position import Position
 
 _HIGHEST_SANE_LOSS = 1000  # for one decision; guessing costs 0.7, or log V under softmax
+_TRAINING_PER_SAVE = 4  # at least this many times as long as a save took, however often saves are asked for
 
 
 @dataclasses.dataclass
@@ -31,29 +33,48 @@ class Run:
 
     def finish(self) -> None:
         """Train until the last epoch ends or something stops the run."""
-        self._saved_at, self._saved_progress = time.monotonic(), self.position.progress
-        self._saved_epoch = self.position.epoch
+        self._saved, self._next_save = self._state(), time.monotonic() + self.settings.checkpoint_every
+        self._in_callback = False
+        if self.position.stopped:
+            log.info("A callback ended this run after epoch %d.", self.position.epoch)
         try:
             with Progress("Training", 1, self.shows_progress, self.position.progress) as progress:
-                while self.position.epoch < self.model.options.epochs and not self._out_of_patience():
+                while not self._is_over():
                     self._train_epoch(progress)
-                    record = self._close_epoch()
-                    answers = [callback(self.model, record) for callback in self.settings.callbacks]
-                    if any(isinstance(answer, bool | np.bool_) and answer for answer in answers):
-                        break
+                    self._call_back(self._close_epoch())
             self._update_model()
             self._save()
-        except KeyboardInterrupt as interrupt:
-            self._update_model()
-            interrupt.model = self.model  # type: ignore[attr-defined]
-            interrupt.add_note(f"Training stopped at {self.position.progress:.0%}.")
-            if self.checkpoints and self._save():
-                interrupt.add_note(
-                    f"The checkpoint is in {self.checkpoints.folder}. To carry on, run the same again with "
-                    "--resume (resume=True in Python)."
-                )
-            interrupt.add_note("The partly trained model is this exception's .model: sys.last_value.model")
+        except BaseException as error:
+            # After any other error, the weights may be ahead of the position, or useless.
+            if isinstance(error, KeyboardInterrupt) or self._in_callback:
+                # A scheduler or an impatient user often sends a second signal.
+                with contextlib.suppress(KeyboardInterrupt), uninterrupted():
+                    self._hand_over(error)
             raise
+
+    def _hand_over(self, error: BaseException) -> None:
+        """Save the run, and let the exception that stops it carry the model."""
+        self._update_model()
+        vars(error)["model"] = self.model
+        error.add_note(f"Training stopped at {self.position.progress:.0%}.")
+        if self.checkpoints and self._save():
+            error.add_note(
+                f"The checkpoint is in {self.checkpoints.folder}. To carry on, run the same again with "
+                "--resume (resume=True in Python)."
+            )
+        error.add_note("The partly trained model is this exception's .model: sys.last_value.model")
+
+    def _is_over(self) -> bool:
+        position = self.position
+        return position.stopped or position.epoch >= self.model.options.epochs or self._out_of_patience()
+
+    def _call_back(self, record: Epoch) -> None:
+        self._in_callback = True
+        for callback in self.settings.callbacks:
+            answer = callback(self.model, record)
+            if isinstance(answer, bool | np.bool_) and answer:
+                self.position.stopped = True
+        self._in_callback = False
 
     def _train_epoch(self, progress: Progress) -> None:
         position, options = self.position, self.model.options
@@ -65,9 +86,13 @@ class Run:
             detail = f"epoch {position.epoch + 1}/{options.epochs}, loss {position.totals.mean_loss:.3f}"
             progress.update(position.progress, position.totals.words - words, detail)
             words = position.totals.words
-            if time.monotonic() - self._saved_at >= self.settings.checkpoint_every and self.checkpoints:
+            if self.checkpoints and (started := time.monotonic()) >= self._next_save:
                 self._update_model()
                 self._save()
+                now = time.monotonic()
+                self._next_save = now + max(
+                    self.settings.checkpoint_every, _TRAINING_PER_SAVE * (now - started)
+                )
 
     def _close_epoch(self) -> Epoch:
         position, history = self.position, self.model.history
@@ -110,15 +135,17 @@ class Run:
             f"without bound or became NaN; lower alpha, which is {self.model.options.alpha:g}"
         )
 
+    def _state(self) -> tuple[float, int, bool]:
+        return self.position.progress, self.position.epoch, self.position.stopped
+
     def _save(self) -> bool:
         """Whether the folder now has this position. A full disk is no reason to end a run."""
-        state = self.position.progress, self.position.epoch
-        if self.checkpoints is None or state == (self._saved_progress, self._saved_epoch):
+        if self.checkpoints is None or self._state() == self._saved:
             return True
         try:
             self.checkpoints.save(self.model, self.position)
-            self._saved_progress, self._saved_epoch = state
         except OSError as error:
             warnings.warn(f"{error.strerror}; any earlier checkpoint is still good", stacklevel=2)
-        self._saved_at = time.monotonic()
-        return state == (self._saved_progress, self._saved_epoch)
+            return False
+        self._saved = self._state()
+        return True

@@ -1,5 +1,6 @@
 import shutil
 import signal
+import types
 
 import pytest
 
@@ -30,7 +31,8 @@ def interrupt_at_launch(monkeypatch, number):
 def stopped(tmp_path):
     """A corpus, and the folder of a run on it that stopped after one epoch."""
     corpus = write_lines(tmp_path / "corpus.txt", LINES)
-    fastcbow.train(corpus, checkpoint=tmp_path / "run", callbacks=[lambda *_: True], **OPTIONS)
+    with pytest.raises(ZeroDivisionError):
+        fastcbow.train(corpus, checkpoint=tmp_path / "run", callbacks=[lambda *_: 1 / 0], **OPTIONS)
     return corpus, tmp_path / "run"
 
 
@@ -72,6 +74,54 @@ def test_a_finished_run_resumes_to_its_result_and_its_checkpoint_is_a_model(tmp_
     assert first.history == again.history
     assert same_weights(first, again)
     assert same_weights(first, fastcbow.load(tmp_path / checkpoints.STATE))
+
+
+@pytest.mark.parametrize("kind", [RuntimeError, StopIteration, SystemExit])
+def test_a_callback_that_raises_loses_nothing(tmp_path, kind):
+    def fail(_, record):
+        if record.epoch == 2:
+            raise kind
+
+    with pytest.raises(kind) as caught:
+        fastcbow.train(LINES, checkpoint=tmp_path, callbacks=fail, **OPTIONS)
+    assert len(caught.value.model.history) == 2
+    assert same_weights(caught.value.model, fastcbow.load(tmp_path / checkpoints.STATE))
+    resumed = fastcbow.train(LINES, checkpoint=tmp_path, resume=True, **OPTIONS)
+    assert same_weights(resumed, fastcbow.train(LINES, **OPTIONS))
+
+
+def test_a_run_that_a_callback_ended_stays_ended(tmp_path):
+    options = {**OPTIONS, "checkpoint": tmp_path, "resume": True}
+    first = fastcbow.train(LINES, callbacks=lambda _, record: record.epoch == 1, **options)
+    again = fastcbow.train(LINES, **options)
+    assert len(again.history) == 1
+    assert same_weights(first, again)
+
+
+def test_a_second_ctrl_c_does_not_cut_the_save_short(tmp_path, monkeypatch):
+    save = checkpoints.Checkpoints.save
+
+    def disturbed(*arguments):
+        signal.raise_signal(signal.SIGINT)
+        save(*arguments)
+
+    monkeypatch.setattr(checkpoints.Checkpoints, "save", disturbed)
+    interrupt_at_launch(monkeypatch, 4)
+    with pytest.raises(KeyboardInterrupt) as caught:
+        fastcbow.train(LINES, checkpoint=tmp_path, **OPTIONS)
+    assert same_weights(caught.value.model, fastcbow.load(tmp_path / checkpoints.STATE))
+
+
+def test_saves_take_at_most_a_fifth_of_the_time(tmp_path, monkeypatch):
+    """On a clock by which a launch takes 1 s and a save 5 s."""
+    events, launch = [], engine.Engine.launch
+    clock = types.SimpleNamespace(monotonic=lambda: sum(events))
+    monkeypatch.setattr("fastcbow.training.run.time", clock)
+    monkeypatch.setattr(engine, "SLICE_SECONDS", 0)
+    monkeypatch.setattr(engine.Engine, "launch", lambda *arguments: (launch(*arguments), events.append(1)))
+    monkeypatch.setattr(checkpoints.Checkpoints, "save", lambda *_: events.append(5))
+    fastcbow.train(LINES, checkpoint=tmp_path, checkpoint_every=0, **OPTIONS)
+    assert events[:23] == [1, 5, *[1] * 20, 5]
 
 
 def test_the_number_of_workers_may_change(tmp_path, monkeypatch):
