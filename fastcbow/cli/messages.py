@@ -15,12 +15,12 @@ import click
 _BAD_INPUT = (ValueError, LookupError, OSError, MemoryError, FloatingPointError, ImportError)
 
 
-def _describe(error: BaseException) -> str:
+def describe(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     if isinstance(error, KeyError):
         return str(error.args[0])
-    return str(error) or "out of memory"
+    return str(error) or ("out of memory" if isinstance(error, MemoryError) else type(error).__name__)
 
 
 def note(message: str) -> None:
@@ -50,7 +50,7 @@ class Program(click.Group):
         except _BAD_INPUT as error:
             if isinstance(error, OSError) and error.errno == errno.EPIPE:
                 raise  # click ends quietly when the reader of a pipe has left
-            raise click.ClickException(_describe(error)) from error
+            raise click.ClickException(describe(error)) from error
         finally:
             log.removeHandler(handler)
             log.setLevel(level)

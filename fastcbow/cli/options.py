@@ -1,6 +1,7 @@
 """Command-line flags, made from the library's definition of the options."""
 
 import dataclasses
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -25,20 +26,55 @@ class _Window(click.ParamType):
 _FORMS = {"window": _Window(), "folder": click.Path(file_okay=False), "path": click.Path()}
 
 
-def _flag(field: dataclasses.Field[Any]) -> click.Option:
+class _Flag(click.Option):
+    heading = ""
+
+
+class GroupedCommand(click.Command):
+    """Its help lists its own and the `foremost` options first, and the others by their group."""
+
+    foremost = ("preset", "vector_size", "window", "min_count", "epochs", "workers")
+
+    def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for param in self.get_params(context):
+            if isinstance(param, click.Option) and (record := param.get_help_record(context)):
+                heading = (
+                    param.heading if isinstance(param, _Flag) and param.name not in self.foremost else ""
+                )
+                sections.setdefault(heading or "Main options", []).append(record)
+        for heading, records in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(records)
+
+
+def _flag(field: dataclasses.Field[Any]) -> _Flag:
     name, typed_as = field.name.replace("_", "-"), field.metadata["kind"].typed_as
     meaning = explanation(field)
     # None stands for "not given", so that a preset or a saved model can supply the value.
     if typed_as is bool:
-        return click.Option([f"--{name}/--no-{name}"], default=None, help=meaning)
+        return _Flag([f"--{name}/--no-{name}"], default=None, help=meaning)
     kind = click.Choice(typed_as) if isinstance(typed_as, tuple) else _FORMS.get(typed_as, typed_as)
-    return click.Option([f"--{name}"], type=kind, help=meaning)
+    return _Flag([f"--{name}"], type=kind, help=meaning)
+
+
+def _flags(field: dataclasses.Field[Any]) -> list[_Flag]:
+    if field.name == "client":  # a command can only name one by its scheduler
+        meaning = "Train on the Dask cluster of this scheduler."
+        return [_Flag(["--scheduler", "client"], metavar="ADDRESS", help=meaning)]
+    return [_flag(field)] if field.metadata["kind"].typed_as else []
 
 
 def flags_of(*groups: type, without: tuple[str, ...] = ()) -> Callable[[click.Command], click.Command]:
+    """The first sentence of a group's docstring is its heading."""
+
     def add(command: click.Command) -> click.Command:
-        fields = [field for group in groups for field in dataclasses.fields(group)]
-        command.params += [_flag(f) for f in fields if f.metadata["kind"].typed_as and f.name not in without]
+        for group in groups:
+            for flag in (
+                flag for f in dataclasses.fields(group) if f.name not in without for flag in _flags(f)
+            ):
+                flag.heading = (inspect.getdoc(group) or "").partition(".")[0]
+                command.params.append(flag)
         return command
 
     return add

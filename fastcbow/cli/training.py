@@ -2,27 +2,34 @@
 
 import contextlib
 import dataclasses
-import json
+import math
 import signal
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from fastcbow.options import Cluster, Options, Reading, Settings
-from fastcbow.system.files import check_writable, is_url, writing
+from fastcbow.system.display import printable
+from fastcbow.system.files import is_url
+from fastcbow.system.products import CHECKPOINT_FILE
 from fastcbow.system.progress import rate
 from fastcbow.system.version import __version__
 
 from .messages import note, print_json, print_table
-from .options import flags_of
+from .options import GroupedCommand, flags_of
+from .outputs import Outputs
 
 if TYPE_CHECKING:
     from fastcbow.corpus.sources import SourceLike
     from fastcbow.training import Result
+
+_OTHER_PRESETS = (
+    "Next time, try --preset fast (the least time to good vectors) or --preset quality (the best vectors)."
+)
 
 
 def source_of(names: tuple[str, ...]) -> "SourceLike":
@@ -34,7 +41,7 @@ def source_of(names: tuple[str, ...]) -> "SourceLike":
 
 
 @contextlib.contextmanager
-def _stopping_on_signals() -> Iterator[None]:
+def _stopping_on_signals(what_is_kept: Callable[[], list[str]] = list) -> Iterator[None]:
     """SIGTERM acts like Ctrl-C, and either ends the command with a few lines and the shell's usual status."""
     status = 128 + signal.SIGINT
 
@@ -47,24 +54,27 @@ def _stopping_on_signals() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt as interrupt:
-        notes = getattr(interrupt, "__notes__", [])[:-1]  # the last is for users of Python
-        advice = "Nothing was saved. With --checkpoint FOLDER, a run that stops can carry on later."
-        note("\n".join(notes if len(notes) > 1 else [*(notes or ["Stopped."]), advice]))
+        where = getattr(interrupt, "__notes__", ["Stopped."])[0]  # the other notes are for users of Python
+        note("\n".join([where, *what_is_kept()]))
         sys.exit(status)
     finally:
         signal.signal(signal.SIGTERM, before)
 
 
-def _check_outputs(outputs: list[str], inputs: tuple[str, ...]) -> None:
-    taken = {Path(name).resolve() for name in inputs}
-    for name in outputs:
-        if Path(name).resolve() in taken:
-            raise ValueError(f"{name} is also an input or another output; give each file a name of its own")
-        taken.add(Path(name).resolve())
-        check_writable(name)
+def _kept(outputs: Outputs, checkpoint: str | None) -> list[str]:
+    """What a stopped run leaves, by what is on the disk."""
+    kept = [outputs.summary()] if outputs.written else []
+    if checkpoint is None:
+        return kept or ["Nothing was saved. With --checkpoint FOLDER, a run that stops can carry on later."]
+    folder, advice = Path(checkpoint).expanduser(), "To carry on, run the same again with --resume."
+    if (folder / CHECKPOINT_FILE).exists():
+        kept.append(f"The checkpoint is in {checkpoint}. {advice}")
+    elif any(folder.glob("corpus/*.safetensors")):
+        kept.append(f"The encoded corpus is in {checkpoint}. {advice}")
+    return kept or ["Nothing was saved yet."]
 
 
-def _summarise(report: dict[str, Any], outputs: list[str]) -> None:
+def _summarise(report: dict[str, Any], outputs: Outputs) -> None:
     history, seconds = report["history"], report["seconds"]
     losses = f"loss {history[0]['loss']:.3f} -> {history[-1]['loss']:.3f}"
     if history[-1]["validation_loss"] is not None:
@@ -72,9 +82,10 @@ def _summarise(report: dict[str, Any], outputs: list[str]) -> None:
     note(
         f"Trained {report['vocabulary']:,} vectors of size {report['options']['vector_size']} on "
         f"{report['tokens']:,} tokens: {len(history)} epoch(s), {losses}.\n"
+        f"{math.floor(1000 * report['coverage']) / 10:g}% of the running words have a vector.\n"
         f"{report['workers']} worker(s), {rate(report['words_per_second'])}. "
         + ", ".join(f"{phase} {time:.1f} s" for phase, time in seconds.items()).capitalize()
-        + f".\nWrote {', '.join(outputs)}."
+        + f".\n{outputs.summary()}"
     )
 
 
@@ -86,6 +97,7 @@ def _report(result: "Result", writing_seconds: float) -> dict[str, Any]:
         "workers": result.threads,
         "tokens": result.tokens,
         "vocabulary": len(model.vocabulary),
+        "coverage": model.history[-1].words / result.tokens,
         "history": list(map(dataclasses.asdict, model.history)),
         "words_per_second": sum(e.words for e in model.history) / sum(e.seconds for e in model.history),
         "seconds": {**result.seconds, "writing": writing_seconds},
@@ -94,7 +106,7 @@ def _report(result: "Result", writing_seconds: float) -> dict[str, Any]:
 
 
 @flags_of(Options, Reading, Settings, Cluster)
-@click.command()
+@click.command(cls=GroupedCommand)
 @click.argument("corpus", nargs=-1, required=True)
 @click.option(
     "-o", "--output", metavar="FILE", help="The vectors, as word2vec text; .bin is binary, .gz compresses."
@@ -103,7 +115,6 @@ def _report(result: "Result", writing_seconds: float) -> dict[str, Any]:
     "--model", "model_path", metavar="FILE", help="The whole model, as safetensors, for fill or to train on."
 )
 @click.option("--report", "report_path", metavar="FILE", help="Options, counts, losses and times, as JSON.")
-@click.option("--scheduler", "client", metavar="ADDRESS", help="Train on the Dask cluster of this scheduler.")
 def train(
     corpus: tuple[str, ...],
     output: str | None,
@@ -113,36 +124,27 @@ def train(
 ) -> None:
     """Train word vectors.
 
-    CORPUS is text with a sentence or paragraph a line: files (also .gz, .bz2 and .xz), folders, URLs,
+    CORPUS is text with a sentence or paragraph a line: files (also .gz, .bz2, .xz and .zst), folders, URLs,
     - for standard input, or a folder made by `fastcbow encode`.
 
     \b
     Examples:
-      fastcbow train corpus.txt -o vectors.txt
+      fastcbow train corpus.txt --preset fast -o vectors.txt
       fastcbow train books/ --preset quality --vector-size 300 -o vectors.bin
       fastcbow train huge.txt.gz --model model.safetensors --checkpoint run/ --resume
     """
-    outputs = [name for name in (output, model_path, report_path) if name is not None]
-    if not outputs:
-        raise click.UsageError(
-            "say where the result goes: -o vectors.txt, --model model.safetensors, or both"
-        )
-    _check_outputs(outputs, (*corpus, *filter(None, (options["validation"], options["frozen"]))))
-    with _stopping_on_signals():
+    outputs = Outputs(output, model_path, report_path, options)
+    with _stopping_on_signals(lambda: _kept(outputs, options["checkpoint"])):
+        outputs.check(corpus)
         from fastcbow.api import run
         from fastcbow.vectors.formats.writing import check_exportable
 
         result = run(source_of(corpus), options, check_exportable if output else None)
         started = time.perf_counter()
-        if model_path:
-            result.model.save(model_path)
-        if output:
-            result.model.vectors.save(output)
-    report = _report(result, time.perf_counter() - started)
-    if report_path:
-        with writing(report_path) as file:
-            file.write(json.dumps(report, indent=2).encode() + b"\n")
-    _summarise(report, outputs)
+        outputs.write(result.model, lambda: _report(result, time.perf_counter() - started))
+    _summarise(_report(result, time.perf_counter() - started), outputs)
+    if options["preset"] is None and options["continue_from"] is None:
+        note(_OTHER_PRESETS)
 
 
 @flags_of(Reading)
@@ -182,7 +184,7 @@ def fill(model: str, text: str, topn: int, as_json: bool) -> None:
     if as_json:
         print_json([{"word": word, "probability": chance} for word, chance in guesses])
     else:
-        print_table(["word", "probability"], [[word, f"{chance:.4f}"] for word, chance in guesses])
+        print_table(["word", "probability"], [[printable(word), f"{chance:.4f}"] for word, chance in guesses])
 
 
 COMMANDS = [train, encode, fill]

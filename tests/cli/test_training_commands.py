@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import subprocess
 import time
@@ -29,11 +30,11 @@ def run(command, status=0, **more):
     return result
 
 
-@pytest.mark.parametrize("name", ["v.txt", "v.bin", "v.txt.gz"])
+@pytest.mark.parametrize("name", ["v.txt", "v.bin", "v.txt.gz", "v.bin.zst"])
 def test_train_writes_what_gensim_reads(name):
     result = run(f"train corpus.txt -o {name} --vector-size 8 --window 2,1 --no-shrink-windows --workers 1")
     expected = fastcbow.train(LINES, vector_size=8, window=(2, 1), shrink_windows=False, workers=1).vectors
-    loaded = KeyedVectors.load_word2vec_format(name, binary=name.endswith("bin"))
+    loaded = KeyedVectors.load_word2vec_format(name, binary=".bin" in name)
     assert loaded.index_to_key == expected.index_to_key
     assert np.array_equal(loaded.vectors, expected.vectors)
     assert result.stdout == ""
@@ -67,6 +68,14 @@ def test_encode_from_standard_input_then_train_report_and_fill(corpus):
         ("corpus.txt -o v.txt --continue-from corpus.txt", "not a fastcbow model"),
         ("junk -o no/v.txt", "cannot write no/v.txt: its folder does not exist"),
         ("junk -o v.txt --model .", "it is a folder"),
+        ("junk -o v.safetensors", "cannot write"),
+        ("junk -o -", "/dev/stdout"),
+        ("junk -o new --checkpoint new/run", "also an input"),
+        ("junk --model checkpoint.safetensors --checkpoint .", "also an input"),
+        ("junk --continue-from v.txt -o v.txt", "also an input"),
+        ("junk -o new --report new", "another output"),
+        (". -o corpus.txt", "also an input"),
+        ("junk --validation . --model corpus.txt", "also an input"),
         ("corpus.txt -o ./corpus.txt", "also an input"),
         ("junk --validation corpus.txt -o corpus.txt", "also an input"),
     ],
@@ -91,6 +100,26 @@ def test_bad_input_gives_one_message_and_leaves_the_output_alone(tmp_path, argum
 def test_a_token_with_a_space_is_refused_before_training(tmp_path):
     fastcbow.Corpus.encode([["new york", "city"]] * 5, "encoded")
     assert "'new york'" in run("train encoded -o v.txt --epochs 999999999", 1).stderr
+
+
+def test_the_summary_gives_the_share_with_a_vector_and_points_to_the_presets(tmp_path):
+    write_lines(tmp_path / "corpus.txt", [*LINES, *([f"rare{k}", "a1"] for k in range(2000)), ["a1"]])
+    command = "train corpus.txt --vector-size 8 --epochs 1 --model m"
+    said = run(f"{command} --report r.json").stderr
+    assert "87.5% of the running words have a vector" in said
+    assert json.loads((tmp_path / "r.json").read_text())["coverage"] == 14_001 / 16_001
+    assert re.search("--preset fast .* --preset quality", said.splitlines()[-1])
+    for chosen in ("--preset classic", "--continue-from m"):
+        assert "--preset" not in run(f"{command} {chosen}").stderr
+
+
+def test_help_has_every_option_once_and_the_few_that_matter_first():
+    sections = run("train --help").stdout.partition("Main options:")[2].split("\n\n")
+    flags = [re.findall(r"^  (?:-\w, )?(--[\w-]+)", section, re.MULTILINE) for section in sections]
+    assert {"--output", "--preset", "--vector-size"} < set(flags[0])
+    assert len(flags[0]) <= 10
+    assert "--scheduler" in flags[-1]
+    assert len(set().union(*flags)) == sum(map(len, flags)) == len(main.commands["train"].params)
 
 
 def test_usage():
