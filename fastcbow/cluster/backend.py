@@ -18,6 +18,11 @@ from .workers import Workers, connected
 
 
 def _files_for_workers(source: Corpus | Source) -> list[str]:
+    if isinstance(source, Corpus) and source.token_file is None:
+        raise ValueError(
+            "a cluster trains on an encoded corpus as it is; encode it with --phrases (phrases= in Python), "
+            "or train on its text"
+        )
     if (files := [str(source.token_file)] if isinstance(source, Corpus) else source.locations()) is None:
         raise ValueError(
             "a cluster's workers read the corpus themselves, and cannot read this machine's iterables, pipes or "

@@ -1,33 +1,47 @@
 """What every worker must have and see before it is given work."""
 
 import asyncio
+import hashlib
 import os
 from pathlib import Path
 
 from distributed import Client
 
-from fastcbow.system.files import is_url, reading
+from fastcbow.system.files import is_url, reading, shown
 from fastcbow.system.version import __version__
 
 _SHARE_FOLDER = "set scratch or checkpoint to a folder that all machines can write under the same path"
 _SHARE_FILE = "put it on storage that all machines see under the same path, or give a URL that they can open"
 
 
+def _source_digest() -> str:
+    paths = sorted(Path(__file__).parents[1].rglob("*.py"), key=lambda path: path.parts)
+    return hashlib.sha256("".join(path.read_text("utf-8") for path in paths).encode()).hexdigest()[:8]
+
+
+# Tasks name functions by module, and code can change under one number. Found on import, this is the code that runs.
+BUILD = f"fastcbow {__version__} (source {_source_digest()})"
+
+
 def check_versions(client: Client, addresses: list[str]) -> None:
     """The scheduler unpacks tasks, so it needs fastcbow as well."""
 
-    def installed() -> str:  # a nested function travels as code, and so runs without fastcbow
+    def installed(module: str) -> str:  # a nested function travels as code, and so runs without fastcbow
         try:
-            return f"fastcbow {__import__('fastcbow').__version__}"
+            version = __import__("fastcbow").__version__
         except ImportError:
             return "no fastcbow"
+        try:
+            return __import__(module, fromlist=["BUILD"]).BUILD
+        except (ImportError, AttributeError):
+            return f"fastcbow {version} (other source)"
 
-    answers = client.run(installed, workers=addresses, on_error="ignore")
-    versions = {f"the worker {address}": version for address, version in answers.items()}
-    for who, version in {**versions, "the scheduler": client.run_on_scheduler(installed)}.items():
-        if version != f"fastcbow {__version__}":
+    answers = client.run(installed, __name__, workers=addresses, on_error="ignore")
+    builds = {f"the worker {address}": build for address, build in answers.items()}
+    for who, build in {**builds, "the scheduler": client.run_on_scheduler(installed, __name__)}.items():
+        if build != BUILD:
             raise ImportError(
-                f"{who} has {version}, and this machine has {__version__}; "
+                f"{who} has {build}, and this machine has {BUILD}; "
                 "install the same version everywhere, and restart it"
             )
 
@@ -60,14 +74,13 @@ def _problem(folder: Path, sizes: dict[str, int | None]) -> str | None:
         try:
             with reading(name, unpack=False) as stream:
                 if size is not None and (found := stream.seek(0, os.SEEK_END)) != size:
-                    return f"sees {found:,} bytes in {name}, and this machine {size:,}; {_SHARE_FILE}"
+                    return f"sees {found:,} bytes in {shown(name)}, and this machine {size:,}; {_SHARE_FILE}"
         except Exception as error:  # each kind of URL has exceptions of its own
             return unreadable(name, error)
     return None
 
 
 def unreadable(name: str, error: Exception) -> str:
-    # A URL's query may hold a secret.
-    return (
-        f"cannot read {name.partition('?')[0]} ({getattr(error, 'strerror', None) or error}); {_SHARE_FILE}"
-    )
+    cause = getattr(error, "strerror", None) or str(error)
+    start = f"cannot read {shown(name)}: "  # as the errors of a URL begin already
+    return f"{start}{cause.removeprefix(start)}; {_SHARE_FILE}"

@@ -11,18 +11,17 @@ from typing import BinaryIO
 import numpy as np
 
 from fastcbow.options import Settings
-
-_PREFIX = "fastcbow-cluster-"
+from fastcbow.system.products import CLUSTER_FOLDER_PREFIX
 
 
 @contextlib.contextmanager
 def working_folder(settings: Settings) -> Iterator[Path]:
     chosen = settings.scratch if settings.checkpoint is None else settings.checkpoint
     parent = Path(tempfile.gettempdir() if chosen is None else chosen).expanduser().absolute()
-    name = _PREFIX + secrets.token_hex(8)
+    name = CLUSTER_FOLDER_PREFIX + secrets.token_hex(8)
     if settings.checkpoint is not None:  # we hold its lock, so other such folders are those of killed runs
-        name = f"{_PREFIX}locked-{secrets.token_hex(8)}"
-        for leftover in list(parent.glob(f"{_PREFIX}locked-*")):
+        name = f"{CLUSTER_FOLDER_PREFIX}locked-{secrets.token_hex(8)}"
+        for leftover in list(parent.glob(f"{CLUSTER_FOLDER_PREFIX}locked-*")):
             _remove(leftover)
     folder = parent / name
     folder.mkdir(0o700 if chosen is None else 0o777, parents=True)

@@ -1,6 +1,7 @@
 """The workers of a Dask cluster as one job uses them: who is there, who does what, and what went wrong."""
 
 import collections
+import concurrent.futures
 import contextlib
 import functools
 import itertools
@@ -15,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import dask
-from distributed import Client, Future, KilledWorker, get_worker
+from distributed import Client, Future, KilledWorker, Scheduler, get_worker
 from distributed.comm import CommClosedError
 
 from fastcbow.system.machine import usable_cores
@@ -24,7 +25,8 @@ from .checks import check_storage, check_versions
 
 _TIMEOUT = "distributed.comm.timeouts.connect"
 _WAITS_FOR_A_RETURN = 10  # a job under way has more to lose, so it waits this many timeouts for workers
-_POLL_SECONDS = 2
+_POLL_SECONDS = 1
+_MOST_PARDONS = 2  # in one wait, for tasks that Dask blames for the deaths of workers
 
 
 def timeout() -> float:
@@ -106,13 +108,26 @@ def _run_task(task: Callable[..., Any], *arguments: Any) -> Any:
         raise
 
 
+def _revive(job: str, pardon: bool, dask_scheduler: Scheduler) -> None:
+    """Run on the scheduler, this starts a job's tasks that Dask never would.
+
+    A task that found no worker at all waits for the one it prefers, though it allows others. And when many workers
+    die together, a task is handed from one to the next, and then blamed for their deaths.
+    """
+    ours = {key: task.state for key, task in dask_scheduler.tasks.items() if job in task.group.name}
+    stranded = [key for key, state in ours.items() if state == "no-worker"]
+    dask_scheduler.transitions(dict.fromkeys(stranded, "processing"), f"fastcbow-{time.time()}")
+    if pardon:
+        dask_scheduler.stimulus_retry([key for key, state in ours.items() if state == "erred"])
+
+
 class Workers:
     """The work is cut into a fixed number of shares, so that the result does not depend on who does them."""
 
     def __init__(self, client: Client, folder: Path, files: list[str], shares: int | None) -> None:
         self._client, self.folder, self._files = client, folder, files
         self._futures: weakref.WeakSet[Future] = weakref.WeakSet()
-        self._numbers = itertools.count()
+        self._job, self._numbers = folder.name[-16:], itertools.count()
         self.threads: dict[str, int] = {}
         self._admit(timeout())
         self.homes = rehomed([""] * (shares or len(self.threads)), list(self.threads))
@@ -175,15 +190,39 @@ class Workers:
 
     def _key(self, task: Callable[..., Any]) -> tuple[str, int]:
         name = dask.utils.funcname(task).strip("_").replace("_", "-")
-        return f"fastcbow-{name}-{self.folder.name[-16:]}", next(self._numbers)
+        return f"fastcbow-{name}-{self._job}", next(self._numbers)
 
     def result(self, future: Future) -> Any:
-        # Future.result(timeout) would do, but a timeout in the middle of its fetch cancels later fetches too.
-        done = threading.Event()
-        future.add_done_callback(lambda _: done.set())
-        while not done.wait(_POLL_SECONDS):
-            self._present(_WAITS_FOR_A_RETURN * timeout())
-        return future.result()
+        return self.results([future])[0]
+
+    def results(self, futures: list[Future]) -> list[Any]:
+        for _ in range(_MOST_PARDONS):
+            try:
+                return self._gathered(futures)
+            except KilledWorker:
+                self._look_after(pardon=True)
+                time.sleep(_POLL_SECONDS)  # for the futures to hear of it
+        return self._gathered(futures)
+
+    def _gathered(self, futures: list[Future]) -> list[Any]:
+        """Fetching waits too, if a result has died with its worker. And a timeout in it cancels later fetches."""
+        answer: concurrent.futures.Future[list[Any]] = concurrent.futures.Future()
+
+        def gather() -> None:
+            try:
+                answer.set_result(self._client.gather(futures))
+            except BaseException as error:
+                answer.set_exception(error)
+
+        threading.Thread(target=gather, daemon=True).start()
+        while not concurrent.futures.wait([answer], _POLL_SECONDS).done:
+            self._look_after(pardon=False)
+        return answer.result()
+
+    def _look_after(self, pardon: bool) -> None:
+        self._admit(_WAITS_FOR_A_RETURN * timeout())
+        if pardon or not self.threads.keys() >= set(self.homes):
+            self._client.run_on_scheduler(_revive, self._job, pardon)
 
     def release(self) -> None:
         """Drop all tasks and results, also those that a traceback still refers to."""
