@@ -10,24 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastcbow.kernels.training.changes import Change, apply
+from fastcbow.training.patches import Patch, apply_patch, range_of
 
 from .folder import read_arrays, write_arrays
-
-# A change of one range of rows, as it is stored and sent: rows and steps, for each matrix in turn.
-Patch = list[np.ndarray]
-
-
-def patch_of(changes: list[Change]) -> Patch:
-    return [array for change in changes for array in change]
-
-
-def changes_in(patch: Patch) -> list[Change]:
-    return list(map(Change, patch[::2], patch[1::2]))
-
-
-def size_of(arrays: list[np.ndarray]) -> int:
-    return sum(array.nbytes for array in arrays)
 
 
 class Version(NamedTuple):
@@ -40,17 +25,11 @@ class Journal:
     folder: Path
     ranges: int
 
-    def rows(self, matrices: list[np.ndarray], part: int) -> list[np.ndarray]:
-        """Views of one range of each matrix."""
-        return [m[len(m) * part // self.ranges : len(m) * (part + 1) // self.ranges] for m in matrices]
-
     def write_snapshot(self, rounds: int, part: int, matrices: list[np.ndarray]) -> None:
-        write_arrays(self.folder / f"snapshot-{rounds}-{part}", self.rows(matrices, part))
+        write_arrays(self.folder / f"snapshot-{rounds}-{part}", range_of(matrices, part, self.ranges))
 
-    def read_snapshot(self, rounds: int, part: int, matrices: list[np.ndarray]) -> None:
-        stored = read_arrays(self.folder / f"snapshot-{rounds}-{part}")
-        for rows, values in zip(self.rows(matrices, part), stored, strict=True):
-            rows[:] = values
+    def read_snapshot(self, rounds: int, part: int) -> list[np.ndarray]:
+        return read_arrays(self.folder / f"snapshot-{rounds}-{part}")
 
     def write_patch(self, number: int, part: int, patch: Patch) -> None:
         write_arrays(self.folder / f"patch-{number}-{part}", patch)
@@ -68,24 +47,34 @@ class Journal:
 
 
 class Follower:
-    """Matrices that follow the journal. All followers do the same additions, and so hold the same bits."""
+    """Copies of the matrices that follow the journal. All do the same additions, and so hold the same bits."""
 
-    def __init__(self, journal: Journal, matrices: list[np.ndarray], rounds: int | None = None) -> None:
-        self._journal, self.matrices, self._rounds = journal, matrices, rounds
+    def __init__(self, journal: Journal, *copies: list[np.ndarray], rounds: int | None = None) -> None:
+        self._journal, self._copies, self._rounds = journal, copies, rounds
+
+    def forget(self) -> None:
+        """The copies are not to be trusted, so start from the snapshot next time."""
+        self._rounds = None
+
+    def _ranges(self, part: int) -> list[list[np.ndarray]]:
+        return [range_of(matrices, part, self._journal.ranges) for matrices in self._copies]
 
     def catch_up(self, version: Version, latest: list[Patch] | None = None) -> None:
         """`latest` saves reading the patches of the last complete round."""
         journal, rounds = self._journal, self._rounds
-        self._rounds = None  # until all is done: after an interruption, start from the snapshot
+        self.forget()  # until all is done
         if rounds is None or not version.snapshot <= rounds <= version.rounds:
             rounds = version.snapshot
             for part in range(journal.ranges):
-                journal.read_snapshot(rounds, part, self.matrices)
+                stored = journal.read_snapshot(rounds, part)
+                for matrices in self._ranges(part):
+                    for rows, values in zip(matrices, stored, strict=True):
+                        rows[:] = values
         for number in range(rounds + 1, version.rounds + 1):
             for part in range(journal.ranges):
                 patch = (
                     latest[part] if latest and number == version.rounds else journal.read_patch(number, part)
                 )
-                for rows, change in zip(journal.rows(self.matrices, part), changes_in(patch), strict=True):
-                    apply(rows, change)
+                for matrices in self._ranges(part):
+                    apply_patch(matrices, patch)
         self._rounds = version.rounds

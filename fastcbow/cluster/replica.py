@@ -15,12 +15,14 @@ from distributed import get_worker
 from fastcbow.corpus.folder import map_tokens
 from fastcbow.corpus.vocabulary import Indexed
 from fastcbow.engine import Engine, Totals
-from fastcbow.kernels.training.changes import adasum, difference
+from fastcbow.kernels.training.examples import Text
 from fastcbow.network import Network
 from fastcbow.options import Options
+from fastcbow.training.patches import Patch, merge_patches, range_of, size_of, take_patch
+from fastcbow.training.rounds import Lesson, Schedule
 
 from .folder import read_arrays, stop_if_removed, write_arrays
-from .journal import Follower, Journal, Patch, Version, changes_in, patch_of, size_of
+from .journal import Follower, Journal, Version
 from .workers import threads_here
 
 
@@ -29,6 +31,7 @@ class Plan:
     """What stays the same for a whole job. The large tables are in the working folder."""
 
     journal: Journal
+    schedule: Schedule
     options: Options
     shapes: tuple[tuple[int, ...], ...]
     token_file: Path
@@ -37,18 +40,6 @@ class Plan:
 
     def write_tables(self, network: Network, word_of: np.ndarray, frozen: np.ndarray) -> None:
         write_arrays(self.journal.folder / "tables", [network.counts, network.tree, word_of, frozen])
-
-
-@dataclasses.dataclass(frozen=True)
-class Lesson:
-    """One replica's work in one round."""
-
-    replica: int
-    start: Version
-    takes_snapshot: bool
-    chunks: np.ndarray
-    alphas: tuple[float, float]  # at the start and the end
-    key: np.uint64
 
 
 @dataclasses.dataclass(frozen=True)
@@ -63,16 +54,28 @@ class _Workbench:
     """A process's engine and its copy of the merged weights. The replicas that it hosts take turns."""
 
     def __init__(self, plan: Plan) -> None:
-        counts, tree, word_of, frozen = read_arrays(plan.journal.folder / "tables")
-        with plan.token_file.open("rb") as file:
-            tokens = map_tokens(file)
+        counts, tree, self._word_of, frozen = read_arrays(plan.journal.folder / "tables")
+        self._token_file, self._section = plan.token_file, -1
+        tokens = self._mapped()
         network = Network(plan.options, counts, tree, *(np.zeros(shape, np.float32) for shape in plan.shapes))
-        share = len(tokens) // plan.journal.ranges
+        share = len(tokens.tokens) // plan.journal.ranges
         self.engine = Engine(network, threads_here(plan.threads), share, frozen, plan.chunk_size)
-        self.text = self.engine.text(Indexed(tokens, word_of))
-        self.engine.compile(self.text)
-        self.merged = Follower(plan.journal, network.matrices)
+        self._text = self.engine.text(tokens)
+        self.engine.compile(self._text)
+        # Between turns, the engine holds the merged weights as well.
+        self.merged = network.matrices
+        self.follower = Follower(plan.journal, self.merged, self.engine.matrices)
         self.lock = threading.Lock()
+
+    def _mapped(self) -> Indexed:
+        with self._token_file.open("rb") as file:
+            return Indexed(map_tokens(file), self._word_of)
+
+    def text_for(self, section: int) -> Text:
+        """Dask counts a mapping's pages as the worker's memory, and every system lets go of them with it."""
+        if section != self._section:
+            self._text, self._section = self.engine.text(self._mapped()), section
+        return self._text
 
 
 _workbenches: weakref.WeakValueDictionary[Path, _Workbench] = weakref.WeakValueDictionary()
@@ -95,12 +98,13 @@ class Seat:
     @contextlib.contextmanager
     def turn(self) -> Iterator[_Workbench]:
         bench = self.workbench()
-        try:
-            with bench.lock:
+        with bench.lock:
+            try:
                 yield bench
-        except Exception:
-            self._workbench = None  # Dask's own frames keep a failed task's arguments
-            raise
+            except BaseException:
+                bench.follower.forget()
+                self._workbench = None  # Dask's own frames keep a failed task's arguments
+                raise
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Seat, (self.plan,)
@@ -116,34 +120,33 @@ def threads_at(seat: Seat) -> int:
     return seat.workbench().engine.threads
 
 
-def train(lesson: Lesson, seat: Seat, *latest: Patch) -> list[Any]:
-    """The replica's patch for each range of rows, then its `Outcome`."""
+def train(
+    number: int, lesson: Lesson, start: Version, takes_snapshot: bool, seat: Seat, *latest: Patch
+) -> list[Any]:
+    """The patch of the replica with this number for each range of rows, then its `Outcome`."""
     journal, totals = seat.plan.journal, Totals()
     with seat.turn() as bench:
-        engine = bench.engine
-        bench.merged.catch_up(lesson.start, list(latest))
-        if lesson.takes_snapshot:
-            journal.write_snapshot(lesson.start.rounds, lesson.replica, bench.merged.matrices)
-        for own, merged in zip(engine.matrices, bench.merged.matrices, strict=True):
-            own[:] = merged
+        bench.follower.catch_up(start, list(latest))
+        if takes_snapshot:
+            journal.write_snapshot(start.rounds, number, bench.merged)
 
-        started, alphas = time.perf_counter(), np.linspace(*lesson.alphas, len(lesson.chunks) + 1)
-        for chunks in engine.slices(lesson.chunks):
+        started = time.perf_counter()
+        for _ in seat.plan.schedule.launches(lesson, bench.engine, bench.text_for, totals):
             stop_if_removed(journal.folder)
-            engine.launch(bench.text, chunks, alphas[: len(chunks) + 1], lesson.key, totals)
-            alphas = alphas[len(chunks) :]
         seconds = time.perf_counter() - started
 
-        patches = []
-        for part in range(journal.ranges):
-            after, before = journal.rows(engine.matrices, part), journal.rows(bench.merged.matrices, part)
-            patches.append(patch_of(list(map(difference, after, before))))
-    sent = sum(map(size_of, patches)) - size_of(patches[lesson.replica])
+        patches = [
+            take_patch(
+                *(range_of(copy, part, journal.ranges) for copy in (bench.engine.matrices, bench.merged))
+            )
+            for part in range(journal.ranges)
+        ]
+    sent = sum(map(size_of, patches)) - size_of(patches[number])
     return [*patches, Outcome(totals, get_worker().address, seconds, sent)]
 
 
 def merge(journal: Journal, number: int, part: int, *patches: Patch) -> int:
     """Merge all replicas' patches of one range into the journal, and return the result's size."""
-    merged = patch_of([adasum(list(changes)) for changes in zip(*map(changes_in, patches), strict=True)])
+    merged = merge_patches(patches)
     journal.write_patch(number, part, merged)
     return size_of(merged)

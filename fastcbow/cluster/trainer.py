@@ -13,49 +13,45 @@ from fastcbow.engine import mean_loss
 from fastcbow.options import Reading
 from fastcbow.system.signals import uninterrupted
 from fastcbow.training.backend import Prepared
+from fastcbow.training.patches import size_of
 from fastcbow.training.position import Position
+from fastcbow.training.rounds import Lesson, Schedule, complete
 
 from . import replica
-from .journal import Follower, Journal, Version, size_of
+from .journal import Follower, Journal, Version
 from .reading import token_file
-from .replica import Lesson, Outcome, Plan
+from .replica import Outcome, Plan
 from .workers import Workers
 
-_MOST_CHUNKS = 1 << 19  # for a replica in a round, which bounds what a fault can cost
 # A snapshot replaces the patches when there are this many, or when they hold the weights this many times.
-_MOST_PATCHES, _MOST_MODELS = 32, 4
-
-
-def rounds_in_an_epoch(replicas: int) -> int:
-    """More replicas drift apart faster, so they must meet more often for the same quality."""
-    return min(max(4, 10 * replicas - 16), 32)
+_MOST_PATCHES, _MOST_MODELS = 32, 2
 
 
 class ClusterTrainer:
     def __init__(self, workers: Workers, run: Prepared, how: Reading, round_tokens: int | None) -> None:
         network, replicas, size = run.model.network, len(workers.homes), run.position.chunk_size
         self._workers, self._network, self._how = workers, network, how
-        self._share = -(-len(run.text.tokens) // (size * replicas))  # in chunks, like the round
-        self._round = min(-(-self._share // rounds_in_an_epoch(replicas)), _MOST_CHUNKS)
-        if round_tokens is not None:
-            self._round = min(-(-round_tokens // size), self._share)
+        self._schedule = schedule = Schedule(run.position, replicas, round_tokens)
         self._rounds: list[dict[str, float]] = []
         self.details: dict[str, object] = {
-            "cluster": {"replicas": replicas, "round_tokens": self._round * size, "rounds": self._rounds}
+            "cluster": {"replicas": replicas, "round_tokens": schedule.round_tokens, "rounds": self._rounds}
         }
 
         self._journal, self._version = Journal(workers.folder, replicas), Version(0, 0)
-        self._merged = Follower(self._journal, list(map(np.ascontiguousarray, network.matrices)), 0)
+        self._merged = list(map(np.ascontiguousarray, network.matrices))
+        self._follower = Follower(self._journal, self._merged, rounds=0)
         self._patch_bytes = 0  # since the snapshot
         shapes = tuple(matrix.shape for matrix in network.matrices)
-        self._plan = Plan(self._journal, network.options, shapes, token_file(run.corpus), size, how.workers)
+        self._plan = Plan(
+            self._journal, schedule, network.options, shapes, token_file(run.corpus), size, how.workers
+        )
         self._plan.write_tables(network, run.text.word_of, run.frozen)
         self._seats: dict[str, Future] = {}
         self._regroup()
         for part in range(replicas):
-            self._journal.write_snapshot(0, part, self._merged.matrices)
+            self._journal.write_snapshot(0, part, self._merged)
         asked = [workers.submit(home, replica.threads_at, seat) for home, seat in self._seats.items()]
-        self.threads = sum(map(workers.result, asked))
+        self.threads = sum(workers.results(asked))
 
     def _regroup(self) -> None:
         self._workers.regroup()
@@ -66,56 +62,39 @@ class ClusterTrainer:
         }
 
     def steps(self, position: Position) -> Iterator[None]:
-        # A replica keeps to one stretch of the corpus, so its worker reads and caches no other.
-        remaining = position.remaining()
-        owners = remaining // self._share
-        stops = np.cumsum(np.bincount(owners, minlength=self._journal.ranges))
-        queues = np.split(remaining[np.argsort(owners, kind="stable")], stops[:-1])
-        for start in range(0, max(map(len, queues)), self._round):
-            self._train_round(position, [queue[start : start + self._round] for queue in queues])
+        for lessons in self._schedule.rounds(position):
+            self._train_round(position, lessons)
             yield
 
-    def _train_round(self, position: Position, portions: list[np.ndarray]) -> None:
-        started, chunks, old = time.perf_counter(), np.concatenate(portions), self._version
+    def _train_round(self, position: Position, lessons: list[Lesson]) -> None:
+        started, old = time.perf_counter(), self._version
         takes_snapshot = (
             old.rounds - old.snapshot >= _MOST_PATCHES
-            or self._patch_bytes >= _MOST_MODELS * size_of(self._merged.matrices)
+            or self._patch_bytes >= _MOST_MODELS * size_of(self._merged)
         )
-        first, last = position.alphas(len(chunks))[[0, -1]]
-        outcomes, patch_bytes = self._run(
-            [
-                Lesson(k, old, takes_snapshot, own, (first, last), position.key)
-                for k, own in enumerate(portions)
-            ]
-        )
+        outcomes, patch_bytes = self._run(lessons, takes_snapshot)
         seconds = time.perf_counter() - started
         with uninterrupted():
             self._version = Version(old.rounds + 1, old.rounds if takes_snapshot else old.snapshot)
             self._patch_bytes = patch_bytes + (0 if takes_snapshot else self._patch_bytes)
-            for outcome in outcomes:
-                position.totals.loss += outcome.totals.loss
-                position.totals.examples += outcome.totals.examples
-                position.totals.words += outcome.totals.words
-            position.advance(chunks, seconds)
+            complete(position, lessons, [outcome.totals for outcome in outcomes], seconds)
         self._rounds.append(_record(position.epoch + 1, seconds, outcomes, patch_bytes))
         if takes_snapshot:
             self._journal.drop(old.snapshot, old.rounds)
 
-    def _run(self, lessons: list[Lesson]) -> tuple[list[Outcome], int]:
+    def _run(self, lessons: list[Lesson], takes_snapshot: bool) -> tuple[list[Outcome], int]:
         self._regroup()
         workers, journal, rounds = self._workers, self._journal, self._version.rounds
         # Each patch is read once, where it was written, and Dask takes it to the other workers.
         latest = (
             workers.each(functools.partial(journal.read_patch, rounds), range(len(lessons))) if rounds else []
         )
-        trained = [
-            workers.items(
-                home,
-                workers.submit(home, functools.partial(replica.train, lesson), self._seats[home], *latest),
-                len(lessons) + 1,
+        trained = []
+        for number, (home, lesson) in enumerate(zip(workers.homes, lessons, strict=True)):
+            task = functools.partial(replica.train, number, lesson, self._version, takes_snapshot)
+            trained.append(
+                workers.items(home, workers.submit(home, task, self._seats[home], *latest), len(lessons) + 1)
             )
-            for home, lesson in zip(workers.homes, lessons, strict=True)
-        ]
         merged = [
             workers.submit(
                 home,
@@ -126,11 +105,12 @@ class ClusterTrainer:
         ]
         outcomes = [own[-1] for own in trained]
         del latest, trained  # Dask can now free each as soon as it has been used
-        return list(map(workers.result, outcomes)), sum(map(workers.result, merged))
+        results = workers.results([*outcomes, *merged])
+        return results[: len(lessons)], sum(results[len(lessons) :])
 
     def matrices(self) -> list[np.ndarray]:
-        self._merged.catch_up(self._version)
-        views = [matrix[:] for matrix in self._merged.matrices]
+        self._follower.catch_up(self._version)
+        views = [matrix[:] for matrix in self._merged]
         for view in views:
             view.flags.writeable = False  # the workers would never hear of a callback's change
         return views

@@ -54,7 +54,7 @@ def in_round(monkeypatch, number, action):
     return merges
 
 
-def interrupt(_):
+def interrupt(*_):
     raise KeyboardInterrupt
 
 
@@ -155,7 +155,8 @@ def test_an_interrupted_job_leaves_nothing_and_resumes_anywhere(client, topics, 
 
     for first, second in [(client, None), (None, client)]:
         run["checkpoint"] = tmp_path / f"moved-{first is None}"
-        fastcbow.train(topics, client=first, callbacks=lambda *_: True, **run)
+        with pytest.raises(KeyboardInterrupt):
+            fastcbow.train(topics, client=first, callbacks=interrupt, **run)
         assert [e.words for e in fastcbow.train(topics, client=second, **run).history] == [48_000] * 2
 
 
@@ -195,7 +196,7 @@ def test_the_command_reports_each_round(client, topics, tmp_path):
     assert result.exit_code == 0, result.output
     rounds = json.loads((tmp_path / "run.json").read_text())["cluster"]["rounds"]
     assert len(rounds) == 4
-    assert all(0 < r["bytes_merged"] <= 160 * 68 and 0 < r["merging_share"] < 1 for r in rounds)
+    assert all(0 < r["bytes_merged"] <= 160 * 24 and 0 < r["merging_share"] < 1 for r in rounds)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a path that differs between processes")
@@ -214,9 +215,19 @@ def test_bad_input_is_refused(client, topics, monkeypatch):
         fastcbow.train(topics, round_tokens=5)
     with pytest.raises(ValueError, match=r"Corpus\.encode"):
         fastcbow.train(["a line"], client=client)
-    monkeypatch.setattr(checks, "__version__", "0.0.1")
+    monkeypatch.setattr(checks, "BUILD", f"fastcbow {fastcbow.__version__} (source 00000000)")
     with pytest.raises(ImportError, match=r"the worker .* install the same version"):
         fastcbow.train(topics, client=client)
+
+
+def test_messages_leave_out_a_urls_secrets(client):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        place = f"127.0.0.1:{server.getsockname()[1]}/a.txt"
+    client.run(lambda: __import__("os").environ.update(no_proxy="127.0.0.1"))
+    with pytest.raises(OSError, match=f"the worker .* cannot read http://{place}") as caught:
+        fastcbow.train(f"http://me:secret@{place}?signature=secret", client=client)
+    assert "secret" not in str(caught.value)
+    assert str(caught.value).count("cannot read") == 1
 
 
 def test_an_unreachable_scheduler(topics):
@@ -232,13 +243,18 @@ def test_an_unreachable_scheduler(topics):
 def test_no_workers_and_then_no_scheduler(start_cluster, client, topics, tmp_path, monkeypatch):
     whole = fastcbow.train(topics, client=client, **SMALL)
     run = {"checkpoint": tmp_path / "run", "checkpoint_every": 0, "resume": True, "replicas": 2, **SMALL}
-    with start_cluster(0) as cluster, distributed.Client(cluster, set_as_default=False, timeout=2) as doomed:
-        with dask.config.set({TIMEOUT: "1s"}), pytest.raises(TimeoutError, match="no workers"):
-            fastcbow.train(topics, client=doomed)
-        cluster.scale(1)
-        in_round(monkeypatch, 3, lambda _: cluster.sync(cluster.scheduler.close))
-        with pytest.raises(ConnectionError, match="--resume"):
-            fastcbow.train(topics, client=doomed, **run)
+    with start_cluster(0) as cluster:
+        with dask.config.set({TIMEOUT: "1s"}):
+            doomed = distributed.Client(cluster, set_as_default=False)
+        with doomed:
+            with dask.config.set({TIMEOUT: "0.3s"}), pytest.raises(TimeoutError, match="no workers"):
+                fastcbow.train(topics, client=doomed)
+            cluster.scale(1)
+            in_round(monkeypatch, 3, lambda _: cluster.sync(cluster.scheduler.close))
+            with pytest.raises(ConnectionError, match="--resume"):
+                fastcbow.train(topics, client=doomed, **run)
+        with dask.config.set({TIMEOUT: "0.3s"}):  # closing calls the scheduler until this runs out
+            cluster.close()
     assert same_weights(fastcbow.train(topics, client=client, **run), whole)
 
 
@@ -276,4 +292,28 @@ def test_a_killed_worker_changes_nothing(client, topics, monkeypatch):
     assert same_weights(fastcbow.train(topics, client=client, **options), whole)
     assert killed[0] not in client.nthreads()
     client.wait_for_workers(2)
+    assert leftovers(client) == 0
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
+@pytest.mark.parametrize("deaths_allowed", [3, 0], ids=["stranded", "blamed"])
+def test_a_job_outlives_all_its_workers(client, topics, monkeypatch, deaths_allowed):
+    """Allowing no deaths stands for a cluster with more workers than Dask allows a task to outlive."""
+    options = {**SMALL, "replicas": 2}
+    whole, pids = fastcbow.train(topics, client=client, **options), client.run(os.getpid)
+    monkeypatch.setattr(client.cluster.scheduler, "allowed_failures", deaths_allowed)
+
+    def signal_all(number):
+        for pid in pids.values():
+            os.kill(pid, number)
+
+    def kill_with_tasks_in_hand(_):
+        signal_all(signal.SIGSTOP)
+        time.sleep(0.3)
+        signal_all(signal.SIGKILL)
+
+    in_round(monkeypatch, 3, kill_with_tasks_in_hand)
+    assert same_weights(fastcbow.train(topics, client=client, **options), whole)
+    client.wait_for_workers(2)
+    assert not pids.keys() & client.nthreads().keys()
     assert leftovers(client) == 0

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+
+from fastcbow.engine import Totals
+from fastcbow.options import resolve
+from fastcbow.training.patches import apply_patch, merge_patches, range_of, take_patch
+from fastcbow.training.position import Position
+from fastcbow.training.rounds import Schedule, complete
+
+
+def padded(values):
+    matrix = np.full((len(values), values.shape[1] + 3), 7, np.float32)
+    matrix[:, :-3] = values
+    return matrix[:, :-3]
+
+
+def merged_by_patches(start, trained, parts):
+    copies, result = [padded(matrix) for matrix in trained], padded(start)
+    for part in range(parts):
+        patches = [take_patch(range_of([own], part, parts), range_of([start], part, parts)) for own in copies]
+        apply_patch(range_of([result], part, parts), merge_patches(patches))
+    assert all(np.array_equal(own, start) for own in copies)
+    assert all((own.base[:, -3:] == 7).all() for own in [*copies, result])
+    return result
+
+
+def adasum(steps):
+    if len(steps) == 1:
+        return steps[0]
+    a, b = adasum(steps[: len(steps) // 2]), adasum(steps[len(steps) // 2 :])
+    ab, aa, bb = ((x * y).sum(axis=1, keepdims=True) for x, y in [(a, b), (a, a), (b, b)])
+    return (1 - ab / (2 * aa + 1e-300)) * a + (1 - ab / (2 * bb + 1e-300)) * b
+
+
+def test_merging_adds_orthogonal_steps_averages_equal_ones_and_leaves_other_rows():
+    a = np.float32([[1, 0], [2, 2], [0, 0], [3, 0], [1, 0], [1, 1]])
+    b = np.float32([[0, 4], [2, 2], [0, 0], [0, 0], [1, 1], [-1, -1]])
+    expected = [[1, 4], [2, 2], [0, 0], [3, 0], [1.25, 0.75], [0, 0]]
+    np.testing.assert_allclose(merged_by_patches(np.zeros_like(a), [a, b], 1), expected, 0.01, 1e-6)
+
+
+@pytest.mark.parametrize(("size", "replicas"), [(1, 2), (17, 1), (100, 4), (300, 7)])
+def test_merging_is_adasum_within_rounding_wherever_the_ranges_are_cut(size, replicas):
+    random = np.random.default_rng(size)
+    start, shared = random.normal(size=(2, 50, size)).astype(np.float32)
+    scales = 10 ** random.uniform(-3, 1, (replicas, 50, 1)) * (random.random((replicas, 50, 1)) < 0.5)
+    trained = (start + scales * (shared + random.normal(size=(replicas, 50, size)))).astype(np.float32)
+    expected = adasum(trained.astype(np.float64) - start)
+    merged = merged_by_patches(start, trained, 1)
+    errors, lengths = (np.linalg.norm(steps, axis=1) for steps in (merged - start - expected, expected))
+    assert (errors <= 0.02 * lengths).all()
+    assert np.array_equal(merged_by_patches(start, trained, 64), merged)
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
+def test_one_replica_that_diverges_shows_in_the_merge(bad):
+    trained = np.ones((3, 1, 20), np.float32)
+    trained[1, 0, 5] = bad
+    assert not np.isfinite(merged_by_patches(np.zeros((1, 20), np.float32), trained, 1)).all()
+
+
+def test_rounds_cover_the_corpus_a_small_section_at_a_time_and_resume_alike():
+    position = Position(resolve({}), 512, np.zeros(200_001, bool))
+    schedule, rounds = Schedule(position, 3), []
+    for lessons in schedule.rounds(position):
+        resumed = next(Schedule(position, 3).rounds(position))
+        for lesson, again in zip(lessons, resumed, strict=True):
+            assert np.array_equal(lesson.chunks, again.chunks)
+            assert lesson.alphas == again.alphas
+        complete(position, lessons, [Totals(words=1)] * 3, 0)
+        rounds.append([lesson.chunks for lesson in lessons])
+    shares = list(map(np.concatenate, zip(*rounds, strict=True)))
+    assert np.array_equal(np.concatenate(list(map(np.sort, shares))), np.arange(200_001))
+    assert position.totals.words == 3 * len(rounds)
+    for chunks in shares:
+        sections = np.split(chunks, np.flatnonzero(np.diff(schedule.section_of(chunks))) + 1)
+        assert len(sections) == 5
+        assert all(len(np.unique((own - chunks.min()) // 1024)) <= 16 for own in sections)
+        assert all(np.ptp(own) > 0.8 * len(chunks) for own in sections)
