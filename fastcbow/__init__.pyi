@@ -38,6 +38,12 @@ def train(
     export: Literal["input", "sum", "joint"] | None = None,
     spelling: float | None = None,
     tokenizer: Literal["words", "whitespace"] | Callable[[str], Iterable[str | int]] | None = None,
+    format: Literal["text", "jsonl", "csv", "tsv", "parquet", "mediawiki"] | None = None,
+    field: str | None = None,
+    unit: Literal["line", "paragraph"] | None = None,
+    phrases: int | None = None,
+    phrase_threshold: float | None = None,
+    phrase_min_count: int | None = None,
     encoding: str | None = None,
     errors: str | None = None,
     workers: int | None = None,
@@ -91,6 +97,14 @@ def train(
         spelling: How far the exported vectors lean towards words that share parts of their spelling.
         tokenizer: Lower-case words without punctuation, or whatever stands between ASCII white space.
             [default: words]
+        format: What the files hold.  [default: by the name's ending]
+        field: The key or column of a record that holds its text or its list of tokens.  [default: text]
+        unit: Where windows stop: at each line's end, or only at a blank line and the end of a record or
+            file.  [default: line]
+        phrases: Passes that join pairs of words, as in new_york; 2 reach four words.  [default: none]
+        phrase_threshold: The score above which a pair is joined; a higher one gives fewer phrases.
+            [default: 10.0]
+        phrase_min_count: A pair must occur more often than this to be joined.  [default: 5]
         encoding: The encoding of the text files.  [default: utf-8-sig]
         errors: What to do with undecodable bytes: strict, replace or ignore.  [default: strict]
         workers: Threads.  [default: the usable cores]

@@ -1,5 +1,6 @@
 import json
 import pickle
+from copy import deepcopy
 
 import numpy as np
 import pytest
@@ -144,3 +145,28 @@ def test_changing_the_vectors_leaves_the_model_as_it_is(preset, tmp_path):
         model.save(tmp_path / "after")
         assert model.fill("a __") == guesses
         assert (tmp_path / "after").read_bytes() == (tmp_path / "before").read_bytes()
+
+
+def test_a_deep_copy_keeps_the_tokenizer_function():
+    model = fastcbow.train(["a-b-c"] * 9, tokenizer=lambda line: line.split("-"), vector_size=8, sample=0)
+    twin = deepcopy(model)
+    assert twin.fill("a ____", None) == model.fill("a ____", None)
+    assert not np.shares_memory(twin.input_weights, model.input_weights)
+
+
+def test_the_weights_are_saved_even_if_the_export_fails(tmp_path, monkeypatch):
+    def fail(*_):
+        raise MemoryError("no room")
+
+    model = fastcbow.train(LINES, export="sum", vector_size=8)
+    with monkeypatch.context() as patch, pytest.warns(UserWarning, match="without its exported.*no room"):
+        patch.setattr("fastcbow.model.model.exported", fail)
+        model.save(tmp_path / "model")
+    assert same_weights(fastcbow.load(tmp_path / "model"), model)
+    assert np.array_equal(fastcbow.Vectors.load(tmp_path / "model").vectors, model.vectors.vectors)
+
+
+def test_a_vector_file_is_told_what_opens_it(model, tmp_path):
+    model.vectors.save(tmp_path / "vectors.bin")
+    with pytest.raises(ValueError, match=r"Vectors\.load"):
+        fastcbow.load(tmp_path / "vectors.bin")

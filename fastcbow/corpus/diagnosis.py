@@ -20,6 +20,7 @@ def warn_of_odd_tokens(tokens: np.ndarray, lexicon: Lexicon, tokenization: Token
         warnings.warn(f"skipped {skipped:,} token(s) of more than {LONGEST_TOKEN:,} bytes", stacklevel=2)
     sample = tokens[:: len(tokens) // 1000 | 1]
     words = lexicon.spell(sample[sample >= FIRST_ID])
+    _check_for_sentences(words, is_alone=2 * int(lexicon.counts.sum()) == len(tokens))
     unspaced = list(filter(_UNSPACED.search, words))
     if tokenization.is_built_in and len(unspaced) > 0.2 * len(words):
         warnings.warn(
@@ -27,6 +28,19 @@ def warn_of_odd_tokens(tokens: np.ndarray, lexicon: Lexicon, tokenization: Token
             "become words; pass a word segmenter as tokenizer=, or put spaces between the words first",
             stacklevel=2,
         )
+
+
+def _check_for_sentences(words: list[str], is_alone: bool) -> None:
+    """Names of products have spaces too, so they are refused only if each `is_alone` in its row."""
+    sentences = [word for word in words if len(re.findall("[^ ]+", word)) >= (3 if is_alone else 4)]
+    if len(sentences) > len(words) / 2:
+        message = (
+            f"most tokens are whole sentences, such as the str {sentences[0][:60]!r}, since the items of a list are "
+            "taken as they are; pass each sentence as a string and not in a list, or split it into words"
+        )
+        if is_alone:
+            raise ValueError(message)
+        warnings.warn(message, stacklevel=2)
 
 
 def check_vocabulary(lexicon: Lexicon, kept: int, min_count: int) -> None:
@@ -56,5 +70,5 @@ def check_examples(text: Indexed, vocabulary_size: int, what: str) -> None:
         after_word = is_word[-1]
     raise ValueError(
         f"no line of {what} has two words of the vocabulary ({words:,} such words on {lines:,} lines), and windows "
-        "stop at line ends; put a sentence or paragraph on each line"
+        "stop at line ends; put a sentence or paragraph on each line, or pass --unit paragraph (unit= in Python)"
     )

@@ -3,10 +3,10 @@
 import dataclasses
 import os
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -16,15 +16,18 @@ from fastcbow.system.files import PathLike
 from fastcbow.system.machine import usable_cores
 
 from .diagnosis import check_vocabulary, warn_of_odd_tokens
-from .encoding import encode_into
+from .encoding import Encoding, encode_into, with_phrases
+from .encoding.token_file import write_all
 from .folder import INDEX, is_encoded, map_tokens, new_token_file
 from .lexicon import FIRST_ID, Lexicon
 from .sources import Source, SourceLike, named_paths, source_of
 from .sources.protocol import Fingerprint
-from .tokenization import Tokenization
+from .sources.remarks import Remarks
+from .tokenization import Rereading, Tokenization
 from .vocabulary import Indexed, Vocabulary, select, words_in
 
 _BLOCK = 1 << 22
+_PHRASE_OPTIONS = ("phrases", "phrase_threshold", "phrase_min_count")
 
 
 @dataclasses.dataclass(repr=False, eq=False)
@@ -48,8 +51,8 @@ class Corpus:
     def encode(cls, source: SourceLike, directory: PathLike, **options: Any) -> "Corpus":
         """Read a source once and keep it in a folder, which is made if need be.
 
-        The options are `tokenizer`, `encoding`, `errors`, `workers` and `progress`, as in `train`. An
-        encoded corpus that is there already is replaced when the new one is complete.
+        The options are those of `train` that concern reading, such as `tokenizer`, `field`, `unit` and
+        `phrases`. An encoded corpus that is there already is replaced when the new one is complete.
         """
         (given,) = checked(options, Reading)
         opened = as_source(source)
@@ -91,7 +94,7 @@ def open_unchecked(directory: PathLike) -> Corpus:
     path = folder / Path(stored.header["tokens"]).name
     if path.stat().st_size != 4 * stored.header["length"]:
         raise ValueError(f"{path} is cut off or damaged; encode the corpus again")
-    tokenization = Tokenization.from_stored(stored.header["tokenizer"], folder)
+    tokenization = Tokenization.from_stored(stored)
     options = {name: value for name, value in stored.header["reading"].items() if name != "tokenizer"}
     reading = {**reading_record(Reading(**as_stored(options, Reading, folder))), **stored.header["reading"]}
     with path.open("rb") as file:
@@ -134,46 +137,80 @@ def as_source(given: object) -> Corpus | Source:
     return given if isinstance(given, Corpus) else source_of(given)
 
 
-def encode_temporarily(scratch: PathLike | None, source: Source, how: Reading) -> Corpus:
+def _temporary(scratch: PathLike | None, write: Callable[[BinaryIO, Path], Encoding], how: Reading) -> Corpus:
     """The file has no name, so the system removes it however the process ends."""
     folder = Path(scratch or tempfile.gettempdir()).expanduser()
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryFile(buffering=0, dir=folder) as file:
-        lexicon, tokenization = encode_into(file, f"{folder} (scratch chooses another folder)", source, how)
+        lexicon, tokenization, remarks = with_phrases(file, folder, write(file, folder), how)
         tokens = map_tokens(file)
-    warn_of_odd_tokens(tokens, lexicon, tokenization)
+    remarks.warn()
     return Corpus(tokens, lexicon, tokenization)
 
 
-def seal(
-    path: Path, lexicon: Lexicon, tokenization: Tokenization, sources: list[Fingerprint] | None, how: Reading
-) -> Corpus:
+def encode_temporarily(scratch: PathLike | None, source: Source, how: Reading) -> Corpus:
+    corpus = _temporary(scratch, lambda file, folder: encode_into(file, folder, source, how), how)
+    warn_of_odd_tokens(corpus.tokens, corpus.lexicon, corpus.tokenization)
+    return corpus
+
+
+def fitted(corpus: Corpus, given: Mapping[str, Any], how: Reading, scratch: PathLike | None) -> Corpus:
+    """An encoded corpus as these options read it. Only phrases can be added afterwards, in a temporary copy."""
+    has_phrases = bool(corpus.tokenization.phrases)
+    fixed = {"tokenizer": corpus.tokenization.name, "unit": corpus.reading.get("unit") or "line"}
+    if has_phrases and not isinstance(how, Rereading):
+        fixed |= {name: corpus.reading[name] for name in _PHRASE_OPTIONS}
+    for name, value in fixed.items():
+        if not callable(asked := given.get(name, value)) and asked != value:
+            raise ValueError(f"{name} is {asked!r}, but the corpus was encoded with {value!r}")
+    if has_phrases and isinstance(how, Rereading) and how.like.phrases != corpus.tokenization.phrases:
+        raise ValueError(
+            f"{corpus.directory} was encoded with phrases that are not the model's; pass its text, or encode "
+            "that without phrases"
+        )
+    if has_phrases or not how.phrases:
+        return corpus
+
+    def copy(file: BinaryIO, folder: Path) -> Encoding:
+        check_tokens(corpus)
+        write_all(file, corpus.tokens, folder)
+        return Encoding(corpus.lexicon, corpus.tokenization, Remarks())
+
+    return _temporary(scratch, copy, how)
+
+
+def seal(path: Path, encoding: Encoding, sources: list[Fingerprint] | None, how: Reading) -> Corpus:
     """Write the index of a complete token file. Replacing the index is what replaces an older corpus."""
+    lexicon, tokenization, remarks = encoding
+    remarks.warn()
     if len(lexicon.counts) == FIRST_ID:
         check_vocabulary(lexicon, 0, 1)
     with path.open("rb+") as file:
         os.fsync(file.fileno())
         tokens = map_tokens(file)
     warn_of_odd_tokens(tokens, lexicon, tokenization)
+    tokenizer, phrases = tokenization.stored()
     header = {
         "tokens": path.name,
         "length": len(tokens),
-        "tokenizer": tokenization.stored(),
+        "tokenizer": tokenizer,
         "reading": reading_record(how),
         "sources": sources,
     }
-    storage.write(path.with_name(INDEX), "corpus", header, lexicon._asdict())
+    storage.write(path.with_name(INDEX), "corpus", header, lexicon._asdict() | phrases)
     return Corpus(tokens, lexicon, tokenization, path, reading_record(how), sources)
 
 
 def reading_record(how: Reading) -> dict[str, object]:
     """The options that decide a corpus's tokens."""
-    return {"tokenizer": Tokenization.of(how.tokenizer).name, "encoding": how.encoding, "errors": how.errors}
+    names = ("encoding", "errors", "format", "field", *_PHRASE_OPTIONS)
+    tokenizer, unit = Tokenization.of(how).name, how.unit or "line"
+    return {"tokenizer": tokenizer, "unit": unit} | {name: getattr(how, name) for name in names}
 
 
 def encode_to(folder: Path, source: Source, how: Reading) -> Corpus:
     with new_token_file(folder) as path:
         sources = source.fingerprints()
-        with path.open("wb", buffering=0) as file:
-            lexicon, tokenization = encode_into(file, str(folder), source, how)
-        return seal(path, lexicon, tokenization, sources, how)
+        with path.open("wb+", buffering=0) as file:
+            encoding = with_phrases(file, folder, encode_into(file, folder, source, how), how)
+        return seal(path, encoding, sources, how)

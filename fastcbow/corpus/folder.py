@@ -11,9 +11,9 @@ from typing import BinaryIO
 import numpy as np
 
 from fastcbow.system import storage
-from fastcbow.system.files import PARTIAL
 
 INDEX = "corpus.safetensors"
+_LOCK = ".lock"
 _TOKENS = re.compile(r"tokens-[0-9a-f]{16}\.u32")
 
 
@@ -39,6 +39,25 @@ def _is_sealed(path: Path) -> bool:
 
 
 @contextlib.contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """The system drops the lock when the process ends, so a crash leaves none behind."""
+    import filelock
+
+    try:
+        lock = filelock.FileLock(folder / _LOCK).acquire(blocking=False)
+    except filelock.Timeout:
+        raise BlockingIOError(
+            f"another run is encoding a corpus into {folder}; let that one end, or choose another folder"
+        ) from None
+    with lock:
+        try:
+            yield
+        finally:
+            with contextlib.suppress(OSError):  # Windows keeps a file that is open
+                (folder / _LOCK).unlink()
+
+
+@contextlib.contextmanager
 def new_token_file(folder: Path) -> Iterator[Path]:
     """A path for the tokens of a corpus in this folder. It stays only if `seal` names it in the index."""
     is_new = not folder.exists()
@@ -49,7 +68,12 @@ def new_token_file(folder: Path) -> Iterator[Path]:
         )
     path = folder.absolute() / f"tokens-{secrets.token_hex(8)}.u32"
     try:
-        yield path
+        with _locked(folder):
+            yield path
+            for old in path.parent.iterdir():
+                if old != path and _TOKENS.fullmatch(old.name):
+                    with contextlib.suppress(OSError):  # Windows keeps a file that is still mapped
+                        old.unlink()
     except BaseException:
         if not _is_sealed(path):  # Ctrl-C can come just after the index was replaced
             path.unlink(missing_ok=True)
@@ -57,7 +81,3 @@ def new_token_file(folder: Path) -> Iterator[Path]:
             with contextlib.suppress(OSError):
                 folder.rmdir()
         raise
-    for old in path.parent.iterdir():
-        if old != path and (_TOKENS.fullmatch(old.name) or old.match(f".{INDEX}*{PARTIAL}")):
-            with contextlib.suppress(OSError):  # Windows keeps a file that is still mapped
-                old.unlink()

@@ -1,11 +1,13 @@
 """Every distinct token of a corpus with its count, in compact arrays."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 # Token ids with a meaning of their own. The kernels and the stored format use the same.
 LINE_END, OVERLONG, FIRST_ID = 0, 1, 2
+_BLOCK = 1 << 14
 
 
 class Lexicon(NamedTuple):
@@ -21,6 +23,20 @@ class Lexicon(NamedTuple):
         is_newline = lines == ord("\n")
         newlines = np.flatnonzero(is_newline)
         return cls(lines[~is_newline], newlines - np.arange(len(newlines)), counts[: len(newlines)])
+
+    @classmethod
+    def of_words(cls, words: Iterable[str]) -> "Lexicon":
+        encoded = [*[b""] * FIRST_ID, *map(str.encode, words)]
+        ends = np.cumsum(np.fromiter(map(len, encoded), np.int64, len(encoded)))
+        return cls(np.frombuffer(b"".join(encoded), np.uint8), ends, np.zeros_like(ends))
+
+    def picked(self, ids: np.ndarray, counts: np.ndarray) -> "Lexicon":
+        """The tokens with these ids, in this order, and with these counts."""
+        lengths, pieces = np.diff(self.word_ends, prepend=0)[ids], []
+        for at in range(0, len(ids), _BLOCK):
+            some, ends = lengths[at : at + _BLOCK], self.word_ends[ids[at : at + _BLOCK]]
+            pieces.append(self.words[np.repeat(ends - np.cumsum(some), some) + np.arange(some.sum())])
+        return Lexicon(np.concatenate(pieces), np.cumsum(lengths), counts)
 
     def spell(self, ids: np.ndarray) -> list[str]:
         text = self.words.data

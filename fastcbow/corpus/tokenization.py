@@ -1,14 +1,23 @@
 """How a corpus's text became tokens. A model keeps it, so that later text is split alike."""
 
 import dataclasses
+import functools
+import itertools
 from collections.abc import Iterable, Mapping
+from typing import Any
 
-from fastcbow.options import TokenizerFunction
+import numpy as np
 
-from .tokenizers import BUILT_IN
+from fastcbow.options import Reading, TokenizerFunction
+from fastcbow.system import storage
 
-VERSION = 1  # of the built-in rules; changed rules need a new one, and the old ones must stay
+from .lexicon import FIRST_ID, Lexicon
+from .tokenizers import BUILT_IN, RULES, Tokenizer
+
+VERSION = max(RULES)
 _FUNCTION = "function"
+
+Pairs = tuple[tuple[str, str], ...]  # those that one pass joins
 
 
 def _missing(_: str) -> list[str]:
@@ -22,32 +31,62 @@ def _missing(_: str) -> list[str]:
 class Tokenization:
     name: str
     function: TokenizerFunction | None = None  # the user's, while it is at hand
+    version: int = VERSION  # of the built-in rules
+    phrases: tuple[Pairs, ...] = dataclasses.field(default=(), repr=False)
 
     @classmethod
-    def of(cls, tokenizer: str | TokenizerFunction) -> "Tokenization":
-        """From the option `tokenizer`."""
-        return cls(_FUNCTION, tokenizer) if callable(tokenizer) else cls(tokenizer)
+    def of(cls, how: Reading) -> "Tokenization":
+        """The one that these options ask for, before any phrases."""
+        version = how.like.version if isinstance(how, Rereading) else VERSION
+        if callable(how.tokenizer):
+            return cls(_FUNCTION, how.tokenizer, version)
+        return cls(how.tokenizer, None, version)
 
     @classmethod
-    def from_stored(cls, description: Mapping[str, object], path: object) -> "Tokenization":
-        known = cls(str(description["name"]))
-        if description != known.stored() or not (known.is_built_in or known.name == _FUNCTION):
+    def from_stored(cls, stored: storage.Stored) -> "Tokenization":
+        rest = dict(stored.header["tokenizer"])
+        name, version, sizes = rest.pop("name"), rest.pop("version"), rest.pop("phrases", [])
+        if rest or version not in RULES or name not in (*BUILT_IN, _FUNCTION):
             raise ValueError(
-                f"{path} was made with a newer tokenizer than this fastcbow has; upgrade fastcbow"
+                f"{stored.path} was made with a newer tokenizer than this fastcbow has; upgrade fastcbow"
             )
-        return known
+        if not sizes:
+            return cls(name, None, version)
+        ends = np.append([0] * FIRST_ID, stored.tensor("phrase_word_ends"))
+        words = Lexicon(stored.tensor("phrase_words"), ends, ends).spell(np.arange(FIRST_ID, len(ends)))
+        pairs = zip(words[::2], words[1::2], strict=True)
+        return cls(name, None, version, tuple(tuple(itertools.islice(pairs, size)) for size in sizes))
 
-    def stored(self) -> dict[str, object]:
-        return {"name": self.name, "version": VERSION}
+    def stored(self) -> tuple[dict[str, object], dict[str, np.ndarray]]:
+        """The header's field `tokenizer`, and tensors."""
+        header: dict[str, object] = {"name": self.name, "version": self.version}
+        if not self.phrases:
+            return header, {}
+        words = storage.word_tensors([word for pairs in self.phrases for pair in pairs for word in pair])
+        return header | {"phrases": list(map(len, self.phrases))}, {
+            f"phrase_{k}": v for k, v in words.items()
+        }
 
     @property
     def is_built_in(self) -> bool:
         return self.name in BUILT_IN
 
     @property
+    def rules(self) -> Tokenizer:
+        return RULES[self.version][self.name]
+
+    @property
     def option(self) -> str | TokenizerFunction:
         """As the option `tokenizer` takes it."""
         return self.function or (self.name if self.is_built_in else _missing)
+
+    def reading(self, given: Mapping[str, Any]) -> "Rereading":
+        """The options for more text of the same model."""
+        if given.get("phrases", len(self.phrases)) != len(self.phrases):
+            raise ValueError(
+                f"phrases cannot change when a model is trained on, and this model's is {len(self.phrases)}"
+            )
+        return Rereading(**{"tokenizer": self.option, **given, "phrases": len(self.phrases), "like": self})
 
     def given(self, tokenizer: str | TokenizerFunction) -> "Tokenization":
         """With this function again, if it was made by one."""
@@ -57,10 +96,42 @@ class Tokenization:
             else dataclasses.replace(self, function=tokenizer)
         )
 
-    def __call__(self, line: str) -> Iterable[str | int]:
+    @functools.cached_property
+    def _joins(self) -> list[set[tuple[str, str]]]:
+        return list(map(set, self.phrases))
+
+    def joined(self, tokens: Iterable[str | int]) -> list[str | int]:
+        """One line's tokens, with their phrases joined from the left."""
+        tokens = list(tokens)
+        for pairs in self._joins:
+            result: list[str | int] = []
+            is_free = False
+            for token in tokens:
+                if is_free and (str(result[-1]), str(token)) in pairs:
+                    result[-1], is_free = f"{result[-1]}_{token}", False
+                else:
+                    result.append(token)
+                    is_free = True
+            tokens = result
+        return tokens
+
+    def __call__(self, line: str) -> list[str | int]:
         tokenizer = self.option
-        return (tokenizer if callable(tokenizer) else BUILT_IN[tokenizer])(line)
+        return self.joined((tokenizer if callable(tokenizer) else self.rules)(line))
 
     def __getstate__(self) -> dict[str, object]:
         # A lambda would not pickle. As in a saved model, the function stays behind.
-        return {**vars(self), "function": None}
+        return {"name": self.name, "function": None, "version": self.version, "phrases": self.phrases}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update({"version": 1, **state})  # pickles from before version 2 do not name theirs
+
+    def __deepcopy__(self, _: object) -> "Tokenization":
+        return self  # nothing in it changes, and a copy made as a pickle is would lose the function
+
+
+@dataclasses.dataclass(frozen=True)
+class Rereading(Reading):
+    """Options under which text is split by an earlier model's rules, and joined into its phrases."""
+
+    like: Tokenization = dataclasses.field(kw_only=True)

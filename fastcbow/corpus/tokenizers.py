@@ -4,6 +4,7 @@ Each is a set of ASCII bytes that always separate, and a function that rewrites 
 stand between white space. Kernels split at the bytes; the function sees each distinct piece once.
 """
 
+import functools
 import re
 import string
 import unicodedata
@@ -16,30 +17,67 @@ LONGEST_TOKEN = 1000  # in bytes of UTF-8
 WHITE_SPACE = b" \t\n\r\v\f"
 LINE_BREAK = re.compile(r"\r\n?|\n")
 
-_UNSEEN, _LETTER, _JOINER, _LINE_END, _OTHER = range(5)
-_kinds = np.zeros(0x110000, np.uint8)  # filled in as characters are met
+_UNSEEN, _LETTER, _MARK, _JOINER, _LINE_END, _OTHER = range(6)
+_KINDS = {1: np.zeros(0x110000, np.uint8), 2: np.zeros(0x110000, np.uint8)}  # filled in as characters are met
+_JOINERS = "'_\u200c\u200d"
+
+# From version 2 on. These do not show and do not separate: the soft hyphen, the grapheme and word joiners, the byte
+# order mark, marks of direction, fillers of Hangul and Khmer, and variation selectors.
+_INVISIBLE = re.compile(
+    "[\xad\u034f\u2060\ufeff\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\u115f\u1160\u17b4\u17b5"
+    "\ufe00-\ufe0f\U000e0100-\U000e01ef]"
+)
+_EXCEPTIONS = {
+    # Armenian's apostrophe, emphasis, exclamation, question and abbreviation marks; Hebrew's gershayim; Syriac's
+    # abbreviation mark; Mongolian's vowel separator; the hyphenation point; and signs of tone and length.
+    **dict.fromkeys("\u055a\u055b\u055c\u055e\u055f\u05f4\u070f\u180e\u2027\u02d7\ua789\ua78a", _JOINER),
+    **dict.fromkeys("\u05f3\u309b\u309c", _MARK),  # geresh and kana's voicing marks, which may end a word
+    **dict.fromkeys("\u3164\uffa0\u20e3", _OTHER),  # blanks that count as letters, and the keycap
+}
+# Signs that join only the letters of one script: Catalan's l·l, gershayim as it is typed, and Mongolian's suffixes.
+_JOINERS_WITHIN = {"\xb7": ("A", "\u024f"), '"': ("\u0591", "\u05f2"), "\u202f": ("\u1820", "\u18aa")}
+_STRAY_DOT = re.compile("(?<=[i\u012f\u1e2d\u1ecb])\u0307+")  # what lower-casing makes of the dot of İ
 
 
-def _kind(character: str) -> int:
-    if unicodedata.category(character)[0] in "LMN":
+def _kind(character: str, version: int) -> int:
+    category = unicodedata.category(character)[0]
+    if version > 1 and (character in _EXCEPTIONS or category == "M"):
+        return _EXCEPTIONS.get(character, _MARK)
+    if category in "LMN":
         return _LETTER
-    return _JOINER if character in "'_\u200c\u200d" else _LINE_END if character == "\n" else _OTHER
+    return _JOINER if character in _JOINERS else _LINE_END if character == "\n" else _OTHER
 
 
-def _words(text: str) -> str:
-    text = unicodedata.normalize("NFC", text.replace("\xad", "").replace("’", "'").replace("‘", "'"))
+def _kinds_of(codes: np.ndarray, version: int) -> np.ndarray:
+    kinds = _KINDS[version].take(codes)
+    if kinds.all():
+        return kinds
+    for code in set(codes[kinds == _UNSEEN].tolist()):
+        _KINDS[version][code] = _kind(chr(code), version)
+    return _KINDS[version].take(codes)
+
+
+def _words(version: int, text: str) -> str:
+    text = _INVISIBLE.sub("", text) if version > 1 else text.replace("\xad", "")
+    text = unicodedata.normalize("NFC", text.replace("’", "'").replace("‘", "'"))
     codes = np.frombuffer(f" {text} ".encode("utf-32-le", "surrogatepass"), "<u4")
-    kinds = _kinds.take(codes)
-    if not kinds.all():
-        for code in set(codes[kinds == _UNSEEN].tolist()):
-            _kinds[code] = _kind(chr(code))
-        kinds = _kinds.take(codes)
-    letter = kinds == _LETTER
-    inner_joiner = (kinds[1:-1] == _JOINER) & letter[:-2] & letter[2:]
-    stays = letter[1:-1] | inner_joiner | (kinds[1:-1] == _LINE_END)
-    spaced = np.where(stays, codes[1:-1], ord(" ")).astype("<u4", copy=False).tobytes().decode("utf-32-le")
+    kinds = _kinds_of(codes, version)
+    for sign, (first, last) in _JOINERS_WITHIN.items() if version > 1 else ():
+        if sign in text:
+            places = np.flatnonzero(codes == ord(sign))
+            sides = codes[places + np.array([[-1], [1]])]
+            kinds[places[((sides >= ord(first)) & (sides <= ord(last))).all(axis=0)]] = _JOINER
+    stays = kinds <= _MARK
+    stays[1:-1] |= (kinds[1:-1] == _JOINER) & stays[:-2] & stays[2:]
+    if (kinds == _MARK).any():  # each must follow a letter, at some distance
+        is_base = (kinds == _LETTER) | ~stays
+        stays &= (kinds[is_base] == _LETTER)[np.cumsum(is_base) - 1]
+    spaced = np.where(stays | (kinds == _LINE_END), codes, ord(" "))[1:-1].astype("<u4", copy=False)
     # Lower-casing comes after splitting, since a Greek sigma's form depends on its neighbours.
-    return unicodedata.normalize("NFC", spaced.lower())
+    text = spaced.tobytes().decode("utf-32-le").lower()
+    return unicodedata.normalize(
+        "NFC", _STRAY_DOT.sub("", text) if version > 1 and "\u0307" in text else text
+    )
 
 
 class Tokenizer(NamedTuple):
@@ -50,9 +88,16 @@ class Tokenizer(NamedTuple):
         return re.findall(r"[^ \t\n\r\v\f]+", self.rewrite(line))
 
 
-# "<", "=" and ">" can combine with a following mark into one symbol, so the rules must see them.
-_NOT_SEPARATORS = (string.ascii_letters + string.digits + "'_<=>").encode()
-BUILT_IN = {
-    "words": Tokenizer(bytes(byte for byte in range(128) if byte not in _NOT_SEPARATORS), _words),
-    "whitespace": Tokenizer(WHITE_SPACE, str),
-}
+def _rules(version: int, signs: str) -> dict[str, Tokenizer]:
+    """`signs` are those of ASCII that may stand in a word, or combine with a following mark into one symbol."""
+    in_pieces = (string.ascii_letters + string.digits + signs).encode()
+    separators = bytes(byte for byte in range(128) if byte not in in_pieces)
+    return {
+        "words": Tokenizer(separators, functools.partial(_words, version)),
+        "whitespace": Tokenizer(WHITE_SPACE, str),
+    }
+
+
+# Changed rules need a new version, and the old ones must stay for what was stored with them.
+RULES = {1: _rules(1, "'_<=>"), 2: _rules(2, "'_<=>\"")}
+BUILT_IN = RULES[max(RULES)]

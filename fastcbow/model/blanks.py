@@ -7,27 +7,25 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from fastcbow.corpus import Vocabulary
+from fastcbow.corpus.tokenization import Tokenization
 from fastcbow.corpus.tokenizers import LINE_BREAK
-from fastcbow.options import TokenizerFunction
 
 Token = str | int
 
 _BLANK = re.compile("_{2,}")
 
 
-def around_blank(text: str | Iterable[Token], tokenize: TokenizerFunction) -> tuple[list[Token], list[Token]]:
+def around_blank(text: str | Iterable[Token], tokenize: Tokenization) -> tuple[list[Token], list[Token]]:
     """The tokens of the blank's line that stand before it and after it."""
     if isinstance(text, str):
         sides = _BLANK.split(text)
         _require_one(len(sides) - 1)
         before, after = LINE_BREAK.split(sides[0])[-1], LINE_BREAK.split(sides[1])[0]
-        return list(tokenize(before.strip(" ")) if before else []), list(
-            tokenize(after.strip(" ")) if after else []
-        )
+        return tokenize(before.strip(" ")) if before else [], tokenize(after.strip(" ")) if after else []
     tokens = list(text)
     blanks = [place for place, token in enumerate(tokens) if _BLANK.fullmatch(str(token))]
     _require_one(len(blanks))
-    return tokens[: blanks[0]], tokens[blanks[0] + 1 :]
+    return tokenize.joined(tokens[: blanks[0]]), tokenize.joined(tokens[blanks[0] + 1 :])
 
 
 def _require_one(blanks: int) -> None:

@@ -3,6 +3,7 @@
 import dataclasses
 import math
 import numbers
+import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, cast
 
@@ -10,9 +11,10 @@ import numpy as np
 
 from fastcbow.corpus import Corpus, Vocabulary
 from fastcbow.corpus.diagnosis import check_examples
-from fastcbow.corpus.encoded import as_source, check_tokens, encode_temporarily, indexed
+from fastcbow.corpus.encoded import as_source, check_tokens, encode_temporarily, fitted, indexed
 from fastcbow.corpus.sources import Source, SourceLike
 from fastcbow.corpus.tokenization import Tokenization
+from fastcbow.corpus.tokenizers import LINE_BREAK, LONGEST_TOKEN
 from fastcbow.corpus.vocabulary import Indexed
 from fastcbow.network import Network
 from fastcbow.network.export import exported, is_input
@@ -22,6 +24,7 @@ from fastcbow.options import Options, Reading, TokenizerFunction, checked
 from fastcbow.system import storage
 from fastcbow.system.files import PathLike
 from fastcbow.vectors import Vectors
+from fastcbow.vectors.formats.recognising import refuse_other_than_model
 
 from .blanks import around_blank, context_of
 from .history import Epoch, as_table, from_table
@@ -87,6 +90,14 @@ class Model:
             self._hand_out(exported(self.network, self.vocabulary.words))
         return cast(Vectors, self._vectors)
 
+    def tokenize(self, text: str) -> list[str]:
+        """The tokens that training would make of this text, with phrases joined."""
+        if not isinstance(text, str):
+            raise TypeError(f"text must be a string, not {type(text).__name__}")
+        lines = filter(None, LINE_BREAK.split(text.removeprefix("\ufeff")))
+        tokens = (str(token) for line in lines for token in self.tokenization(line))
+        return [token for token in tokens if len(token.encode(errors="replace")) <= LONGEST_TOKEN]
+
     def fill(self, text: str | Sequence[str | int], topn: int | None = 10) -> list[tuple[str, float]]:
         """The likeliest words for the blank (two or more underscores), with their probabilities."""
         if topn is not None and not (isinstance(topn, numbers.Integral) and topn >= 0):
@@ -107,7 +118,7 @@ class Model:
 
         By default it is the loss of training, as in `history`. With `exact`, it is -log of the
         probability that `fill` gives each word, which compares across losses and takes longer.
-        The options are `encoding`, `errors` and `workers`.
+        The options are `format`, `field`, `unit`, `encoding`, `errors` and `workers`.
         """
         (given,) = checked({"progress": False, **options}, Reading)
         how = Reading(**given)
@@ -134,12 +145,27 @@ class Model:
 
     def save(self, path: PathLike) -> None:
         """Keep everything in one safetensors file, which `fastcbow.load` opens."""
-        header, tensors = stored_parts(self)
+        (header, tensors), failure = stored_parts(self), None
         if not is_input(self.options):
-            tensors["vectors"] = self.vectors.vectors
-            if storage.checksum(tensors["vectors"]) != self._checksum:
-                tensors["vectors"] = exported(self.network, self.vocabulary.words)
+            try:
+                tensors["vectors"] = self._unchanged_vectors()
+            except Exception as error:  # whatever it was, the weights are worth more
+                failure = f"{type(error).__name__}: {error}"
         storage.write(path, "model", header, tensors)
+        if failure:  # only now, since a warning may be set to raise
+            warnings.warn(
+                f"saved the model without its exported vectors, which could not be made ({failure}); they are "
+                "made from its weights when it is opened",
+                stacklevel=2,
+            )
+
+    def _unchanged_vectors(self) -> np.ndarray:
+        matrix = self.vectors.vectors
+        return (
+            matrix
+            if storage.checksum(matrix) == self._checksum
+            else exported(self.network, self.vocabulary.words)
+        )
 
     def __repr__(self) -> str:
         last = f", mean loss {self.history[-1].loss:.4g}" if self.history else ""
@@ -155,16 +181,19 @@ class Model:
         if "network" not in state:  # as release 0.1 pickled it
             arrays = (state[name] for name in ("_tree", "_w_in", "_w_out", "_w_positions"))
             state["network"] = Network(state["options"], state["vocabulary"].counts, *arrays)
-            state["tokenization"] = Tokenization(state["_tokenizer_name"])
+            state["tokenization"] = Tokenization(state["_tokenizer_name"], version=1)
         Model.__init__(self, state["vocabulary"], state["network"], state["tokenization"], state["history"])
 
 
 def held_out(model: Model, source: Corpus | Source, how: Reading, scratch: PathLike | None = None) -> Indexed:
     """Some text as this model's words."""
-    if not isinstance(source, Corpus):
-        source = encode_temporarily(
-            scratch, source, dataclasses.replace(how, tokenizer=model.tokenization.option)
-        )
+    given = {name: value for name, value in vars(how).items() if name not in ("tokenizer", "phrases")}
+    how = model.tokenization.reading(given)
+    source = (
+        fitted(source, {}, how, scratch)
+        if isinstance(source, Corpus)
+        else encode_temporarily(scratch, source, how)
+    )
     check_tokens(source)
     text = indexed(source, model.vocabulary)
     check_examples(text, len(model.vocabulary), "the held-out text")
@@ -172,12 +201,10 @@ def held_out(model: Model, source: Corpus | Source, how: Reading, scratch: PathL
 
 
 def stored_parts(model: Model) -> tuple[dict[str, object], dict[str, np.ndarray]]:
-    header: dict[str, object] = {
-        "options": dataclasses.asdict(model.options),
-        "tokenizer": model.tokenization.stored(),
-    }
+    tokenizer, phrases = model.tokenization.stored()
+    header: dict[str, object] = {"options": dataclasses.asdict(model.options), "tokenizer": tokenizer}
     words = storage.word_tensors(model.vocabulary.words)
-    return header, {**words, **tensors_of(model.network), "history": as_table(model.history)}
+    return header, {**words, **phrases, **tensors_of(model.network), "history": as_table(model.history)}
 
 
 def from_stored(stored: storage.Stored) -> Model:
@@ -185,7 +212,7 @@ def from_stored(stored: storage.Stored) -> Model:
     return Model(
         Vocabulary(stored.words(), network.counts),
         network,
-        Tokenization.from_stored(stored.header["tokenizer"], stored.path),
+        Tokenization.from_stored(stored),
         from_table(stored.tensor("history")),
         stored.tensor("vectors") if "vectors" in stored else None,
     )
@@ -195,6 +222,7 @@ def load(path: PathLike, tokenizer: TokenizerFunction | None = None) -> Model:
     """Open a saved model, or the model in a checkpoint file. Pass `tokenizer` if it was a function."""
     if tokenizer is not None and not callable(tokenizer):
         raise TypeError("tokenizer must be a function; a model stores which built-in one it uses")
+    refuse_other_than_model(path)
     model = from_stored(storage.Stored(path, "model", "checkpoint"))
     model.tokenization = dataclasses.replace(model.tokenization, function=tokenizer)
     return model

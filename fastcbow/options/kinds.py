@@ -107,6 +107,7 @@ TOKENIZER = Kind(
     lambda v: callable(v) or v in TOKENIZERS,
     typed_as=TOKENIZERS,
 )
+FIELD = Kind("str", "the name of a key or column", lambda v: isinstance(v, str) and bool(v), str, str)
 ENCODING = Kind("str", "the name of a text encoding, such as 'cp1252'", _known_to("a".encode), str, str)
 ERRORS = Kind("str", "an error handler, such as 'replace'", _known_to(codecs.lookup_error), str, str)
 CALLBACKS = Kind(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from fastcbow.system.machine import usable_cores
 
-from .kinds import ENCODING, ERRORS, FLAG, TOKENIZER, WORKERS, option
+from .kinds import ENCODING, ERRORS, FIELD, FLAG, TOKENIZER, WORKERS, choice, option, real, whole
 
 TokenizerFunction = Callable[[str], Iterable[str | int]]
 
@@ -18,6 +18,17 @@ class Reading:
 
     tokenizer: str | TokenizerFunction = option("words", TOKENIZER,
         "Lower-case words without punctuation, or whatever stands between ASCII white space.")
+    format: str | None = option(None, choice("text", "jsonl", "csv", "tsv", "parquet", "mediawiki"),
+        "What the files hold.", "by the name's ending")
+    field: str | None = option(None, FIELD,
+        "The key or column of a record that holds its text or its list of tokens.", "text")
+    unit: str | None = option(None, choice("line", "paragraph"),
+        "Where windows stop: at each line's end, or only at a blank line and the end of a record or file.", "line")
+    phrases: int = option(0, whole(0, 8), "Passes that join pairs of words, as in new_york; 2 reach four words.",
+        "none")
+    phrase_threshold: float = option(10.0, real(0, float("inf"), zero=False),
+        "The score above which a pair is joined; a higher one gives fewer phrases.")
+    phrase_min_count: int = option(5, whole(1), "A pair must occur more often than this to be joined.")
     encoding: str = option("utf-8-sig", ENCODING, "The encoding of the text files.")
     errors: str = option("strict", ERRORS, "What to do with undecodable bytes: strict, replace or ignore.")
     workers: int = option(-1, WORKERS, "Threads.", "the usable cores")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from fastcbow.corpus import Corpus
-from fastcbow.corpus.encoded import as_source
+from fastcbow.corpus.encoded import as_source, fitted
 from fastcbow.options import Settings
 
 from .starting import Start
@@ -23,12 +23,5 @@ class Job:
         self.validation = None if settings.validation is None else as_source(settings.validation)
         self.start = Start(settings)
         self.options, self.how = self.start.options(given), self.start.reading(reading)
-        asked = reading.get("tokenizer")
-        if (
-            isinstance(self.source, Corpus)
-            and isinstance(asked, str)
-            and asked != self.source.tokenization.name
-        ):
-            raise ValueError(
-                f"tokenizer is {asked!r}, but the corpus was encoded with {self.source.tokenization.name!r}"
-            )
+        if isinstance(self.source, Corpus):
+            self.source = fitted(self.source, reading, self.how, settings.scratch)

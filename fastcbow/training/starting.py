@@ -80,7 +80,7 @@ class Start:
         return resolve(given, self._parent.options, bool(self._frozen))
 
     def reading(self, given: dict[str, Any]) -> Reading:
-        return Reading(**{"tokenizer": self._parent.tokenization.option, **given} if self._parent else given)
+        return self._parent.tokenization.reading(given) if self._parent else Reading(**given)
 
     def fingerprint(self) -> dict[str, object]:
         """What a resumed run must have in common with the first."""

@@ -39,6 +39,17 @@ def test_encoding_again_replaces_the_corpus_only_when_it_succeeds(tmp_path):
     assert len(list(tmp_path.iterdir())) == 2
 
 
+def test_a_second_run_on_one_folder_is_refused_and_harms_nothing(tmp_path):
+    def rows():
+        yield "a b"
+        with pytest.raises(BlockingIOError, match="another run"):
+            Corpus.encode(["x y z"], tmp_path / "c")
+        yield "c d"
+
+    Corpus.encode(rows(), tmp_path / "c")
+    assert list(Corpus.open(tmp_path / "c").vocabulary(1)) == list("abcd")
+
+
 def test_a_folder_of_other_files_is_refused(tmp_path):
     (tmp_path / "notes.txt").touch()
     with pytest.raises(ValueError, match=r"notes\.txt"):

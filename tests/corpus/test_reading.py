@@ -5,8 +5,8 @@ import enum
 import gzip
 import lzma
 import re
+import types
 import unicodedata
-from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -15,22 +15,26 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fastcbow
-from fastcbow.corpus.encoded import as_source, encode_temporarily
 from fastcbow.corpus.encoding import text_encoder, token_encoder
 from fastcbow.corpus.sources import text
-from fastcbow.corpus.tokenizers import BUILT_IN, LONGEST_TOKEN
-from fastcbow.options import Reading
+from fastcbow.corpus.tokenizers import BUILT_IN, LONGEST_TOKEN, RULES
+from tests.corpus.spelling_out import read
 from tests.samples import write_lines, zipf_lines
 
 SAMPLE = "Café déjà vu, don’t stop!\n\nNew_York is big.\nlast line"
 SAMPLE_LINES = [["café", "déjà", "vu", "don't", "stop"], ["new_york", "is", "big"], ["last", "line"]]
 TRICKY = "aZ9 \t\r\n\v'’_-.,<=\u0338\u0301\xad\u200c\u200d\xa0\u2028Σσİß한\u1112\u1161中😀½\0é"
+TRICKY += '·"א׳\ufe0f\u20e3\u0307\u200e\u3164'
+INVISIBLE = re.compile(
+    "[\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufe00-\ufe0f\ufeff"
+    "\U000e0100-\U000e01ef]"
+)
 texts = st.text(
     st.sampled_from(TRICKY) | st.characters(codec="utf-8", exclude_characters="\ufeff"), max_size=60
 )
 
 
-def plain_words(line):
+def words_of_version_1(line):
     line = unicodedata.normalize("NFC", re.sub("[‘’]", "'", line.replace("\xad", "")))
     kinds = "".join(
         "w" if unicodedata.category(c)[0] in "LMN" else "j" if c in "'_\u200c\u200d" else " " for c in line
@@ -41,21 +45,26 @@ def plain_words(line):
     ]
 
 
+def kind_of(before, character, after):
+    scripts = {"·": "[A-\u024f]{2}", '"': "[\u0591-\u05f2]{2}", "\u202f": "[\u1820-\u18aa]{2}"}
+    if character in "'_\u200c\u200d՚՛՜՞՟״\u070f\u180e‧˗꞉꞊" or re.fullmatch(
+        scripts.get(character, "$^"), before + after
+    ):
+        return "j"
+    if character in "\u3164\uffa0\u20e3":
+        return " "
+    category = unicodedata.category(character)[0]
+    return "m" if category == "M" or character in "׳゛゜" else "w" if category in "LN" else " "
+
+
+def plain_words(line):
+    line = unicodedata.normalize("NFC", re.sub("[‘’]", "'", INVISIBLE.sub("", line)))
+    kinds = "".join(map(kind_of, f" {line}", line, f"{line[1:]} "))
+    words = (line[m.start() : m.end()].lower() for m in re.finditer("w[wm]*(j[wm]+)*", kinds))
+    return [unicodedata.normalize("NFC", re.sub("([iįḭị])\u0307+", r"\1", word)) for word in words]
+
+
 PLAIN = {"words": plain_words, "whitespace": lambda line: [token.decode() for token in line.encode().split()]}
-
-
-def read(source, **how):
-    """The encoded corpus spelt out again, after a check of its counts and their order."""
-    corpus = encode_temporarily(None, as_source(source), Reading(**how))
-    pieces = np.split(corpus.tokens, np.flatnonzero(corpus.tokens == 0) + 1)
-    assert len(pieces.pop()) == 0
-    lines = [corpus.lexicon.spell(piece[piece > 1]) for piece in pieces]
-    vocabulary = corpus.vocabulary(min_count=1)
-    assert (
-        list(zip(vocabulary.words, vocabulary.counts, strict=True))
-        == Counter(w for line in lines for w in line).most_common()
-    )
-    return lines
 
 
 @pytest.fixture
@@ -63,6 +72,7 @@ def tiny_blocks(monkeypatch):
     monkeypatch.setattr(text, "PART_BYTES", 7)
 
 
+@pytest.mark.filterwarnings("ignore:.*the source")
 @pytest.mark.parametrize("tokenizer", PLAIN)
 @settings(derandomize=True, deadline=None, max_examples=150, database=None)
 @given(rows=st.lists(texts, max_size=4), block=st.sampled_from([5, 1 << 20]))
@@ -73,6 +83,29 @@ def test_any_text_follows_the_rules(tokenizer, rows, block):
         patch.setattr(text, "PART_BYTES", block)
         assert read(["", *rows], tokenizer=tokenizer, workers=3) == expected
     assert [tokens for tokens in map(BUILT_IN[tokenizer], lines) if tokens] == expected
+
+
+@settings(derandomize=True, deadline=None, max_examples=150, database=None)
+@given(texts)
+def test_version_1_keeps_its_rules(line):
+    assert RULES[1]["words"](line) == words_of_version_1(line)
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("I ❤️ tea we ❤️you ☀️☀️ 1️⃣ 👩\u200d❤️\u200d👨", "i tea we you 1"),
+        ("\u0301 \u0301a .\u0301'b \u3164 \u115f\u1160 葛\U000e0100", "a b 葛"),
+        ("İyi iyi I\u0307zmir i\u0307zmir", "iyi iyi izmir izmir"),
+        ("wo\u2060rd \u200fwo\u200erd", "word word"),
+        ("Col·lecció 정치·경제 a · b", "col·lecció 정치 경제 a b"),
+        ('צה״ל צה"ל ג׳ורג׳ "שלום" a"b', 'צה״ל צה"ל ג׳ורג׳ שלום a b'),
+        ("Ինչո՞ւ ասա՛ ᠬᠠᠷ\u180eᠠ ᠭᠡᠷ\u202fᠦᠨ 1\u202f000", "ինչո՞ւ ասա ᠬᠠᠷ\u180eᠠ ᠭᠡᠷ\u202fᠦᠨ 1 000"),
+        ("हिन्दी می\u200cخواهم", "हिन्दी می\u200cخواهم"),
+    ],
+)
+def test_words_in_many_scripts(line, words):
+    assert read([line]) == [words.split(" ")]
 
 
 def test_words_that_differ_only_far_from_their_start():
@@ -117,6 +150,32 @@ def test_folders_are_read_in_sorted_order_and_files_end_lines(tmp_path):
     assert read(tmp_path, tokenizer="whitespace") == [["in", "a/z.txt"], ["in", "b.txt"], ["in", "c.txt"]]
     assert read([tmp_path / "c.txt", tmp_path / "a"]) == [["in", "c", "txt"], ["in", "a", "z", "txt"]]
     assert read(fastcbow.Files([str(tmp_path / "b.txt")])) == [["in", "b", "txt"]]
+
+
+def test_linked_folders_are_followed_once(tmp_path):
+    for name in ("books/a.txt", "more/b.txt", "outside.txt"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(name[-5])
+    for link, target in {
+        "books/in": "more",
+        "books/twice": "more",
+        "more/back": "books",
+        "books/up": ".",
+    }.items():
+        (tmp_path / link).symlink_to(tmp_path / target)
+    assert read(tmp_path / "books") == [["a"], ["b"]]
+
+
+def test_results_inside_the_folder_are_not_read(tmp_path):
+    lines = zipf_lines(500, 20)
+    write_lines(tmp_path / "a.txt", lines)
+    options = {"checkpoint": tmp_path / "run", "resume": True, "vector_size": 8}
+    model = fastcbow.train(tmp_path, **options)
+    model.vectors.save(tmp_path / "vectors.txt")
+    model.save(tmp_path / "model")
+    fastcbow.Corpus.encode(tmp_path, tmp_path / "encoded")
+    assert read(tmp_path) == lines
+    assert fastcbow.train(tmp_path, **options).history == model.history
 
 
 @settings(derandomize=True, deadline=None, max_examples=150, database=None)
@@ -171,7 +230,11 @@ def test_a_missing_value_names_its_row(missing, row, place):
         (["text", ["a"]], "row 1 .* list"),
         (["a", "b\ud800"], "row 1 .* surrogate"),
         ([b"bytes"], "row 0 .* bytes"),
-        (pd.DataFrame({"text": ["a"]}), "whole table"),
+        ([pd.DataFrame({"text": ["a"]})], "row 0 .* DataFrame.*column"),
+        ([{"a", "b"}], "row 0 .* set.*sorted"),
+        ([[types.SimpleNamespace(text="a")]], r"SimpleNamespace.*token\.text"),
+        ([["a whole sentence here"], ["and one more"]], "whole sentences.*split"),
+        ({"train": ["a"]}, "one of its values"),
         (42, "not int"),
         ("a line of text " * 30, "put lines of text in a list"),
     ],
@@ -203,9 +266,7 @@ def test_another_encoding_names_the_place(tmp_path, how):
     assert read(path, errors="ignore", **how)[2] == ["un", "caf", "noir"]
 
 
-@pytest.mark.parametrize(
-    "content", [SAMPLE.encode("utf-16"), b"PK\3\4\0\0", np.random.default_rng(0).bytes(5000)]
-)
+@pytest.mark.parametrize("content", [SAMPLE.encode("utf-16"), np.random.default_rng(0).bytes(5000)])
 def test_binary_files_are_refused(tmp_path, content):
     (path := tmp_path / "junk").write_bytes(content)
     with pytest.raises(ValueError, match=r"junk .*--encoding"):

@@ -57,3 +57,23 @@ def test_pickled_vectors():
     vectors = pickle.loads((HERE / "vectors-1.pickle").read_bytes())
     assert (vectors.index_to_key, vectors.counts.tolist()) == (EXPECTED["words"], EXPECTED["counts"])
     assert np.array_equal(vectors["red"], EXPECTED["models"]["model-1-quality.safetensors"]["red"])
+
+
+@pytest.mark.parametrize("name", ["model-1-quality.safetensors", "model-1-quality.pickle"])
+def test_version_1_keeps_its_rules_for_words(name):
+    model = (
+        pickle.loads((HERE / name).read_bytes()) if name.endswith("pickle") else fastcbow.load(HERE / name)
+    )
+    grown = fastcbow.train(["İyi l·l"] * 9, continue_from=model, tokenizer="words")
+    assert model.tokenize("İyi l·l") == grown.tokenize("İyi l·l") == ["i\u0307yi", "l", "l"]
+    assert "i\u0307yi" in grown.vocabulary
+
+
+def test_version_2_has_new_rules_and_phrases(tmp_path):
+    folder = shutil.copytree(HERE / "checkpoint-2", tmp_path / "run")
+    corpus, options = fastcbow.Corpus.open(HERE / "corpus-2"), {"vector_size": 4, "sample": 0, "epochs": 2}
+    resumed = fastcbow.train(corpus, checkpoint=folder, resume=True, **options)
+    assert [record.words for record in resumed.history] == [len(corpus)] * 2 == [90] * 2
+    for model in (fastcbow.load(HERE / "model-2.safetensors"), resumed, fastcbow.train(corpus, **options)):
+        assert model.tokenize("İyi New York") == ["iyi", "new_york"]
+        assert model.vocabulary.words == ["iyi", "new_york"]

@@ -1,5 +1,5 @@
 """From a source to token ids and a lexicon."""
 
-from .writing import encode_into
+from .writing import Encoding, encode_into, with_phrases
 
-__all__ = ["encode_into"]
+__all__ = ["Encoding", "encode_into", "with_phrases"]

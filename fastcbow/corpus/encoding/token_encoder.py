@@ -4,13 +4,14 @@ Each row is joined by spaces and goes through the compiled splitter, which is fa
 """
 
 import numbers
-from collections.abc import Generator, Iterable, Mapping, Set
+from collections.abc import Callable, Generator, Iterable
 from typing import Any
 
 import numpy as np
 
 from fastcbow.corpus.lexicon import FIRST_ID, LINE_END, Lexicon
-from fastcbow.corpus.sources.iterables import bad_row
+from fastcbow.corpus.sources.protocol import TokenRows
+from fastcbow.corpus.sources.records import bad_row, can_be_tokens, is_missing
 from fastcbow.corpus.tokenizers import LONGEST_TOKEN
 
 from .table import Splitter, StringTable, with_room
@@ -42,26 +43,30 @@ class TokenEncoder:
     def compile(self) -> None:
         self._look_up(bytearray())
 
-    def encode(self, rows: Iterable[object]) -> Generator[np.ndarray, None, None]:
+    def encode(self, batches: Iterable[TokenRows]) -> Generator[np.ndarray, None, None]:
         """Token ids, in arrays that are valid until the next is asked for."""
         text = bytearray()
-        for number, row in enumerate(rows):
-            if tokens := row if type(row) is list else _tokens_of(number, row):
-                text += _joined_plainly(tokens) or self._joined_with_care(number, tokens)
-                text += b"\n"
-            if len(text) >= _BATCH_BYTES:
-                yield self._look_up(text)
-                text.clear()
+        for rows, place in batches:
+            for number, row in enumerate(rows):
+                if type(row) is not list and not can_be_tokens(row):
+                    raise bad_row(place(number), row, "a list of tokens")
+                if tokens := row if type(row) is list else _as_list(row):
+                    text += _joined_plainly(tokens) or self._joined_with_care(tokens, place, number)
+                    text += b"\n"
+                if len(text) >= _BATCH_BYTES:
+                    yield self._look_up(text)
+                    text.clear()
         yield self._look_up(text)
 
-    def _joined_with_care(self, number: int, tokens: list[Any]) -> bytes:
+    def _joined_with_care(self, tokens: list[Any], place: Callable[[int], str], number: int) -> bytes:
         remaining = iter(tokens)
         try:
             return b" ".join(map(self._spellings.__getitem__, remaining))
         except (TypeError, UnicodeEncodeError):
             token = tokens[-1 - sum(1 for _ in remaining)]
             raise ValueError(
-                f"row {number} (counting from 0) holds the token {token!r:.80}; tokens must be text or integers"
+                f"{place(number)} holds the token {token!r:.80}, of type {type(token).__name__}; tokens must be "
+                f"text or integers, so {_cure(token)}"
             ) from None
 
     def _look_up(self, text: bytearray) -> np.ndarray:
@@ -90,7 +95,16 @@ def _joined_plainly(tokens: list[Any]) -> bytes | None:
     return line if all(tokens) and not splits_more else None
 
 
-def _tokens_of(number: int, row: object) -> list[Any]:
-    if isinstance(row, str | bytes | Mapping | Set) or not isinstance(row, Iterable):
-        raise bad_row(number, row, "a list of tokens")
+def _as_list(row: Any) -> list[Any]:
     return list(row.tolist() if hasattr(row, "tolist") else row)
+
+
+def _cure(token: object) -> str:
+    cures = {
+        "drop the missing ones": is_missing(token),
+        "pass [token.text for token in row]": hasattr(token, "text"),  # as spaCy's and Stanza's
+        "decode each, with errors='replace' if need be": isinstance(token, bytes | str),
+        "convert ids with astype(int)": isinstance(token, numbers.Real),
+        "make each inner list a row of its own, or keep one item of it": isinstance(token, Iterable),
+    }
+    return next((cure for cure, applies in cures.items() if applies), "pass [str(token) for token in row]")

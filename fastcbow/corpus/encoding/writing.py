@@ -1,17 +1,44 @@
 """One pass over any source: its token ids go to a file, and its distinct tokens are counted."""
 
 import contextlib
+import dataclasses
+import itertools
 from collections.abc import Callable, Generator, Iterable, Iterator
-from typing import BinaryIO
+from pathlib import Path
+from typing import BinaryIO, NamedTuple, TypeVar
 
 import numpy as np
 
 from fastcbow.corpus.lexicon import LINE_END, Lexicon
 from fastcbow.corpus.sources import Source
+from fastcbow.corpus.sources.protocol import Request, TokenRows
+from fastcbow.corpus.sources.remarks import Remarks
+from fastcbow.corpus.sources.text import LINES, Part, lines_of
 from fastcbow.corpus.tokenization import Tokenization
-from fastcbow.corpus.tokenizers import BUILT_IN
 from fastcbow.options import Reading, TokenizerFunction
 from fastcbow.system.progress import Progress, announcing_compiles
+
+from .token_file import write_all
+
+Kind = TypeVar("Kind", Part, TokenRows)
+MIXED = "some of the corpus is text and some is lists of tokens; all must be of one kind"
+
+
+class Encoding(NamedTuple):
+    """What a pass over a source gives beside its tokens."""
+
+    lexicon: Lexicon
+    tokenization: Tokenization
+    remarks: Remarks
+
+
+def _only(kind: type[Kind], content: Iterable[Part | TokenRows]) -> Iterator[Kind]:
+    for item in content:
+        if not isinstance(item, kind):
+            raise ValueError(
+                f"{MIXED}{f' ({item.place(0)} has tokens)' if isinstance(item, TokenRows) else ''}"
+            )
+        yield item
 
 
 def _tokenized(lines: Iterable[str], tokenizer: TokenizerFunction) -> Iterator[object]:
@@ -24,43 +51,62 @@ def _tokenized(lines: Iterable[str], tokenizer: TokenizerFunction) -> Iterator[o
         yield tokens
 
 
-def encode_into(file: BinaryIO, place: str, source: Source, how: Reading) -> tuple[Lexicon, Tokenization]:
-    """Write the source's tokens, and return its lexicon and the tokenization that fits it."""
-    if (rows := source.token_rows()) is not None:
-        return _encode_tokens(file, place, rows, how), Tokenization("whitespace")
-    if callable(how.tokenizer):
-        lexicon = _encode_tokens(file, place, _tokenized(source.lines(how), how.tokenizer), how)
-    else:
-        lexicon = _encode_text(file, place, source, how.tokenizer, how)
-    return lexicon, Tokenization.of(how.tokenizer)
+def encode_into(file: BinaryIO, folder: Path, source: Source, how: Reading) -> Encoding:
+    """Write the source's tokens, with no phrases joined yet."""
+    tokenization, remarks = Tokenization.of(how), Remarks()
+    request = Request(how, tokenization.rules.separators if tokenization.is_built_in else LINES, remarks)
+    with contextlib.closing(source.content(request)) as opened:
+        head = list(itertools.islice(opened, 1))
+        content = itertools.chain(head, opened)
+        if head and isinstance(head[0], TokenRows):
+            tokenization = Tokenization("whitespace")
+            lexicon = _encode_tokens(file, folder, _only(TokenRows, content), how)
+        elif callable(how.tokenizer):
+            rows = _tokenized(lines_of(_only(Part, content), how.unit), how.tokenizer)
+            place = "what the tokenizer made of line {:,} (counting from 0)".format
+            lexicon = _encode_tokens(file, folder, [TokenRows(rows, place)], how)
+        else:
+            lexicon = _encode_text(file, folder, _only(Part, content), source.size(how), how)
+    return Encoding(lexicon, tokenization, remarks)
 
 
-def _encode_tokens(file: BinaryIO, place: str, rows: Iterable[object], how: Reading) -> Lexicon:
+def with_phrases(file: BinaryIO, folder: Path, encoding: Encoding, how: Reading) -> Encoding:
+    """Join the phrases that are asked for, in a file that `encode_into` wrote."""
+    if not how.phrases:
+        return encoding
+    from .phrases import join_phrases  # loads Numba
+
+    lexicon, phrases = join_phrases(file, folder, encoding.lexicon, how)
+    return Encoding(lexicon, dataclasses.replace(encoding.tokenization, phrases=phrases), encoding.remarks)
+
+
+def _encode_tokens(file: BinaryIO, folder: Path, batches: Iterable[TokenRows], how: Reading) -> Lexicon:
     from .token_encoder import TokenEncoder  # loads Numba
 
     encoder = TokenEncoder()
     with announcing_compiles("the tokenizer", how.progress):
         encoder.compile()
-    _write(encoder.encode(rows), file, place, Progress("Reading", None, how.progress), lambda: 0)
+    _write(encoder.encode(batches), file, folder, Progress("Reading", None, how.progress), lambda: 0)
     return encoder.lexicon()
 
 
-def _encode_text(file: BinaryIO, place: str, source: Source, rules: str, how: Reading) -> Lexicon:
+def _encode_text(
+    file: BinaryIO, folder: Path, parts: Iterable[Part], total: int | None, how: Reading
+) -> Lexicon:
     from .text_encoder import TextEncoder  # loads Numba
 
-    encoder, total = TextEncoder(BUILT_IN[rules], how.threads), source.size()
+    encoder = TextEncoder(Tokenization.of(how).rules, how.threads)
     with announcing_compiles("the tokenizer", how.progress):
         encoder.compile()
-    with contextlib.closing(source.parts(how, BUILT_IN[rules].separators)) as parts:
-        progress = Progress("Reading", total, how.progress)
-        _write(encoder.encode(parts), file, place, progress, lambda: min(encoder.bytes_read, total or 0))
+    progress = Progress("Reading", total, how.progress)
+    _write(encoder.encode(parts), file, folder, progress, lambda: min(encoder.bytes_read, total or 0))
     return encoder.lexicon()
 
 
 def _write(
     batches: Generator[np.ndarray, None, None],
     file: BinaryIO,
-    place: str,
+    folder: Path,
     progress: Progress,
     done: Callable[[], int],
 ) -> None:
@@ -72,14 +118,8 @@ def _write(
                 batch = batch[1:]
             if not len(batch):
                 continue
-            last, unwritten = batch[-1], batch.view(np.uint8)
-            try:
-                while len(unwritten):
-                    unwritten = unwritten[file.write(unwritten.data) :]
-            except OSError as error:
-                raise OSError(
-                    error.errno, f"cannot write the encoded corpus in {place}: {error.strerror}"
-                ) from error
+            last = batch[-1]
+            write_all(file, batch, folder)
             more = int(np.count_nonzero(batch))
             words += more
             progress.update(done(), more, f"{words:,} words")

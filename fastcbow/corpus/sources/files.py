@@ -1,16 +1,19 @@
-"""Files of plain text, and how to tell whether they have changed."""
+"""Files of any format, and how to tell whether they have changed."""
 
+import functools
 import hashlib
 import os
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from fastcbow.options import Reading
-from fastcbow.system.files import is_compressed, is_stream, is_url, reading
+from fastcbow.system.files import format_suffix, is_compressed, is_stream, is_url, reading, shown
 
-from .protocol import Fingerprint
-from .text import Part, file_lines, file_parts
+from .archives import ARCHIVES, Document, read_all
+from .formats import document_content, named_format
+from .protocol import Content, Fingerprint, Request
+from .text import Origin
 
 _SAMPLES, _SAMPLE_BYTES = 16, 4096
 
@@ -28,19 +31,17 @@ class FileSource:
         self._spans = list(spans)
         self._names = [span.name for span in self._spans]
 
-    def token_rows(self) -> None:
-        return None
-
-    def parts(self, how: Reading, separators: bytes) -> Generator[Part, None, None]:
+    def content(self, request: Request) -> Content:
         for name, start, stop in self._spans:
-            yield from file_parts(name, how, separators, start, stop)
+            with reading(name) as stream:
+                if start:
+                    stream.seek(start)
+                origin, length = Origin.of_file(name, start), None if stop is None else stop - start
+                document = Document(stream, origin, format_suffix(name), not is_compressed(name), length)
+                yield from read_all(document, functools.partial(document_content, request))
 
-    def lines(self, how: Reading) -> Iterator[str]:
-        for name, start, stop in self._spans:
-            yield from file_lines(name, how, start, stop)
-
-    def size(self) -> int | None:
-        if any(is_stream(name) or is_url(name) or is_compressed(name) for name in self._names):
+    def size(self, how: Reading) -> int | None:
+        if any(is_stream(name) or is_url(name) or plain_format(name, how) != "text" for name in self._names):
             return None
         return sum((stop or Path(name).stat().st_size) - start for name, start, stop in self._spans)
 
@@ -51,6 +52,12 @@ class FileSource:
         if any(map(is_stream, self._names)):
             return None
         return [name if is_url(name) else str(Path(name).absolute()) for name in self._names]
+
+
+def plain_format(name: str, how: Reading) -> str | None:
+    """The format that the file's name gives it, unless it is packed."""
+    suffix = format_suffix(name)
+    return None if is_compressed(name) or suffix in ARCHIVES else named_format(suffix, how)
 
 
 def fingerprint(name: str) -> Fingerprint:
@@ -64,4 +71,4 @@ def fingerprint(name: str) -> Fingerprint:
                 stream.seek(max(0, size * sample // _SAMPLES - _SAMPLE_BYTES))
                 digest.update(stream.read(_SAMPLE_BYTES))
     # The rest of a path changes with the working folder, and a URL's query may hold a secret.
-    return {"name": Path(name.partition("?")[0]).name, "size": size, "sample": digest.hexdigest()[:16]}
+    return {"name": Path(shown(name).partition("?")[0]).name, "size": size, "sample": digest.hexdigest()[:16]}

@@ -1,60 +1,71 @@
-"""Iterables of strings, of token lists or of integer sequences."""
+"""What Python holds: iterables of strings, of tokens or of dicts, and the tables of pandas, pyarrow and datasets."""
 
-import functools
+import dataclasses
+import io
 import itertools
 import os
 import warnings
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
-from fastcbow.corpus.tokenizers import LINE_BREAK
 from fastcbow.options import Reading
 
-from .text import Part, string_parts
+from .arrow import column_batches
+from .formats import text_content
+from .protocol import Content, Request, TokenRows
+from .records import (
+    Batch,
+    bad_row,
+    batched,
+    field_in,
+    record_content,
+    row_place,
+    sample_of,
+    text_parts,
+    utf8_of,
+    value_of,
+)
+from .text import Origin, text_of
+
+_NAME = "the source"
+_DATASET_ROWS = 256
 
 
 class IterableSource:
-    """The first row decides whether all are text or tokens."""
+    """The first row decides whether all are text, tokens or records."""
 
     def __init__(self, rows: object) -> None:
         self._given = rows
 
-    @functools.cached_property
-    def _opened(self) -> tuple[bool, Iterator[object]]:
-        source = self._given
-        if hasattr(source, "columns"):
-            raise TypeError("the source is a whole table; pass its column of text, such as table['text']")
-        if not isinstance(source, Iterable) or isinstance(source, bytes | Mapping):
+    def content(self, request: Request) -> Content:
+        given, how = self._given, request.how
+        if (batches := _column_of(given, how)) is not None:
+            yield from record_content(batches, _NAME, request)
+            return
+        if not isinstance(given, Iterable) or isinstance(given, bytes | Mapping):
+            has_parts = isinstance(given, Mapping) and given  # as a DatasetDict has
+            cure = "; pass one of its values, such as source['train']" if has_parts else ""
             raise TypeError(
-                f"the source must be a path, Files, a Corpus or an iterable, not {type(source).__name__}"
+                f"the source must be a path, Files, a Corpus, a table or an iterable, not {type(given).__name__}{cure}"
             )
-        rows = iter(source)
-        head = list(itertools.islice(rows, 1))
-        is_text = bool(head) and isinstance(head[0], str)
-        if is_text and os.path.isfile(head[0]):  # noqa: PTH113 - Path.is_file raises on a long text
-            warnings.warn(
-                f"the first string, {head[0]!r}, names a file, but strings in an iterable are read as text; "
-                "to read the files, pass fastcbow.Files(paths)",
-                stacklevel=2,
-            )
-        return is_text, itertools.chain(head, rows)
+        rest = iter(given)
+        head = list(itertools.islice(rest, 1))
+        rows, first = itertools.chain(head, rest), head[0] if head else []
+        if isinstance(first, Mapping):
+            yield from record_content(batched(_values(rows, how), row_place), _NAME, request)
+        elif not isinstance(first, str):
+            yield TokenRows(rows, row_place)
+        elif isinstance(given, io.TextIOBase) or how.format not in (None, "text"):
+            yield from _as_a_file(rows, request)
+        else:
+            _warn_if_a_file(first)
+            for number, batch in enumerate(batched(_strings(rows), row_place)):
+                texts = utf8_of(batch, how)
+                if number == 0:
+                    request.remarks.look_at(_NAME, "", sample_of(texts), how)
+                yield from text_parts(texts, request)
 
-    def _strings(self) -> Iterator[str]:
-        for number, row in enumerate(self._opened[1]):
-            if not isinstance(row, str):
-                raise bad_row(number, row, "a string like the first")
-            yield row.removeprefix("\ufeff")
-
-    def token_rows(self) -> Iterator[object] | None:
-        is_text, rows = self._opened
-        return None if is_text else rows
-
-    def parts(self, how: Reading, separators: bytes) -> Generator[Part, None, None]:
-        yield from string_parts(self._strings(), separators)
-
-    def lines(self, how: Reading) -> Iterator[str]:
-        return (line for row in self._strings() for line in LINE_BREAK.split(row) if line)
-
-    def size(self) -> None:
+    def size(self, how: Reading) -> None:
         return None
 
     def fingerprints(self) -> None:
@@ -64,11 +75,51 @@ class IterableSource:
         return None
 
 
-def bad_row(number: int, row: object, expected: str) -> Exception:
-    """The error for a row of an iterable that is not what the others are."""
-    if row is None or isinstance(row, float) or type(row).__name__ == "NAType":
-        return ValueError(
-            f"row {number} (counting from 0) is a missing value, {row!r}; drop or fill such rows"
+def _column_of(given: Any, how: Reading) -> Iterator[Batch] | None:
+    """The field of a table, or a column of pyarrow's. Each library is known by its methods, and never imported."""
+    if hasattr(given, "select_columns") and hasattr(given, "iter") and given.column_names:  # Hugging Face
+        name = field_in(given.column_names, how, "the dataset")
+        batches = given.select_columns([name]).iter(_DATASET_ROWS)
+        return batched(enumerate(value for batch in batches for value in batch[name]), row_place)
+    if hasattr(given, "columns"):
+        is_arrow = hasattr(given, "to_pylist")
+        column = given[field_in(given.column_names if is_arrow else given.columns, how, "the table")]
+        if hasattr(column, "columns"):
+            raise ValueError(f"the table has several columns named {how.field or 'text'!r}; pass one of them")
+        return column_batches(column) if is_arrow else batched(enumerate(column), row_place)
+    return column_batches(given) if hasattr(given, "to_pylist") and hasattr(given, "nbytes") else None
+
+
+def _values(records: Iterable[object], how: Reading) -> Iterator[tuple[int, object]]:
+    for number, record in enumerate(records):
+        if record is not None and not isinstance(record, Mapping):
+            raise bad_row(row_place(number), record, "a dict like the first")
+        yield number, None if record is None else value_of(record, how, row_place, number)
+
+
+def _strings(rows: Iterable[object]) -> Iterator[tuple[int, str]]:
+    for number, row in enumerate(rows):
+        if not isinstance(row, str):
+            raise bad_row(row_place(number), row, "a string like the first")
+        yield number, row.removeprefix("\ufeff")
+
+
+def _as_a_file(lines: Iterable[object], request: Request) -> Content:
+    """The lines of an open file belong together: a paragraph or a record may take several."""
+    if request.how.format == "parquet":
+        raise ValueError("format is 'parquet', but the source is text; pass the file's path")
+    how = dataclasses.replace(request.how, encoding="utf-8")
+    chunks = (
+        b"".join(line if line.endswith((b"\n", b"\r")) else line + b"\n" for line in utf8_of(batch, how))
+        for batch in batched(_strings(lines), row_place)
+    )
+    return text_content(text_of(chunks, Origin(_NAME), how), "", request)
+
+
+def _warn_if_a_file(first: str) -> None:
+    if os.path.isfile(first):  # noqa: PTH113 - Path.is_file raises on a long text
+        warnings.warn(
+            f"the first string, {first!r}, names a file, but strings in an iterable are read as text; "
+            "to read the files, pass fastcbow.Files(paths)",
+            stacklevel=2,
         )
-    cure = "; pass fastcbow.Files(paths) to read files" if isinstance(row, os.PathLike) else ""
-    return TypeError(f"row {number} (counting from 0) is of type {type(row).__name__}, not {expected}{cure}")

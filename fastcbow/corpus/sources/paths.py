@@ -2,14 +2,16 @@
 
 import errno
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from fastcbow.system.files import STANDARD_INPUT, PathLike, is_url
+from fastcbow.system.files import STANDARD_INPUT, PathLike, is_url, shown
+from fastcbow.system.products import is_product
+from fastcbow.system.progress import log
 
 
 class Files:
-    """Text files by path or URL. A folder means its files, in sorted order, and "-" is standard input."""
+    """Files by path or URL. A folder means its files, in sorted order, and "-" is standard input."""
 
     def __init__(self, *paths: PathLike | Iterable[PathLike]) -> None:
         groups = ([path] if isinstance(path, str | os.PathLike) else path for path in paths)
@@ -18,7 +20,8 @@ class Files:
             raise ValueError("no files were given")
 
     def __repr__(self) -> str:
-        return f"Files({self.paths!r})" if len(self.paths) < 4 else f"<Files: {len(self.paths):,} of them>"
+        names = [shown(name) if is_url(name) else name for name in self.paths[:4]]
+        return f"Files({names!r})" if len(self.paths) < 4 else f"<Files: {len(self.paths):,} of them>"
 
 
 def _expand(name: str) -> list[str]:
@@ -30,9 +33,31 @@ def _expand(name: str) -> list[str]:
         raise FileNotFoundError(errno.ENOENT, f"no such file or folder{hint}", name[:200])
     if not path.is_dir():
         return [str(path)]
-    # Hidden files, such as .DS_Store and those of .git, are not text of the user's.
-    inside = sorted(file.relative_to(path).parts for file in path.rglob("*") if not file.is_dir())
-    names = [str(path.joinpath(*parts)) for parts in inside if not any(p.startswith(".") for p in parts)]
+    names: list[str] = []
+    products: list[str] = []
+    for file in _walk(path, {path.resolve()}):
+        (products if is_product(file) else names).append(str(file))
+    if products:
+        log.info(
+            "Left out %d file(s) of vectors, models or checkpoints, such as %s.", len(products), products[0]
+        )
     if not names:
-        raise ValueError(f"the folder {name} holds no files")
+        raise ValueError(f"the folder {name} holds no files{' of text' if products else ''}")
     return names
+
+
+def is_hidden(name: str) -> bool:
+    """Such files and folders, as .DS_Store and .git, are not text of the user's."""
+    return (name.startswith(".") and name not in (".", "..")) or name == "__MACOSX"
+
+
+def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    """Links are followed, but each folder is read once, and none that holds the link, so a loop ends."""
+    for path in sorted(folder.iterdir(), key=lambda path: path.name):
+        if is_hidden(path.name):
+            continue
+        if not path.is_dir():
+            yield path
+        elif (real := path.resolve()) not in seen and real not in folder.resolve().parents:
+            seen.add(real)
+            yield from _walk(path, seen)

@@ -1,10 +1,11 @@
 """What the encoders, checkpoints and a cluster ask of whatever a corpus comes from."""
 
-from collections.abc import Generator, Iterator
-from typing import Protocol, TypedDict
+from collections.abc import Callable, Generator, Iterable
+from typing import NamedTuple, Protocol, TypedDict
 
 from fastcbow.options import Reading
 
+from .remarks import Remarks
 from .text import Part
 
 
@@ -14,20 +15,32 @@ class Fingerprint(TypedDict):
     sample: str  # a hash of some of its bytes
 
 
+class TokenRows(NamedTuple):
+    """Rows that are split into tokens already."""
+
+    rows: Iterable[object]
+    place: Callable[[int], str]  # names a row, by its number among these
+
+
+class Request(NamedTuple):
+    """One reading of a source."""
+
+    how: Reading
+    separators: bytes  # the bytes after which text may be cut
+    remarks: Remarks
+
+
+Content = Generator[Part | TokenRows, None, None]
+
+
 class Source(Protocol):
     """Making one reads nothing, and it may be read only once."""
 
-    def token_rows(self) -> Iterator[object] | None:
-        """Its rows, if they are split into tokens already. Otherwise it is text, for one of the next two."""
+    def content(self, request: Request) -> Content:
+        """Its text, in parts that end after a separator, or else its rows of tokens."""
 
-    def parts(self, how: Reading, separators: bytes) -> Generator[Part, None, None]:
-        """The text in pieces that end after a separator, for a built-in tokenizer."""
-
-    def lines(self, how: Reading) -> Iterator[str]:
-        """The text line by line, for a tokenizer function."""
-
-    def size(self) -> int | None:
-        """The bytes that `parts` will give, where that is known beforehand."""
+    def size(self, how: Reading) -> int | None:
+        """The bytes of text in `content`, where that is known beforehand."""
 
     def fingerprints(self) -> list[Fingerprint] | None:
         """What shows whether it has changed. None if it cannot be read again."""

@@ -3,20 +3,25 @@
 import codecs
 import re
 
-from fastcbow.system.files import is_compressed, reading
+from fastcbow.options import Reading
+from fastcbow.system.files import reading
 
-from .files import FileSource, Span
+from .files import FileSource, Span, plain_format
 
 _STATEFUL_ENCODINGS = ("iso2022", "utf-7", "hz", "unicode-escape")
 _LINE_END = re.compile(b"[\r\n]")
 
 
-def _can_start_at_any_line(encoding: str) -> bool:
-    has_ascii_line_ends = b"\r\n".decode(encoding, "replace") == "\r\n"
-    return has_ascii_line_ends and not codecs.lookup(encoding).name.startswith(_STATEFUL_ENCODINGS)
+def _can_start_at_any_line(name: str, how: Reading) -> bool:
+    """A table's record, a page and a paragraph may each take several lines."""
+    has_ascii_line_ends = b"\r\n".decode(how.encoding, "replace") == "\r\n"
+    if not has_ascii_line_ends or codecs.lookup(how.encoding).name.startswith(_STATEFUL_ENCODINGS):
+        return False
+    held = plain_format(name, how)
+    return held == "jsonl" or (held == "text" and how.unit != "paragraph")
 
 
-def rough_shares(names: list[str], sizes: list[int | None], count: int, encoding: str) -> list[list[Span]]:
+def rough_shares(names: list[str], sizes: list[int | None], count: int, how: Reading) -> list[list[Span]]:
     """Ranges that take no notice of lines yet. A file that must be read from its start stays whole."""
     known = [size for size in sizes if size is not None]
     weights = [max(1, sum(known) // max(1, len(known)) if size is None else size) for size in sizes]
@@ -24,7 +29,7 @@ def rough_shares(names: list[str], sizes: list[int | None], count: int, encoding
     shares: list[list[Span]] = [[] for _ in range(count)]
     offset = 0
     for name, size, weight in zip(names, sizes, weights, strict=True):
-        if size and not is_compressed(name) and _can_start_at_any_line(encoding):
+        if size and _can_start_at_any_line(name, how):
             for share in range(offset // length, (offset + size - 1) // length + 1):
                 start, stop = share * length - offset, (share + 1) * length - offset
                 shares[share].append(Span(name, max(0, start), stop if stop < size else None))

@@ -27,7 +27,7 @@ class Table(NamedTuple):
 
 
 @inline
-def _mix(bits: np.uint64) -> np.uint64:
+def mix(bits: np.uint64) -> np.uint64:
     product = bits * u64(_MULTIPLIER)
     return product ^ (product >> u64(32))
 
@@ -55,10 +55,10 @@ def _key(table: Table, text: np.ndarray, start: int, length: int) -> tuple[int, 
     head = _head(text, start, length)
     tail = eight_bytes(text, start + 8) & ((u64(1) << u64(8 * min(max(length - 8, 0), 3))) - u64(1))
     tail |= u64(min(length, 255) << 24)
-    bits = _mix(head) + tail
+    bits = mix(head) + tail
     for k in range(_IN_SLOT, length, 8):
-        bits = _mix(bits) + _head(text, start + k, length - k)
-    return _mix(bits) & u64(len(table.slots) - 1), head, tail
+        bits = mix(bits) + _head(text, start + k, length - k)
+    return mix(bits) & u64(len(table.slots) - 1), head, tail
 
 
 @inline

@@ -1,0 +1,261 @@
+"""JSON Lines, tables, Parquet, archives, and what Python holds."""
+
+import csv
+import gzip
+import io
+import json
+import sys
+import tarfile
+import zipfile
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fastcbow.corpus.encoded import encode_temporarily
+from fastcbow.corpus.sources import records, text
+from fastcbow.corpus.sources.shares import rough_shares, whole_lines
+from fastcbow.options import Reading
+from fastcbow.system.files import writing
+from tests.corpus.spelling_out import read, spelt
+from tests.samples import run_python
+
+TEXTS = ['Good tea, and "fresh"\nbread', "서울은 the city’s\triver"]
+LINES = [["good", "tea", "and", "fresh"], ["bread"], ["서울은", "the", "city's", "river"]]
+FORMATS = ["jsonl", "csv", "tsv", "parquet"]
+
+
+def packed(kind, values, field="text"):
+    rows = [{"id": number, field: value, "date": "2020-01-05"} for number, value in enumerate(values)]
+    if kind == "jsonl":
+        return "".join(json.dumps(row) + "\n" for row in rows).encode()
+    if kind == "parquet":
+        pq.write_table(pa.Table.from_pylist(rows), file := io.BytesIO(), row_group_size=2)
+        return file.getvalue()
+    writer = csv.DictWriter(
+        file := io.StringIO(), ["id", field, "date"], delimiter="," if kind == "csv" else "\t"
+    )
+    writer.writeheader()
+    writer.writerows(rows)
+    return file.getvalue().encode()
+
+
+def archive(suffix, members):
+    file = io.BytesIO()
+    if suffix == ".zip":
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as zipped:
+            for name in reversed(members):
+                zipped.writestr(name, members[name])
+    else:
+        with tarfile.open(fileobj=file, mode="w:gz" if suffix == ".tgz" else "w") as tar:
+            for name, content in members.items():
+                (member := tarfile.TarInfo(name)).size = len(content)
+                tar.addfile(member, io.BytesIO(content))
+    return file.getvalue()
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(name, content):
+        with writing(tmp_path / name) as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return save
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+@pytest.mark.parametrize("ending", ["", ".zst"])
+def test_only_the_field_is_read(saved, kind, ending):
+    assert read(saved(f"a.{kind}{ending}", packed(kind, TEXTS, "Text"))) == LINES
+    path = saved(f"other{ending}", packed(kind, TEXTS, "body"))
+    assert read(path, format=kind, field="body") == LINES
+    assert read(path, format=kind, field="body", unit="paragraph") == [LINES[0] + LINES[1], LINES[2]]
+    assert read(path, format=kind, field="body", tokenizer=str.split) == read(TEXTS, tokenizer=str.split)
+    with pytest.raises(ValueError, match=r"other.* no field 'text'; it has 'id', 'body', 'date'.*--field"):
+        read(path, format=kind)
+
+
+@pytest.mark.filterwarnings("ignore")
+@settings(derandomize=True, deadline=None, max_examples=200, database=None)
+@given(
+    st.sampled_from(FORMATS),
+    st.lists(st.text('aé ,;\t"\\\r\n{\u2028', max_size=12), min_size=1, max_size=6),
+    st.sampled_from([5, 1 << 20]),
+)
+def test_any_texts_come_back(tmp_path_factory, kind, texts, block):
+    (path := tmp_path_factory.getbasetemp() / f"any.{kind}").write_bytes(packed(kind, texts))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(text, "PART_BYTES", block)
+        assert read(path, tokenizer="whitespace") == read(texts, tokenizer="whitespace")
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_empty_texts_are_skipped_and_counted(saved, kind):
+    with pytest.warns(UserWarning, match="skipped 3 record") as caught:
+        assert read(saved(f"a.{kind}", packed(kind, [None, TEXTS[0], "", " ", TEXTS[1]]))) == LINES
+    assert len(caught) == 1
+
+
+@pytest.mark.parametrize("kind", ["jsonl", "parquet"])
+def test_a_field_may_hold_tokens(saved, kind):
+    with pytest.warns(UserWarning, match="skipped 2 record"):
+        assert read(saved(f"a.{kind}", packed(kind, [None, ["New York", "A"], []]))) == [["New York", "A"]]
+    path = saved(f"b.{kind}", packed(kind, [[4, 2]]))
+    assert read(path) == [["4", "2"]]
+    with pytest.raises(ValueError, match="some is lists of tokens"):
+        read([saved("c.txt", "text"), path])
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", '\ufeffID;Text\r\n\r\n1;a, b\r\n;\r\n2;"c"\r\n'),
+        ("a.csv", "Reviews of 2020,\nMade on:,Monday\n\nid,text\n1,a b\n2,c"),
+        ("a.csv", "sep=;\nid;text\r1;a b\r2;c\r"),
+        ("a.csv", 'id, text\n1, "a, b"\nid, text\n2, c,,\n'),
+        ("a.csv", "text\na, b\nc\n"),
+        ("a.csv", "id\ttext\n1\ta, b\n2\tc\n"),
+        ("a.csv", f'id,text\n1,"a{" " * 200_000}b"\n2,c\n'),
+        ("a.tsv", 'id\ttext\n1\t"a" b\n2\t"c\n'),
+        ("a.tsv", 'id\ttext\n1\t"a b\n2\tc"\n'),
+        ("a.jsonl", '\ufeff{"text": "a b"}\r\n\r\n\ufeff{"text": "c", "score": NaN}'),
+        ("a.jsonl", '"a b"\n"c"\n'),
+        ("a.json", '{"text": "a b"}\n{"text": "c"}\n'),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_files_as_people_save_them(saved, name, content):
+    limit = csv.field_size_limit()
+    assert read(saved(name, content)) == [["a", "b"], ["c"]]
+    assert read(saved(name, content.lstrip("\ufeff").encode("utf-16")), encoding="utf-16") == [
+        ["a", "b"],
+        ["c"],
+    ]
+    assert csv.field_size_limit() == limit
+
+
+@pytest.mark.parametrize(
+    "content", ["milk,bread\ntea,milk,eggs\n", "milk\ntext,tea\nbread,tea,eggs\n", "1,2\n3,4\n"]
+)
+def test_baskets_stay_text(saved, content):
+    assert read(saved("a.csv", content)) == [line.split(",") for line in content.split()]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.jsonl", '{"text": "a"}\n\n{"text": "b\n', "a.jsonl, line 3 is not a JSON record"),
+        ("a.jsonl", '{"text": "a"}\n\n{"text": 7}\n', "line 3 holds 7, of type int"),
+        ("a.jsonl", '{"text": "a"}\n{"text": ["b"]}\n', "line 2 holds .* list"),
+        ("a.jsonl", '{"text": ["a"]}\n{"text": [1.5]}\n', "line 2 holds the token 1.5"),
+        ("a.jsonl", '{"text": "a"}\n{"body": "b"}\n', "line 2 has no field 'text'; it has 'body'"),
+        ("a.jsonl", '{"text": "a"}\n{"text": "\\ud83d"}\n', "line 2 holds half .*--errors"),
+        ("a.jsonl", b'{"text": "a"}\n{"text": "\xe9"}\n', "line 2, byte 24.*--encoding"),
+        ("a.jsonl", "[" * 100_000, "line 1 is not a JSON record"),
+        ("a.csv", 'id,text\n1,"a\nb"\n2,"c\n3,d\n', "a.csv, line 4 starts a malformed record"),
+        ("a.csv", "id,text\n1,a\n2,b, c\n", "line 3 has 3 cells"),
+        ("a.parquet", packed("parquet", TEXTS)[:-9], "a.parquet is cut off"),
+        ("a.zip", archive(".zip", {"a": b"a"})[:-9], "a.zip is cut off"),
+        ("a.tar", archive(".tar", {"a": b"a", "b": b"b"})[:1024], "a.tar is cut off"),
+        ("a.tgz", archive(".tgz", {"a": b"a"})[:-4], "a.tgz is cut off"),
+        ("a.zip", archive(".zip", {"in/b.jsonl": b"\n{"}), "a.zip/in/b.jsonl, line 2"),
+        (
+            "a",
+            archive(".zip", {"a": b"a"}),
+            "is a zip archive; give it a name that ends in .zip, or unpack it$",
+        ),
+        ("a", archive(".tar", {"a": b"a"}), "is a tar archive"),
+        ("a.txt", gzip.compress(b"a"), "packed with gzip"),
+        ("a.txt", packed("parquet", TEXTS), "--format parquet"),
+    ],
+    ids=lambda value: value[:30] if isinstance(value, str) else "",
+)
+def test_an_error_names_the_place(saved, name, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(saved(name, content))
+
+
+@pytest.mark.parametrize("content", ["a" * 3000, '"' + "a\n" * 1500], ids=["line", "cell"])
+def test_the_limit_of_a_record(saved, monkeypatch, content):
+    monkeypatch.setattr(records, "LONGEST_RECORD", 1000)
+    with pytest.raises(ValueError, match="which is the limit"):
+        read(saved("a.csv", f"text\n{content}"))
+
+
+@pytest.mark.parametrize("suffix", [".zip", ".tar", ".tar.xz", ".tgz"])
+def test_an_archive_is_read_like_a_folder(saved, suffix):
+    members = {
+        "./a.txt": b"\xef\xbb\xbfone",
+        "b/.DS_Store": b"\0",
+        "__MACOSX/a": b"\0",
+        "b/c.jsonl.gz": gzip.compress(packed("jsonl", ["two"])),
+        "b/d.parquet": packed("parquet", ["three"]),
+        "e.zip": archive(".zip", {"f.tgz": archive(".tgz", {"g": b"four"})}),
+    }
+    assert read(saved(f"a{suffix}", archive(suffix, members))) == [["one"], ["two"], ["three"], ["four"]]
+    with pytest.raises(ValueError, match="inside 3 others"):
+        read(saved("deeper.zip", archive(".zip", {"a.zip": archive(".zip", members)})))
+
+
+class Dataset:
+    """The methods of Hugging Face's that are used."""
+
+    def __init__(self, table):
+        self.table, self.column_names = table, table.column_names
+
+    def select_columns(self, names):
+        return Dataset(self.table.select(names))
+
+    def iter(self, batch_size):
+        return (batch.to_pydict() for batch in self.table.to_batches(batch_size))
+
+
+@pytest.mark.parametrize(
+    "held", [lambda t: t, lambda t: t["body"], pa.Table.to_pandas, lambda t: iter(t.to_pylist()), Dataset]
+)
+@pytest.mark.parametrize("values", [TEXTS, LINES])
+def test_tables_in_python(held, values):
+    with pytest.warns(UserWarning, match="skipped 1 record"):
+        assert (
+            read(held(pa.table({"id": range(len(values) + 1), "body": [None, *values]})), field="body")
+            == LINES
+        )
+
+
+def test_a_table_without_the_field_lists_its_columns():
+    with pytest.raises(ValueError, match="it has 'id', 'body'"):
+        read(pd.DataFrame({"id": [1], "body": ["a"]}))
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_standard_input_and_open_files(monkeypatch, kind):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(packed(kind, TEXTS))))
+    assert read("-", format=kind) == LINES
+    if kind != "parquet":
+        assert read(io.StringIO(packed(kind, TEXTS).decode()), format=kind) == LINES
+
+
+@pytest.mark.parametrize(("kind", "unit"), [*((kind, None) for kind in FORMATS), ("txt", "paragraph")])
+def test_shares_never_cut_a_record_or_paragraph(saved, kind, unit):
+    path = saved(f"a.{kind}", "\n".join(TEXTS * 9) if kind == "txt" else packed(kind, TEXTS * 9))
+    how = Reading(unit=unit)
+    shares = rough_shares([str(path)], [path.stat().st_size], 7, how)
+    lines = [line for share in shares for line in spelt(encode_temporarily(None, whole_lines(share), how))]
+    assert lines == read(path, unit=unit)
+
+
+def test_a_missing_extra_is_named(saved, monkeypatch):
+    path = saved("a.parquet", packed("parquet", TEXTS))
+    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
+    with pytest.raises(ImportError, match=r"fastcbow\[parquet\]"):
+        read(path)
+
+
+def test_plain_text_loads_no_library_of_a_format(saved, tmp_path):
+    code = "import sys, fastcbow; fastcbow.Corpus.encode(*sys.argv[1:]); print(*sys.modules)"
+    loaded = run_python(code, saved("a.txt", "a b"), tmp_path / "encoded").split()
+    assert not {"pyarrow", "msgspec", "tarfile", "xml.etree.ElementTree"}.intersection(loaded)
