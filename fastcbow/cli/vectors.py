@@ -1,5 +1,6 @@
 """The commands that use vectors: similar, analogy, evaluate, convert and plot."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,8 @@ from fastcbow.system.files import check_writable, format_suffix, is_compressed
 from .messages import note, print_json, print_table
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from fastcbow.vectors import Score, Vectors
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
@@ -31,6 +34,7 @@ def _together(*decorators: Decorator) -> Decorator:
 
 _source = click.argument("source", metavar="VECTORS")
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of a table.")
+_infer = click.option("--infer", is_flag=True, help="Give unknown words a vector from their spelling.")
 _reading = _together(
     click.option("--binary/--text", default=None, help="The format of VECTORS.  [default: binary for .bin]"),
     click.option("--limit", type=_POSITIVE, metavar="N", help="Read only the first N words."),
@@ -59,16 +63,31 @@ def _print_ranking(ranking: Sequence[tuple[str, float]], measure: str, as_json: 
         print_table(["word", measure], [[printable(word), f"{score:.4f}"] for word, score in ranking])
 
 
+def _term(vectors: "Vectors", word: str, infer: bool) -> "str | np.ndarray":
+    from fastcbow.vectors.geometry import unit
+
+    if not infer or word in vectors:
+        return word
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)  # the error says it
+        vector = vectors.infer(word)
+    if not vector.any():
+        raise ValueError(f"{word!r} shares no part of its spelling with the vocabulary, so it has no vector")
+    return unit(vector)
+
+
 @click.command()
 @_source
 @click.argument("words", metavar="WORD...", nargs=-1, required=True)
 @click.option("--negative", multiple=True, metavar="WORD", help="A word to subtract. May be repeated.")
+@_infer
 @_ranking
 @_reading
 def similar(
     source: str,
     words: tuple[str, ...],
     negative: tuple[str, ...],
+    infer: bool,
     topn: int,
     restrict_vocab: int | None,
     as_json: bool,
@@ -80,7 +99,9 @@ def similar(
     Example:
       fastcbow similar vectors.txt king
     """
-    ranking = _load(source, reading).most_similar(words, negative, topn, restrict_vocab=restrict_vocab)
+    vectors = _load(source, reading)
+    above, below = ([_term(vectors, word, infer) for word in side] for side in (words, negative))
+    ranking = vectors.most_similar(above, below, topn, restrict_vocab=restrict_vocab)
     _print_ranking(ranking, "cosine", as_json)
 
 
@@ -150,6 +171,7 @@ def _print_scores(sources: Sequence[str], results: Sequence[Sequence["Score"]]) 
 )
 @click.option("--case-sensitive", is_flag=True, help="Tell upper from lower case.")
 @click.option("--set-encoding", default="utf-8", show_default=True, help="The encoding of each FILE.")
+@_infer
 @_json
 @_reading
 def evaluate(
@@ -159,6 +181,7 @@ def evaluate(
     restrict_vocab: int,
     case_sensitive: bool,
     set_encoding: str,
+    infer: bool,
     as_json: bool,
     **reading: Any,
 ) -> None:
@@ -180,7 +203,8 @@ def evaluate(
     for name in sources:
         vectors = _load(name, reading)
         words, matrix = vectors.index_to_key[:restrict_vocab], vectors.vectors
-        results.append(list(map(Examinee(words, matrix, lengths(matrix), not case_sensitive).score, sets)))
+        examinee = Examinee(words, matrix, lengths(matrix), not case_sensitive)
+        results.append([examinee.score(each, vectors.infer if infer else None) for each in sets])
     if as_json:
         pairs = zip(sources, results, strict=True)
         print_json([{"vectors": name, **_score_json(score)} for name, scores in pairs for score in scores])
@@ -211,16 +235,20 @@ def convert(source: str, output: str, to: str | None, **reading: Any) -> None:
       NAME.bin    word2vec binary
       NAME.vocab  a line "word count" for each word of a saved model
       NAME.tsv    TensorBoard's projector, with the words in NAME.metadata.tsv
-      any other   word2vec text
+      most others word2vec text
 
     \b
     Example:
       fastcbow convert glove.txt vectors.bin
     """
+    from fastcbow.vectors.formats.writing import check_vector_name
+
     if output == "-":
         raise ValueError("OUTPUT must be a path; for standard output, give /dev/stdout")
     to = to or _FORMAT_BY_SUFFIX.get(format_suffix(output), "text")
     check_writable(output)
+    if to in ("text", "binary", "glove"):
+        check_vector_name(output)
     vectors = _load(source, reading)
     if to == "vocabulary":
         vectors.save_vocabulary(output)

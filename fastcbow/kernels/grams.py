@@ -2,9 +2,20 @@
 
 import numpy as np
 
-from .compiling import Kernel
+from .compiling import Kernel, inline
 from .simd import rows
 from .simd.matrix import Matrix
+
+_INFERRING_WORDS = 64  # of an n-gram's words, the first so many stand for it
+
+
+@inline
+def _hashed(codes: np.ndarray, first: int, length: int) -> np.uint64:
+    mixed = np.uint64(0)
+    for at in range(first, first + length):
+        mixed = (mixed + np.uint64(codes[at])) * np.uint64(0x9E3779B97F4A7C15)
+        mixed ^= mixed >> np.uint64(29)
+    return mixed
 
 
 @Kernel
@@ -13,11 +24,7 @@ def hash_grams(codes: np.ndarray, lengths: np.ndarray, length: int, id_bits: int
     start = filled = 0
     for word in range(len(lengths)):
         for first in range(start, start + lengths[word] - length + 1):
-            mixed = np.uint64(0)
-            for at in range(first, first + length):
-                mixed = (mixed + np.uint64(codes[at])) * np.uint64(0x9E3779B97F4A7C15)
-                mixed ^= mixed >> np.uint64(29)
-            keys[filled] = mixed << np.uint64(id_bits) | np.uint64(word)
+            keys[filled] = _hashed(codes, first, length) << np.uint64(id_bits) | np.uint64(word)
             filled += 1
         start += lengths[word]
 
@@ -41,15 +48,13 @@ def group_words(keys: np.ndarray, id_bits: int, members: np.ndarray, starts: np.
 
 
 @Kernel
-def sum_rows(
-    matrix: np.ndarray, members: np.ndarray, starts: np.ndarray, weights: np.ndarray, sums: np.ndarray
-) -> None:
-    """Add each group's rows, times the weights that stand parallel to `members`, to its row of `sums`."""
+def sum_rows(matrix: np.ndarray, members: np.ndarray, starts: np.ndarray, sums: np.ndarray) -> None:
+    """Add each group's rows to its row of `sums`."""
     for group in range(len(sums)):
         for at in range(starts[group], starts[group + 1]):
-            word, weight = members[at], weights[at]
+            word = members[at]
             for column in range(sums.shape[1]):
-                sums[group, column] += weight * matrix[word, column]
+                sums[group, column] += matrix[word, column]
 
 
 @Kernel
@@ -74,3 +79,57 @@ def share_means(
         share = gains[group] / weight
         for at in range(starts[group], starts[group + 1]):
             rows.store(target, members[at], rows.plus(rows.load(target, members[at]), share, total))
+
+
+@Kernel
+def blend_strip(
+    matrix: np.ndarray, first: int, kept: np.ndarray, strip: np.ndarray, taken: np.ndarray
+) -> None:
+    """From the column `first` on, each row becomes kept * itself + taken * its row of `strip`."""
+    for word in range(len(matrix)):
+        row, keep, take = matrix[word, first:], kept[word], taken[word]
+        for column in range(min(len(row), strip.shape[1])):
+            row[column] = keep * row[column] + take * strip[word, column]
+
+
+@inline
+def _first_at_least(keys: np.ndarray, key: np.uint64) -> int:
+    low, high = 0, len(keys)
+    while low < high:
+        middle = (low + high) // 2
+        if keys[middle] < key:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@Kernel
+def add_spelt_alike(
+    codes: np.ndarray,
+    lengths: np.ndarray,
+    gram_lengths: tuple[int, int],
+    keys: np.ndarray,
+    id_bits: int,
+    matrix: np.ndarray,
+    norms: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """For each n-gram of each word, add the mean of the rows that the sorted keys list for it, times n squared.
+
+    Each row is first divided by its norm, and the mean counts one more row, of zeros.
+    """
+    start, shift = 0, np.uint64(id_bits)
+    for word in range(len(lengths)):
+        for length in range(gram_lengths[0], gram_lengths[1]):
+            for first in range(start, start + lengths[word] - length + 1):
+                gram = _hashed(codes, first, length) << shift
+                low = high = _first_at_least(keys, gram)
+                while high < min(len(keys), low + _INFERRING_WORDS) and keys[high] >> shift == gram >> shift:
+                    high += 1
+                for at in range(low, high):
+                    known = keys[at] - gram
+                    weight = np.float32(length * length / (high - low + 1)) / norms[known]
+                    for column in range(sums.shape[1]):
+                        sums[word, column] += weight * matrix[known, column]
+        start += lengths[word]

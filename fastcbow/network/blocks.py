@@ -28,12 +28,12 @@ def on_threads(
 
 
 def squares(rows: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", rows, rows)
+    return np.einsum("...k,...k->...", rows, rows)
 
 
-def normalise(rows: np.ndarray, length: float = 1) -> np.ndarray:
+def normalise(rows: np.ndarray, length: float | np.ndarray = 1) -> np.ndarray:
     """Scale each row to this length, in place. A row of zeros stays."""
-    rows *= (length / np.maximum(np.sqrt(squares(rows)), 1e-20))[:, None]
+    rows *= (length / np.maximum(np.sqrt(squares(rows)), 1e-20))[..., None]
     return rows
 
 

@@ -9,7 +9,7 @@ from .network import Network
 
 _SUM_OUTPUT_SHARE = 2  # W' against W, when both have the same spread
 
-_JOINT_OUTPUT_SHARE = 1.1
+_JOINT_LENGTHS = np.array([1, 1.1], np.float32)  # of a word's rows of W and W'
 _AXIS_WORDS = 30_000  # the first words decide the axes
 _WIDEST_REDUCTION = 128  # finding axes takes cubic time, so wider vectors are reduced in parts
 _WHITENING = 0.15
@@ -29,8 +29,8 @@ def export_bytes(words: int, options: Options) -> int:
         return vectors
     # For each word: the n-grams of 40 characters, and each thread's strips of columns.
     spelling = words * (1000 + MOST_THREADS * 128) if options.spelling else 0
-    axes = 48 * (2 * min(options.vector_size, _WIDEST_REDUCTION)) ** 2 if options.export == "joint" else 0
-    return vectors + 32 * words + spelling + axes + (16 << 20)
+    # The moments and axes of each part, and the blocks of rows, which are as much wider as there are parts.
+    return vectors + 32 * words + spelling + (16 << 20) + (32 << 10) * options.vector_size
 
 
 def exported(network: Network, words: list[str]) -> np.ndarray:
@@ -70,35 +70,37 @@ def _reduced(network: Network) -> np.ndarray:
     words, size = network.w_in.shape
     weights = np.sqrt(network.counts + 1, dtype=np.float32)
     weights /= weights.sum()
-    sides = []
-    for matrix, length in (network.w_in, 1), (network.w_out, _JOINT_OUTPUT_SHARE):
-        mean = np.einsum("i,ij->j", weights, matrix)
-        lengths = np.sqrt(np.concatenate([squares(matrix[b] - mean) for b in row_blocks(words, size)]))
-        sides.append((matrix, mean, length / np.maximum(lengths, 1e-20)[:, None]))
+    means = np.array([np.einsum("i,ij->j", weights, matrix) for matrix in (network.w_in, network.w_out)])
 
-    def side_by_side(rows: slice, columns: slice) -> np.ndarray:
-        return np.hstack(
-            [(matrix[rows, columns] - mean[columns]) * scale[rows] for matrix, mean, scale in sides]
-        )
+    def side_by_side(rows: slice) -> np.ndarray:
+        both = np.stack([network.w_in[rows], network.w_out[rows]], axis=1)
+        both -= means
+        return normalise(both, _JOINT_LENGTHS)
 
-    vectors, parts = np.empty((words, size), np.float32), -(-size // _WIDEST_REDUCTION)
-    for part in range(parts):
-        columns = slice(part * size // parts, (part + 1) * size // parts)
-        width = columns.stop - columns.start
-        moments = np.zeros((2 * width, 2 * width))
-        for block in row_blocks(min(words, _AXIS_WORDS), 2 * width):
-            weighted = side_by_side(block, columns) * np.sqrt(weights[block, None])
-            moments += weighted.T @ weighted
-        axes = _main_axes(moments, width)
-        for block in row_blocks(words, 2 * width):
-            np.matmul(side_by_side(block, columns), axes, out=vectors[block, columns])
+    parts = -(-size // _WIDEST_REDUCTION)
+    columns = [slice(part * size // parts, (part + 1) * size // parts) for part in range(parts)]
+    moments = [np.zeros((2 * (part.stop - part.start),) * 2) for part in columns]
+    for block in row_blocks(min(words, _AXIS_WORDS), 2 * size // parts):
+        weighted = side_by_side(block)
+        weighted *= np.sqrt(weights[block, None, None])
+        for part, moment in zip(columns, moments, strict=True):
+            flat = weighted[..., part].reshape(len(weighted), -1)
+            moment += flat.T @ flat
+    all_axes = [_main_axes(moment) for moment in moments]
     if size >= _SMALLEST_WITH_FREQUENCY:
-        vectors[:, -1] = 0
-    return normalise(vectors)
+        all_axes[-1][:, -1] = 0
+    vectors = np.empty((words, size), np.float32)
+    for block in row_blocks(words, 2 * size // parts):
+        both = side_by_side(block)
+        for part, axes in zip(columns, all_axes, strict=True):
+            np.matmul(both[..., part].reshape(len(both), -1), axes, out=vectors[block, part])
+        normalise(vectors[block])
+    return vectors
 
 
-def _main_axes(moments: np.ndarray, count: int) -> np.ndarray:
-    """A column for each, the strongest first, scaled so that the strong ones dominate a little less."""
+def _main_axes(moments: np.ndarray) -> np.ndarray:
+    """The stronger half of the axes as columns, scaled so that the first ones dominate a little less."""
+    count = len(moments) // 2
     variances, axes = (part[..., ::-1][..., :count] for part in np.linalg.eigh(moments))
     signs = np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(count)])  # LAPACK's own are arbitrary
     return (axes * signs * np.maximum(variances, 1e-9) ** -_WHITENING).astype(np.float32)

@@ -18,13 +18,17 @@ class Spellings:
 
     def __init__(self, words: Sequence[str]) -> None:
         cut = [word[:_SPELT_CHARACTERS] for word in words]
-        self._codes = np.frombuffer(f"<{'><'.join(cut)}>".encode("utf-32-le", "surrogatepass"), "<u4")
-        self._lengths = np.fromiter(map(len, cut), np.int64, len(cut)) + 2
+        self.codes = np.frombuffer(f"<{'><'.join(cut)}>".encode("utf-32-le", "surrogatepass"), "<u4")
+        self.lengths = np.array([len(word) + 2 for word in cut], np.int64)
+        self.id_bits = len(words).bit_length()
 
-    def keys(self, length: int, id_bits: int) -> np.ndarray:
-        """For each n-gram of each word in turn, its hash above the word's id. Sorting them groups the words."""
-        keys = np.empty(np.maximum(self._lengths - length + 1, 0).sum(), np.uint64)
-        hash_grams(self._codes, self._lengths, length, id_bits, keys)
+    def sorted_keys(self, *gram_lengths: int) -> np.ndarray:
+        """For each n-gram of each word, its hash above the word's id. So an n-gram's words stand together."""
+        ends = np.cumsum([np.maximum(self.lengths - length + 1, 0).sum() for length in gram_lengths])
+        keys = np.empty(ends[-1], np.uint64)
+        for length, part in zip(gram_lengths, np.split(keys, ends[:-1]), strict=True):
+            hash_grams(self.codes, self.lengths, length, self.id_bits, part)
+        keys.sort()
         return keys
 
 
@@ -45,10 +49,8 @@ class Groups(NamedTuple):
         """The mean cosine among each group's words, given rows of length 1."""
 
         def of_block(block: slice) -> np.ndarray:
-            starts = self.starts[block.start : block.stop + 1]
-            members = self.members[starts[0] : starts[-1]]
-            sums = np.zeros((len(starts) - 1, unit.shape[1]), np.float32)
-            sum_rows(unit, members, starts - starts[0], np.ones(len(members), np.float32), sums)
+            sums = np.zeros((block.stop - block.start, unit.shape[1]), np.float32)
+            sum_rows(unit, self.members, self.starts[block.start :], sums)
             return squares(sums)
 
         sizes = self.sizes.astype(np.float32)
@@ -58,13 +60,12 @@ class Groups(NamedTuple):
 
 def shared_grams(words: Sequence[str]) -> list[Groups]:
     """The n-grams that several words have, for each of GRAM_LENGTHS."""
-    spellings, id_bits = Spellings(words), len(words).bit_length()
+    spellings = Spellings(words)
 
     def of_length(length: int) -> Groups:
-        keys = spellings.keys(length, id_bits)
-        keys.sort()
+        keys = spellings.sorted_keys(length)
         members, starts = np.empty(len(keys), np.uint32), np.empty(len(keys) // 2 + 1, np.int64)
-        count = group_words(keys, id_bits, members, starts)
+        count = group_words(keys, spellings.id_bits, members, starts)
         del keys
         return Groups(members[: starts[count]].copy(), starts[: count + 1].copy())
 

@@ -1,10 +1,8 @@
 """The two ways in which exported vectors learn from spelling. Both change the matrix in place."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from fastcbow.kernels.grams import share_means
+from fastcbow.kernels.grams import blend_strip, share_means
 from fastcbow.kernels.simd.matrix import LINE_FLOATS, Matrix
 
 from .blocks import mean_row, on_threads
@@ -34,16 +32,16 @@ def add_kin(unit: np.ndarray, grams: list[Groups], counts: np.ndarray, strength:
         )
         np.add.at(all_trust, groups.members, np.repeat(trust, sizes))
     steps = _steps(strength * _meaningfulness(coherences), counts, _KIN_HALF_COUNT)
-    steps /= np.maximum(all_trust, 1e-6)[:, None]
-    kept, weights = 1 - steps * own_share[:, None], np.ones(len(unit), np.float32)  # no word is its own kin
+    steps /= np.maximum(all_trust, 1e-6)
+    kept, weights = 1 - steps * own_share, np.ones(len(unit), np.float32)  # no word is its own kin
 
-    def of_columns(columns: np.ndarray, copy: Matrix) -> None:
-        kin = Matrix(len(unit), LINE_FLOATS)
+    def of_strip(first: int) -> None:
+        strip, kin = _strip(unit, first), Matrix(len(unit), LINE_FLOATS)
         for groups, trust in zip(grams, trusts, strict=True):
-            share_means(copy, kin, *groups, trust, weights, _KIN_PRIOR)
-        _blend(columns, kept, kin, steps)
+            share_means(strip, kin, *groups, trust, weights, _KIN_PRIOR)
+        blend_strip(unit, first, kept, kin.values, steps)
 
-    _by_columns(of_columns, unit)
+    on_threads(of_strip, range(0, unit.shape[1], LINE_FLOATS))
 
 
 def add_fitted_grams(unit: np.ndarray, grams: list[Groups], counts: np.ndarray, strength: float) -> None:
@@ -63,12 +61,13 @@ def add_fitted_grams(unit: np.ndarray, grams: list[Groups], counts: np.ndarray, 
     gains = [np.full(len(groups.starts) - 1, -1, np.float32) for groups in grams]
     kept, taken = 1 + steps, -steps
 
-    def of_columns(columns: np.ndarray, remainder: Matrix) -> None:
+    def of_strip(first: int) -> None:
+        remainder = _strip(unit, first)
         for groups, gain in zip(grams, gains, strict=True):
             share_means(remainder, remainder, *groups, gain, weights, _FIT_PRIOR)
-        _blend(columns, kept, remainder, taken)
+        blend_strip(unit, first, kept, remainder.values, taken)
 
-    _by_columns(of_columns, unit)
+    on_threads(of_strip, range(0, unit.shape[1], LINE_FLOATS))
 
 
 def _meaningfulness(coherences: list[np.ndarray]) -> float:
@@ -78,26 +77,12 @@ def _meaningfulness(coherences: list[np.ndarray]) -> float:
 
 
 def _steps(strength: float, counts: np.ndarray, half_count: int) -> np.ndarray:
-    """A column of how far each word moves: rare words most."""
-    return (strength * np.sqrt(half_count / (half_count + counts))).astype(np.float32)[:, None]
+    """How far each word moves: rare words most."""
+    return (strength * np.sqrt(half_count / (half_count + counts))).astype(np.float32)
 
 
-def _by_columns(work: Callable[[np.ndarray, Matrix], None], matrix: np.ndarray) -> None:
-    """Call `work` with each strip of columns and a copy of it, whose rows are one cache line each.
-
-    Strips do not depend on each other, so the result is the same on any number of threads.
-    """
-
-    def of_strip(start: int) -> None:
-        columns, copy = matrix[:, start : start + LINE_FLOATS], Matrix(len(matrix), LINE_FLOATS)
-        copy.values[:, : columns.shape[1]] = columns
-        work(columns, copy)
-
-    on_threads(of_strip, range(0, matrix.shape[1], LINE_FLOATS))
-
-
-def _blend(columns: np.ndarray, kept: np.ndarray, other: Matrix, taken: np.ndarray) -> None:
-    added = other.values[:, : columns.shape[1]]
-    added *= taken
-    columns *= kept
-    columns += added
+def _strip(matrix: np.ndarray, first: int) -> Matrix:
+    """A copy of a cache line's worth of columns. Strips are independent, so threads cannot change the result."""
+    columns, strip = matrix[:, first : first + LINE_FLOATS], Matrix(len(matrix), LINE_FLOATS)
+    strip.values[:, : columns.shape[1]] = columns
+    return strip

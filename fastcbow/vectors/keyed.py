@@ -15,10 +15,12 @@ from fastcbow.vectors.formats.reading import read_vectors
 from .evaluation import questions
 from .formats import writing
 from .geometry import highest, lengths, unit
-from .spelling import UnknownWord, first_repeat
+from .spelling import UnknownWord, first_repeat, row_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from .inference import GramIndex
 
 Key = str | int | np.integer
 Term = Key | np.ndarray
@@ -99,7 +101,7 @@ class Vectors:
         return iter(self.index_to_key)
 
     def __contains__(self, key: object) -> bool:
-        return isinstance(key, Key) and str(key) in self.key_to_index
+        return isinstance(key, Key) and row_of(str(key), self.key_to_index) is not None
 
     def __getitem__(self, keys: Key | Iterable[Key]) -> np.ndarray:
         """A copy of a word's vector, or a matrix with those of several words."""
@@ -115,7 +117,7 @@ class Vectors:
         return type(self), (self.index_to_key, self._matrix, self.counts)
 
     def _row(self, key: object) -> int:
-        row = self.key_to_index.get(_word(key))
+        row = row_of(_word(key), self.key_to_index)
         if row is None:
             raise UnknownWord(str(key), self.index_to_key)
         return row
@@ -152,6 +154,37 @@ class Vectors:
         skipped = {self._row(term) for term in asked if not isinstance(term, np.ndarray)}
         rows = [row for row in highest(scores, topn + len(skipped) or 1).tolist() if row not in skipped]
         return [(self.index_to_key[row], float(scores[row])) for row in rows[:topn]]
+
+    # Unknown words
+
+    def infer(self, words: Key | Iterable[Key]) -> np.ndarray:
+        """A vector for any word: its own if it has one, else one from its spelling. A list gives a matrix.
+
+        A word that shares no three characters in a row with a known word gets zeros, and a warning.
+        """
+        is_one = isinstance(words, str | bytes) or not isinstance(words, Iterable)
+        asked = [_word(word) for word in ([words] if is_one else _listed(words))]
+        rows = [row_of(word, self.key_to_index) for word in asked]
+        matrix = np.empty((len(asked), self.vector_size), np.float32)
+        if known := [place for place, row in enumerate(rows) if row is not None]:
+            matrix[known] = self._matrix[[row for row in rows if row is not None]]
+        if unknown := [place for place, row in enumerate(rows) if row is None]:
+            matrix[unknown] = self._grams.vectors(
+                [asked[place] for place in unknown], self._matrix, self._norms()
+            )
+            if alien := [asked[unknown[k]] for k in np.flatnonzero(~matrix[unknown].any(axis=1))]:
+                warnings.warn(
+                    f"{len(alien):,} word(s) share no part of their spelling with the vocabulary, "
+                    f"and get zeros: {alien[:5]!r:.200}",
+                    stacklevel=2,
+                )
+        return matrix[0] if is_one else matrix
+
+    @functools.cached_property
+    def _grams(self) -> "GramIndex":
+        from .inference import GramIndex  # loads Numba
+
+        return GramIndex(self.index_to_key)
 
     # Queries
 
@@ -271,11 +304,15 @@ class Vectors:
         restrict_vocab: int | None = _EVALUATED_WORDS,
         case_insensitive: bool = True,
         encoding: str = "utf-8",
+        infer: bool = False,
     ) -> Score:
-        """The accuracy on a file of analogies, or Spearman's correlation on a file of rated word pairs."""
+        """The accuracy on a file of analogies, or Spearman's correlation on a file of rated word pairs.
+
+        With `infer`, the set's unknown words get vectors from their spelling, so that all of it is scored.
+        """
         _at_least(1, "restrict_vocab", restrict_vocab)
         examinee = Examinee(self.index_to_key[:restrict_vocab], self._matrix, self._norms(), case_insensitive)
-        return examinee.score(questions.read_set(path, encoding))
+        return examinee.score(questions.read_set(path, encoding), self.infer if infer else None)
 
     def plot(
         self,

@@ -1,9 +1,9 @@
-"""Words in messages: repeats and near spellings."""
+"""How words are spelt: repeats, Unicode's two normal forms, and near spellings for messages."""
 
 import difflib
 import functools
 import unicodedata
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 # Near spellings are sought among the most frequent words only, which keeps the search under a second.
@@ -16,6 +16,14 @@ def first_repeat(words: Sequence[Hashable]) -> tuple[int, int] | None:
         return None
     places: dict[Hashable, int] = {}
     return next((places[w], k) for k, w in enumerate(words) if places.setdefault(w, k) != k)
+
+
+def row_of(word: str, rows: Mapping[str, int]) -> int | None:
+    """The row of the word as it is, or else of its composed or its decomposed form, which look the same."""
+    row = rows.get(word)
+    if row is None and not word.isascii():
+        row = rows.get(unicodedata.normalize("NFC", word), rows.get(unicodedata.normalize("NFD", word)))
+    return row
 
 
 def _advice(word: str, known: Sequence[str]) -> str:
@@ -38,7 +46,11 @@ class UnknownWord(KeyError):
 
     @functools.cached_property
     def args(self) -> tuple[str]:  # type: ignore[override]
-        return (f"{self._word!r} is not in the vocabulary; {_advice(self._word, self._known)}",)
+        advice = _advice(self._word, self._known)
+        return (
+            f"{self._word!r} is not in the vocabulary; {advice} "
+            "(vectors.infer, or `fastcbow similar --infer`, gives it a vector from its spelling)",
+        )
 
     def __str__(self) -> str:
         return self.args[0]

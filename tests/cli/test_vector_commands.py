@@ -45,6 +45,28 @@ def test_analogies(command):
     assert json.loads(run(f"{command} --json").stdout)[0]["word"] == "queen"
 
 
+def test_unknown_words_can_be_inferred():
+    assert "--infer" in run("similar v.txt kingdom", status=1).stderr
+    assert run("similar v.txt kingdom --infer -n 1").stdout == "word  cosine\nking  1.0000\n"
+    assert (
+        json.loads(run("similar v.txt kings woman --negative man --infer --json").stdout)[0]["word"]
+        == "queen"
+    )
+    assert "shares no part" in run("similar v.txt dwarf --infer", status=1).stderr
+    result = run("evaluate v.txt pairs.csv --infer --json")
+    assert json.loads(result.stdout)[0]["coverage"] == 1 and "dwarf" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "command", ["similar k.txt a", "analogy k.txt a b c", "evaluate k.txt 질문.txt", "convert k.txt 글.bin"]
+)
+def test_output_that_a_legacy_code_page_lacks_is_escaped(command):
+    Path("k.txt").write_text("a 1 0\nb 0 1\nc 1 1\n서울 2 1\ncafé -1 0\n", "utf-8")
+    Path("질문.txt").write_text(": 도시\na b c 서울\n", "utf-8")
+    result = CliRunner(charset="cp1252").invoke(main, command, catch_exceptions=False)
+    assert result.exit_code == 0 and "\\u" in result.output
+
+
 def test_evaluate_compares_files_in_one_table():
     Path("w.txt").write_text("man 1 0\nwoman 1 1\nking 0 1\n")
     assert run("evaluate v.txt questions.txt pairs.csv --compare w.txt").stdout.splitlines() == [

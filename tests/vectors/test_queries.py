@@ -112,7 +112,7 @@ def test_an_integer_is_a_word_and_never_a_row(vectors):
         ("KING", "only the letter case differs from 'king'"),
         ("paris", "only the letter case differs from 'Paris'"),
         ("quen", "did you mean 'queen'"),
-        ("nai\u0308ve", "did you mean 'naïve'"),
+        ("nai\u0308ves", "did you mean 'naïve'"),
         ("zzzzzz", "min_count"),
     ],
 )

@@ -2,10 +2,13 @@
 
 import dataclasses
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
+
+from fastcbow.vectors.geometry import lengths
+from fastcbow.vectors.spelling import row_of
 
 from .questions import Analogies, Pairs
 
@@ -42,20 +45,34 @@ class Examinee:
     def __init__(
         self, words: Sequence[str], matrix: np.ndarray, norms: np.ndarray, ignore_case: bool
     ) -> None:
+        self._words, self._ignore_case = words, ignore_case
         self._matrix, self._norms = matrix[: len(words)], norms[: len(words)]
         self._fold = str.upper if ignore_case else str
         self._rows: dict[str, int] = {}
         firsts = [self._rows.setdefault(word, row) for row, word in enumerate(map(self._fold, words))]
         self._firsts = np.array(firsts, np.int64)
 
-    def score(self, questions: Analogies | Pairs) -> Score:
+    def score(
+        self, questions: Analogies | Pairs, infer: Callable[[list[str]], np.ndarray] | None = None
+    ) -> Score:
+        """With `infer`, the set's unknown words first join the others, with the vectors that it gives them."""
         name = Path(questions.path).name
         if isinstance(questions, Pairs):
-            rows, known = self._look_up(questions.words)
+            groups = questions.words if len(self._look_up(questions.words)[0]) else questions.untagged()
+        else:
+            groups = [words for section in questions.sections.values() for words in section]
+        rows, known = self._look_up(groups)
+        if infer and not known.all():
+            unknown = sorted({word for words in groups for word in words if self._row(word) < 0})
+            matrix = np.vstack([self._matrix, infer(unknown)])
+            examinee = Examinee([*self._words, *unknown], matrix, lengths(matrix), self._ignore_case)
+            return examinee.score(
+                questions._replace(words=groups) if isinstance(questions, Pairs) else questions
+            )
+        if isinstance(questions, Pairs):
             cosines = np.einsum("ik,ik->i", self._unit(rows[:, 0]), self._unit(rows[:, 1]))
             correlation = _spearman(np.array(questions.ratings)[known], cosines)
             return Score(name, "spearman", correlation, len(rows), len(known))
-        rows, known = self._look_up([words for section in questions.sections.values() for words in section])
         right = np.zeros(len(known), bool)
         places = np.flatnonzero(known)
         for start in range(0, len(rows), _BATCH_QUESTIONS):
@@ -64,10 +81,14 @@ class Examinee:
         sections = map(_accuracy, questions.sections, np.split(right, ends), np.split(known, ends))
         return dataclasses.replace(_accuracy(name, right, known), sections=tuple(sections))
 
+    def _row(self, word: str) -> int:
+        row = row_of(self._fold(word), self._rows)
+        return -1 if row is None else row
+
     def _look_up(self, groups: list[list[str]]) -> tuple[np.ndarray, np.ndarray]:
         """The rows of the groups whose words are all known, and which groups those are."""
         words = list(itertools.chain.from_iterable(groups))
-        found = {word: self._rows.get(self._fold(word), -1) for word in set(words)}
+        found = {word: self._row(word) for word in set(words)}
         rows = np.fromiter(map(found.__getitem__, words), np.int64).reshape(len(groups), -1)
         known = rows.min(axis=1) >= 0
         return rows[known], known
