@@ -6,7 +6,9 @@ from .compiling import Kernel, inline
 from .simd import rows
 from .simd.matrix import Matrix
 
-_INFERRING_WORDS = 64  # of an n-gram's words, the first so many stand for it
+DIRECTORY_BITS = 16  # a directory says where the sorted keys with each value of these top bits begin
+SHORTEST_INFERRED, LONGEST_INFERRED = 3, 8  # n-grams
+_INFERRING_WORDS = 32  # of an n-gram's words, the first so many stand for it
 
 
 @inline
@@ -93,14 +95,13 @@ def blend_strip(
 
 
 @inline
-def _first_at_least(keys: np.ndarray, key: np.uint64) -> int:
-    low, high = 0, len(keys)
-    while low < high:
-        middle = (low + high) // 2
-        if keys[middle] < key:
-            low = middle + 1
-        else:
-            high = middle
+def _first_at_least(keys: np.ndarray, directory: np.ndarray, key: np.uint64) -> int:
+    page = np.int64(key >> np.uint64(64 - DIRECTORY_BITS))
+    low, span = directory[page], directory[page + 1] - directory[page]
+    while span:
+        half = span // 2
+        low += (span - half) * (keys[low + half] < key)  # no branch, as it could not be predicted
+        span = half
     return low
 
 
@@ -108,8 +109,8 @@ def _first_at_least(keys: np.ndarray, key: np.uint64) -> int:
 def add_spelt_alike(
     codes: np.ndarray,
     lengths: np.ndarray,
-    gram_lengths: tuple[int, int],
     keys: np.ndarray,
+    directory: np.ndarray,
     id_bits: int,
     matrix: np.ndarray,
     norms: np.ndarray,
@@ -121,15 +122,18 @@ def add_spelt_alike(
     """
     start, shift = 0, np.uint64(id_bits)
     for word in range(len(lengths)):
-        for length in range(gram_lengths[0], gram_lengths[1]):
-            for first in range(start, start + lengths[word] - length + 1):
+        total, end = sums[word], start + lengths[word]
+        for first in range(start, end):
+            for length in range(SHORTEST_INFERRED, min(LONGEST_INFERRED, end - first) + 1):
                 gram = _hashed(codes, first, length) << shift
-                low = high = _first_at_least(keys, gram)
+                low = high = _first_at_least(keys, directory, gram)
                 while high < min(len(keys), low + _INFERRING_WORDS) and keys[high] >> shift == gram >> shift:
                     high += 1
+                if high == low:
+                    break  # nor can a longer one be known
                 for at in range(low, high):
                     known = keys[at] - gram
-                    weight = np.float32(length * length / (high - low + 1)) / norms[known]
-                    for column in range(sums.shape[1]):
-                        sums[word, column] += weight * matrix[known, column]
+                    weight, row = np.float32(length * length / (high - low + 1)) / norms[known], matrix[known]
+                    for column in range(len(total)):
+                        total[column] += weight * row[column]
         start += lengths[word]

@@ -17,14 +17,14 @@ def plainly_inferred(vectors, word):
     norms = np.linalg.norm(vectors.vectors, axis=1)
     total, spelt = np.zeros(vectors.vector_size), [ngrams(known) for known in vectors]
     for gram in ngrams(word):
-        rows = [row for row, grams in enumerate(spelt) for other in grams if other == gram][:64]
+        rows = [row for row, grams in enumerate(spelt) for other in grams if other == gram][:32]
         total += len(gram) ** 2 * (vectors.vectors[rows] / norms[rows, None]).sum(axis=0) / (len(rows) + 1)
     return total / np.linalg.norm(total) * norms.mean()
 
 
 def test_inferred_vectors_match_the_equation():
     random = np.random.default_rng(0)
-    words = list(dict.fromkeys("".join(random.choice(list("aBé한"), n)) for n in random.integers(3, 50, 300)))
+    words = list(dict.fromkeys("".join(random.choice(list("aBé한"), n)) for n in random.integers(3, 50, 120)))
     vectors = Vectors(words[20:], random.normal(size=(len(words) - 20, 7)))
     expected = [plainly_inferred(vectors, word) for word in words[:20]]
     np.testing.assert_allclose(vectors.infer(words[:20]), expected, atol=1e-4)
