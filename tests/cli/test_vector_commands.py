@@ -2,6 +2,7 @@ import gzip
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -112,7 +113,7 @@ def test_convert_writes_the_projector_pair_and_the_vocabulary():
     run("convert v.txt p.tsv.gz --limit 2")
     assert gzip.decompress(Path("p.tsv.gz").read_bytes()) == b"1.0\t0.0\n0.0\t1.0\n"
     assert gzip.decompress(Path("p.metadata.tsv.gz").read_bytes()) == b"man\nwoman\n"
-    tensors = {"input_weights": Vectors.load("v.txt").vectors[:2], "counts": [7, 3]}
+    tensors = {"input_weights": Vectors.load("v.txt").vectors[:2], "counts": np.array([7, 3])}
     storage.write("m.safetensors", "model", {"options": {}}, tensors | storage.word_tensors(["a", "b"]))
     run("convert m.safetensors m.vocab")
     assert Path("m.vocab").read_text() == "a 7\nb 3\n"
