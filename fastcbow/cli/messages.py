@@ -1,12 +1,15 @@
 """How commands speak: results on standard output; errors, warnings and notes on standard error."""
 
+import atexit
+import contextlib
 import errno
+import gc
 import io
 import json
 import logging
 import sys
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import click
@@ -32,6 +35,18 @@ class _Notes(logging.Handler):
         note(record.getMessage())
 
 
+@contextlib.contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    """Searching Numba's modules for garbage, as they load and again at exit, takes a fifth of a short job."""
+    before = gc.get_threshold()
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
+
+
 class Program(click.Group):
     """Turns the library's exceptions, warnings and log records into plain lines."""
 
@@ -43,7 +58,7 @@ class Program(click.Group):
         log.addHandler(handler)
         log.setLevel(logging.INFO)
         try:
-            with warnings.catch_warnings():
+            with warnings.catch_warnings(), _collecting_rarely():
                 warnings.simplefilter("default", UserWarning)
                 warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
                 return super().invoke(context)
