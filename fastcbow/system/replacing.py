@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 PARTIAL = ".partial"
-_SECONDS_TO_LOCK = 60
+_SECONDS_TO_LOCK = 1
 
 
 def _lock(file: BinaryIO) -> None:
