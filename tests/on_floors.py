@@ -1,0 +1,77 @@
+"""A short job that uses every dependency. .ci/run starts it where they have their lowest versions."""
+
+import contextlib
+import functools
+import http.server
+import json
+import lzma
+import os
+import subprocess
+import tempfile
+import threading
+from pathlib import Path
+
+import distributed
+import numpy as np
+
+import fastcbow
+from tests.samples import PROGRAM, environment, same_weights, topic_lines, topic_purity, write_lines
+
+LINES = topic_lines(4000)
+OPTIONS = {"vector_size": 16, "sample": 0, "epochs": 3}
+
+
+def command(arguments):
+    return subprocess.run(
+        [*PROGRAM, *arguments.split()], env=environment(), check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
+
+
+def the_command():
+    job = "train text.xz --vector-size 16 --sample 0 --checkpoint run --resume --progress"
+    command(f"{job} -o v.txt.zst --model m")
+    command(f"{job} -o v.bin")
+    model = fastcbow.load("m")
+    assert topic_purity(model.vectors) == 1
+    for name in ("v.txt.zst", "v.bin"):
+        assert np.array_equal(fastcbow.Vectors.load(name).vectors, model.vectors.vectors)
+    assert json.loads(command("similar v.bin a1 --json"))[0]["word"].startswith("a")
+    assert "--vector-size" in command("train --help")
+    model.vectors.plot(["a1", "b1"], "map.png")
+    assert Path("map.png").read_bytes().startswith(b"\x89PNG")
+
+
+def other_sources():
+    sources = []
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), http.server.SimpleHTTPRequestHandler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        sources.append(f"http://127.0.0.1:{server.server_port}/text.xz?a=b")
+        train = functools.partial(fastcbow.train, workers=1, **OPTIONS)
+        expected = train(LINES)
+        for number, source in enumerate(sources):
+            assert same_weights(train(source, checkpoint=f"run{number}"), expected)
+        server.shutdown()
+
+
+def the_quality_preset():
+    assert topic_purity(fastcbow.train(LINES, preset="quality", **OPTIONS).vectors) > 0.9
+
+
+def a_cluster():
+    place = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    }
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **place) as cluster:
+        model = fastcbow.train("text", client=cluster.scheduler_address, **OPTIONS)
+    assert topic_purity(model.vectors) == 1
+
+
+if __name__ == "__main__":
+    os.environ.update(environment(no_proxy="127.0.0.1"))
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        Path("text.xz").write_bytes(lzma.compress(write_lines(Path("text"), LINES).read_bytes()))
+        for part in (the_command, other_sources, the_quality_preset, a_cluster):
+            part()
+            print(f"On the lowest versions: {part.__name__.replace('_', ' ')} passed.", flush=True)
