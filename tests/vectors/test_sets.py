@@ -197,3 +197,9 @@ def test_ids_are_words(tmp_path, text):
 def test_a_file_of_another_kind_is_told_which_layouts_are_read(evaluate, text):
     with pytest.raises(ValueError, match=r"two words and a rating.*four words a line"):
         evaluate(text)
+
+
+def test_mens_lemma_form_is_scored_like_the_plain_one(evaluate):
+    tagged = evaluate(table(" ", [(f"{a}-n", f"{b}-j", rating) for a, b, rating in PAIRS]))
+    assert tagged.covered == 5
+    assert tagged == evaluate(table())
