@@ -13,6 +13,7 @@ from pathlib import Path
 
 import distributed
 import numpy as np
+import pyarrow.parquet
 
 import fastcbow
 from tests.samples import PROGRAM, environment, same_weights, topic_lines, topic_purity, write_lines
@@ -42,7 +43,10 @@ def the_command():
 
 
 def other_sources():
-    sources = []
+    texts = [" ".join(line) for line in LINES]
+    Path("a.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+    pyarrow.parquet.write_table(pyarrow.table({"text": texts}), "a.parquet")
+    sources = ["a.jsonl", "a.parquet"]
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), http.server.SimpleHTTPRequestHandler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         sources.append(f"http://127.0.0.1:{server.server_port}/text.xz?a=b")
@@ -54,7 +58,9 @@ def other_sources():
 
 
 def the_quality_preset():
-    assert topic_purity(fastcbow.train(LINES, preset="quality", **OPTIONS).vectors) > 0.9
+    vectors = fastcbow.train(LINES, preset="quality", **OPTIONS).vectors
+    assert topic_purity(vectors) > 0.9
+    assert vectors.infer("a111").any()
 
 
 def a_cluster():

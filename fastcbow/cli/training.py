@@ -124,8 +124,9 @@ def train(
 ) -> None:
     """Train word vectors.
 
-    CORPUS is text with a sentence or paragraph a line: files (also .gz, .bz2, .xz and .zst), folders, URLs,
-    - for standard input, or a folder made by `fastcbow encode`.
+    CORPUS is text with a sentence or paragraph a line, JSON Lines, CSV, TSV, Parquet or a MediaWiki dump:
+    files (also compressed, .zip and .tar), folders, URLs, - for standard input, or a folder made by
+    `fastcbow encode`.
 
     \b
     Examples:

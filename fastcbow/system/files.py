@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import BinaryIO
 
 from .compression import COMPRESSED, packing, unpacking
-from .replacing import PARTIAL as PARTIAL
 from .replacing import replacing
 from .urls import Download, without_secrets
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-PARTIAL = ".partial"
+_PARTIAL = ".partial"
 _SECONDS_TO_LOCK = 1
 
 
@@ -24,7 +24,7 @@ def _lock(file: BinaryIO) -> None:
 
 
 def _remove_abandoned(folder: Path, prefix: str) -> None:
-    for sibling in folder.glob(f"{glob.escape(prefix)}{'[0-9a-f]' * 8}{PARTIAL}"):
+    for sibling in folder.glob(f"{glob.escape(prefix)}{'[0-9a-f]' * 8}{_PARTIAL}"):
         with contextlib.suppress(OSError):
             # A writer locks its file before it writes, so a new and empty one may have a writer yet.
             if (found := sibling.stat()).st_size or time.time() - found.st_mtime > _SECONDS_TO_LOCK:
@@ -42,7 +42,7 @@ def replacing(target: Path, keep: bool = True) -> Iterator[BinaryIO]:
         raise OSError(errno.EACCES, "it is read-only")
     prefix = f".{target.name[:40]}."
     _remove_abandoned(target.parent, prefix)
-    sibling = target.with_name(f"{prefix}{os.urandom(4).hex()}{PARTIAL}")
+    sibling = target.with_name(f"{prefix}{os.urandom(4).hex()}{_PARTIAL}")
     try:
         with sibling.open("xb") as file:
             with contextlib.suppress(OSError):  # a file system without locks

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .files import PathLike, writing
+from .files import PathLike, is_url, shown, writing
 
 # The newest version of each format. docs/formats.md describes them; tests/formats keeps a file of each.
 VERSIONS = {"model": 2, "corpus": 2, "checkpoint": 2}
@@ -66,6 +66,8 @@ class Stored:
     def __init__(self, path: PathLike, *kinds: str) -> None:
         from safetensors import SafetensorError, safe_open
 
+        if is_url(path):
+            raise ValueError(f"a {kinds[0]} opens only from a local file; download {shown(path)} first")
         self.path = Path(path).expanduser()
         self.path.open("rb").close()  # for the system's own words on a missing file or a folder
         try:

@@ -4,6 +4,7 @@ import contextlib
 import errno
 import io
 import re
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -26,9 +27,11 @@ def without_secrets(url: str) -> str:
     return re.split("[?#]", url)[0] if _is_web(url) else url
 
 
-def _cause(error: BaseException) -> str:
+def _cause(error: BaseException, unrelated: BaseException | None) -> str:
     """The first error of a chain says what happened; those wrapped around it add connection pools."""
-    while (earlier := error.__cause__ or error.__context__) and not isinstance(error, ImportError):
+    while (earlier := error.__cause__ or error.__context__) and earlier is not unrelated:
+        if isinstance(error, ImportError):  # smart_open's names the extra to install
+            break
         error = earlier
     if isinstance(error, TimeoutError):
         return f"no answer for {TIMEOUT_SECONDS:g} s"
@@ -53,14 +56,15 @@ class Download(io.RawIOBase):
 
     @contextlib.contextmanager
     def _plain_errors(self) -> Iterator[None]:
+        handled = sys.exception()  # by whoever called us
         try:
             yield
         except Exception as error:  # each scheme has exceptions of its own
-            kind = ImportError if isinstance(error, ImportError) else OSError
-            message = f"cannot read {without_secrets(self._url)}: {_cause(error)}"
-            number = getattr(error, "errno", None) or errno.EIO
+            message = f"cannot read {without_secrets(self._url)}: {_cause(error, handled)}"
             # Without the chain, since a traceback would print the whole URL.
-            raise (kind(number, message) if kind is OSError else kind(message)) from None
+            if isinstance(error, ImportError):
+                raise ImportError(message) from None
+            raise OSError(getattr(error, "errno", None) or errno.EIO, message) from None
 
     def readable(self) -> bool:
         return True

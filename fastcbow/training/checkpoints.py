@@ -18,7 +18,7 @@ from fastcbow.model.model import Model, from_stored, stored_parts
 from fastcbow.network.stored import stored_options
 from fastcbow.options import Options, Reading
 from fastcbow.system import storage
-from fastcbow.system.files import PathLike
+from fastcbow.system.files import PathLike, check_writable
 from fastcbow.system.products import CHECKPOINT_FILE
 
 from .job import Job
@@ -73,6 +73,7 @@ class Checkpoints:
                     "or choose another folder"
                 )
             self._stored = storage.Stored(folder / STATE, "checkpoint")
+        check_writable(folder / STATE)  # which also clears what a killed save left
 
     def _refuse(self, differences: Iterator[str]) -> None:
         if named := list(itertools.islice(differences, 5)):

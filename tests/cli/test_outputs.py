@@ -1,5 +1,6 @@
 """No finished run and no input is lost."""
 
+import json
 import os
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -43,6 +44,15 @@ def fail(kind):
         raise kind
 
     return failing
+
+
+@pytest.mark.parametrize("vectors", ["v.txt", "v.bin", "v.txt.gz"])
+def test_a_corpus_folder_may_hold_the_results(vectors):
+    for _ in range(2):
+        train(f"-o books/{vectors} --model books/m --report books/r --checkpoint books/run --resume")
+    train("--model m --report r")
+    assert json.loads(Path("r").read_text())["tokens"] == 6000
+    assert same_weights(fastcbow.load("books/m"), fastcbow.load("m"))
 
 
 @pytest.mark.parametrize("text", ["3 2\n5 7 8\n", "1984 2\nchapter one two.\n", '{"version": "1"}', ""])

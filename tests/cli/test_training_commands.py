@@ -122,6 +122,15 @@ def test_help_has_every_option_once_and_the_few_that_matter_first():
     assert len(set().union(*flags)) == sum(map(len, flags)) == len(main.commands["train"].params)
 
 
+def test_words_that_standard_output_cannot_encode_are_escaped():
+    fastcbow.train([["왕", "café"]] * 50, vector_size=8, sample=0, tokenizer="whitespace").save("m")
+    result = subprocess.run(
+        [*PROGRAM, "fill", "m", "café __"], env=environment(PYTHONIOENCODING="cp1252"), capture_output=True
+    )
+    assert result.returncode == 0, result.stderr
+    assert set(result.stdout.split()[2::2]) == {b"\\uc655", b"caf\xe9"}
+
+
 def test_usage():
     assert "--vector-size" in run("train corpus.txt --vectorsize 8", 2).stderr
     assert "-o vectors.txt" in run("train corpus.txt", 2).stderr
@@ -170,3 +179,4 @@ def test_killed_runs_end_with_the_same_bytes(tmp_path, austen):
     tally = survive_kills(austen, tmp_path, 5, ["--epochs", "25", "--vector-size", "16"])
     assert tally["kills"] == 5
     assert tally["runs with the same bytes"] == tally["finished runs"] > 0
+    assert not list(tmp_path.rglob(".tmp*"))

@@ -108,9 +108,42 @@ def test_a_failing_server_gives_a_plain_error(server, monkeypatch, path, cause):
     refused(lambda: fastcbow.train(server.url(path), **SMALL), rf"cannot read http://127.*/{path}: .*{cause}")
 
 
+def test_the_cause_is_not_an_error_that_the_caller_is_handling(server):
+    try:
+        raise KeyError("not in the cache")
+    except KeyError:
+        refused(lambda: fastcbow.train(server.url("plain/missing.txt")), "404")
+
+
+def test_a_model_is_refused(server):
+    refused(lambda: fastcbow.load(server.url("plain/m")), "only from a local file")
+
+
 def test_no_server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{deaf.getsockname()[1]}/a.txt?sig={SECRET}"
         refused(lambda: fastcbow.train(url), "cannot read .*refused")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("b.txt", b"caf\xe9 au lait\n"),
+        ("b.txt", b"\0\1"),
+        ("b.gz", TEXT[:99]),
+        ("b.bin", b""),
+        ("b.jsonl", b"{\n"),
+        ("b.csv", b"a,b\n"),
+        ("b.zip", b"PK"),
+        ("b.parquet", b"PAR1"),
+        ("b.tar.gz", b"x"),
+    ],
+)
+def test_no_message_about_the_contents_shows_a_secret(server, name, content):
+    server.files[name] = content
+    url = server.url(f"plain/{name}")
+    refused(lambda: fastcbow.train(url), None)
+    refused(lambda: fastcbow.Vectors.load(url), name)
+    refused(lambda: fastcbow.Vectors(["a"], np.ones((1, 2), np.float32)).evaluate(url), name)
