@@ -25,6 +25,7 @@ def train(
     max_final_vocab: int | None = None,
     sample: float | None = None,
     negative: int | None = None,
+    negative_reuse: int | None = None,
     ns_exponent: float | None = None,
     alpha: float | None = None,
     min_alpha: float | None = None,
@@ -32,6 +33,7 @@ def train(
     epochs: int | None = None,
     seed: int | None = None,
     position_weights: bool | None = None,
+    rare_boost: float | None = None,
     weight_decay: float | None = None,
     initial_spread: float | None = None,
     score_offset: float | None = None,
@@ -80,6 +82,8 @@ def train(
         max_final_vocab: Keep at most this many words, the most frequent.
         sample: Thin out words more frequent than this share; 0 keeps all.  [default: 0.001]
         negative: Negative samples for each example.  [default: 5]
+        negative_reuse: How many examples a drawn negative serves; 1 draws each afresh, and is slower.
+            [default: 8]
         ns_exponent: Negatives are drawn by count to this power.  [default: 0.75]
         alpha: The learning rate at the start.  [default: 0.05; 0.1 for softmax]
         min_alpha: The learning rate at the end.  [default: 0.0001]
@@ -88,6 +92,8 @@ def train(
         epochs: Passes over the corpus.  [default: 5]
         seed: With one worker, the same seed gives the same bits.  [default: 1]
         position_weights: Learn a weight vector for each place in the window, so that word order counts.
+        rare_boost: A word's learning rate falls with its count to this power, so that rare words need
+            fewer epochs.
         weight_decay: Shrink each target's row of W by this times the learning rate.
         initial_spread: W starts evenly spread over plus and minus this, divided by the vector size.
             [default: 1.0]

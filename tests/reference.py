@@ -51,20 +51,31 @@ def gradients(w_in, w_out, context, loss, positions=1.0):
     return value, d_in, np.outer(h, e), w_in[context] * hidden_error / len(context)
 
 
-def step(w_in, w_out, context, loss, alpha, exact_gradient=True, positions=1.0, position_rate=0):
-    """`positions` is a view, and is updated too."""
-    value, d_in, d_out, d_positions = gradients(w_in, w_out, context, loss, positions)
-    scale = alpha * (1 if exact_gradient else len(context))
+def step(
+    w_in, w_out, context, loss, alpha, exact_gradient=True, positions=1.0, position_rate=0, rates=(1, 1)
+):
+    """`positions` is a view. It moves first, and W then moves through its new values."""
+    value, _, d_out, d_positions = gradients(w_in, w_out, context, loss, positions)
+    hidden_error = w_out @ loss(w_out, (positions * w_in[context]).mean(axis=0))[1]
     if position_rate:
-        # A word that stands twice in the context has moved already when its second place learns.
-        hidden_error = w_out @ loss(w_out, (positions * w_in[context]).mean(axis=0))[1] / len(context)
-        for k, word in enumerate(context):
-            earlier = positions[:k][np.equal(context[:k], word)].sum(axis=0)
-            d_positions[k] -= scale * earlier * hidden_error**2
         positions -= position_rate * alpha * d_positions
-    w_in -= scale * d_in
-    w_out -= alpha * d_out
+    d_in = np.zeros_like(w_in)
+    np.add.at(d_in, context, positions * hidden_error / (len(context) if exact_gradient else 1))
+    w_in -= alpha * np.reshape(rates[0], (-1, 1)) * d_in
+    w_out -= alpha * rates[1] * d_out
     return value
+
+
+def word_rates(targets, boost, loss):
+    """The factors of alpha for the rows of W and the columns of W'."""
+    relative = (targets + 30) / 1000
+    return relative ** (-boost * 2 / 3), relative**-boost if loss == "negative" else 1
+
+
+def drawers(examples, reuse):
+    """For each of a chunk's examples, the one whose negatives it takes."""
+    hand = examples[: max(16, -(-len(examples) // reuse))]
+    return [hand[k % len(hand)] for k in range(len(examples))]
 
 
 def exported(w_in, w_out, words, counts, spelling):

@@ -19,6 +19,7 @@ from fastcbow.kernels.training.worker import work
 from fastcbow.network.network import Network, initial_position_weights
 
 from .losses import TABLES
+from .rates import INPUT_SHARE, shortened, word_rates
 from .sizes import chunk_size
 from .threads import compile_for_threads, run_on_threads
 
@@ -58,16 +59,18 @@ class Engine:
         words, size = len(counts), options.vector_size
         self._options, self.chunk_size = options, chunk or chunk_size(network)
         keep = keep_probabilities(counts, options.sample)
-        self._keep = np.append(np.round(keep * 2**31), 0).astype(np.uint32)
+        self._keep = shortened(np.round(keep * 2**31).astype(np.uint32))
 
         useful = max(1, min(threads, tokens // self.chunk_size // _CHUNKS_FOR_A_WORKER))
-        self.loss, self.workers, self.threads = TABLES[options.loss](network, useful, threads)
+        self.loss, self.workers, self.threads = TABLES[options.loss](
+            network, self.chunk_size, useful, threads
+        )
 
         updates = counts * keep * (options.epochs * tokens / counts.sum())
         most = _MOST_PRIVATE_FLOATS // max(128, size)
         hot = np.count_nonzero(updates[:most] >= _UPDATES_FOR_A_PRIVATE_ROW * (self.workers - 1))
         private = int(hot) if self.workers > 1 else 0
-        rates = np.ones(words, np.float32)
+        rates = word_rates(network, INPUT_SHARE)
         if frozen is not None:
             rates[frozen] = 0
         w_in, w_out = (Matrix(words + 2 * private * self.workers, size) for _ in range(2))
@@ -82,7 +85,7 @@ class Engine:
             norm = float(np.linalg.norm(initial_position_weights(options.window)))
             combiner = WeightedByPosition(exact, positions, options.window[0], places, self.workers > 1, norm)
         self._architecture = Cbow(combiner)
-        self.weights = Weights(w_in, w_out, rates, options.weight_decay, private)
+        self.weights = Weights(w_in, w_out, shortened(rates), options.weight_decay, private)
 
         length = self.chunk_size + sum(options.window) + 2
         self.space = Workspace(
@@ -98,10 +101,15 @@ class Engine:
         self._slice = self.workers
 
     def text(self, text: Indexed) -> Text:
-        if text.word_of.max() >= len(self._keep):
+        if text.word_of.max() > len(self.w_in):
             raise ValueError("a token's word is outside the model's vocabulary")
         return Text(
-            text.tokens, text.word_of, self._keep, *self._options.window, self._options.shrink_windows
+            text.tokens,
+            text.word_of,
+            len(self.w_in),
+            self._keep,
+            *self._options.window,
+            self._options.shrink_windows,
         )
 
     def arguments(
@@ -113,7 +121,10 @@ class Engine:
             raise ValueError("a chunk is outside the corpus")
         self._taken[:], self.space.totals[:] = 0, 0
         self.loss.reset()
-        launch = Launch(starts, self.chunk_size, alphas, key, self._taken, len(starts) + 1)
+        reuse = (
+            self._options.negative_reuse if alphas.any() else 1
+        )  # a loss alone is measured on fresh negatives
+        launch = Launch(starts, self.chunk_size, alphas, key, reuse, self._taken, len(starts) + 1)
         return self.weights, self._architecture, self.loss, text, launch, self.space
 
     def compile(self, text: Text) -> None:

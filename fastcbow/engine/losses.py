@@ -5,14 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastcbow.kernels.simd.activations import EXP_LANES, LOGISTIC_LANES
-from fastcbow.kernels.simd.matrix import LINE_FLOATS, Matrix, aligned_zeros
+from fastcbow.kernels.simd.activations import EXP_LANES
+from fastcbow.kernels.simd.matrix import Matrix, aligned_zeros
 from fastcbow.kernels.simd.memory import COUNTER_SPACING
-from fastcbow.kernels.training.logistic import SLOTS, Decisions, HierarchicalSoftmax, NegativeSampling
+from fastcbow.kernels.training.decisions import Decisions
+from fastcbow.kernels.training.logistic import HierarchicalSoftmax, NegativeSampling
 from fastcbow.kernels.training.softmax import FIRST_PART, NO_SCORE, Softmax
 from fastcbow.network import Network
 from fastcbow.network import tree as trees
 from fastcbow.system.machine import usable_cores
+
+from .rates import shortened, word_rates
 
 _FLOATS_FOR_A_SHARD = 1 << 16
 
@@ -23,15 +26,15 @@ class Team(NamedTuple):
     threads: int  # those, and any that assist them
 
 
-def _decisions(workers: int, most: int) -> Decisions:
-    slot_size = -(-(most + LOGISTIC_LANES) // LINE_FLOATS) * LINE_FLOATS
-    shape = (2 * SLOTS * workers * slot_size,)
-    return Decisions(
-        aligned_zeros(shape, np.uint32),
-        aligned_zeros(shape, np.float32),
-        aligned_zeros(shape, np.float32),
-        slot_size,
-    )
+def _decisions(workers: int, examples: int, most: int) -> Decisions:
+    """Room for each worker's examples, laid out as `most` decisions each, of which the first is a yes."""
+    starts = aligned_zeros(
+        (workers, examples + 2 * COUNTER_SPACING), np.int64
+    )  # kernels look a little further
+    starts[:] = most * np.arange(starts.size).reshape(starts.shape)
+    signs, rates, steps, margins = (aligned_zeros((most * starts.size,), np.float32) for _ in range(4))
+    signs[:], signs[::most], rates[:] = -1, 1, 1
+    return Decisions(aligned_zeros(signs.shape, np.uint32), signs, rates, steps, margins, starts)
 
 
 def noise_table(counts: np.ndarray, exponent: float) -> np.ndarray:
@@ -55,27 +58,35 @@ def noise_table(counts: np.ndarray, exponent: float) -> np.ndarray:
     return np.column_stack([firsts, lengths, firsts[alias], lengths[alias], thresholds]).astype(np.uint32)
 
 
-def _negative_sampling(network: Network, workers: int, threads: int) -> Team:
+def _negative_sampling(network: Network, chunk_size: int, workers: int, threads: int) -> Team:
     options = network.options
     decisions, noise = (
-        _decisions(workers, options.negative + 1),
+        _decisions(workers, chunk_size, options.negative + 1),
         noise_table(network.counts, options.ns_exponent),
     )
     return Team(
-        NegativeSampling(decisions, noise, options.negative, np.float32(options.score_offset)),
+        NegativeSampling(
+            decisions,
+            noise,
+            options.negative,
+            np.float32(options.score_offset),
+            shortened(word_rates(network)),
+        ),
         workers,
         workers,
     )
 
 
-def _hierarchical_softmax(network: Network, workers: int, threads: int) -> Team:
+def _hierarchical_softmax(network: Network, chunk_size: int, workers: int, threads: int) -> Team:
     starts, turns = trees.paths(network.tree)
     return Team(
-        HierarchicalSoftmax(_decisions(workers, int(np.diff(starts).max())), starts, turns), workers, workers
+        HierarchicalSoftmax(_decisions(workers, chunk_size, int(np.diff(starts).max())), starts, turns),
+        workers,
+        workers,
     )
 
 
-def _softmax(network: Network, workers: int, threads: int) -> Team:
+def _softmax(network: Network, chunk_size: int, workers: int, threads: int) -> Team:
     words, size = network.w_in.shape
     # Threads meet after every example, so one without a core of its own would stall the rest.
     shards = max(1, min(threads, usable_cores(), words * size // _FLOATS_FOR_A_SHARD))
@@ -91,13 +102,12 @@ def _softmax(network: Network, workers: int, threads: int) -> Team:
         vectors=Matrix(FIRST_PART + shards, size),
         counters=aligned_zeros(groups, np.int64),
         numbers=aligned_zeros(groups, np.float64),
-        targets=aligned_zeros((SLOTS,), np.int64),
     )
     return Team(loss, 1, shards)
 
 
-# Each takes the workers that the corpus has enough chunks for, and the threads that were asked for.
-TABLES: dict[str, Callable[[Network, int, int], Team]] = {
+# Each takes a chunk's size, the workers that the corpus has enough chunks for, and the threads that were asked for.
+TABLES: dict[str, Callable[[Network, int, int, int], Team]] = {
     "negative": _negative_sampling,
     "hierarchical": _hierarchical_softmax,
     "softmax": _softmax,

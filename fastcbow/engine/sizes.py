@@ -22,4 +22,6 @@ def chunk_size(network: Network) -> int:
     """
     options = network.options
     rows = sum(options.window) + network.loss.rows_for_an_example(options, len(network.counts))
-    return 1 << min(9, max(1, 2**28 // (rows * options.vector_size)).bit_length() - 1)
+    # The second term bounds the memory for a chunk's decisions.
+    fitting = min(2**28 // (rows * options.vector_size), 2**19 // network.loss.decisions(options))
+    return 1 << min(9, max(1, fitting).bit_length() - 1)

@@ -23,6 +23,8 @@ class Options:
     max_final_vocab: int | None = option(None, whole(2), "Keep at most this many words, the most frequent.")
     sample: float = option(1e-3, real(0, 1), "Thin out words more frequent than this share; 0 keeps all.")
     negative: int = option(5, whole(0, 10_000), "Negative samples for each example.")
+    negative_reuse: int = option(8, whole(1, 1000),
+        "How many examples a drawn negative serves; 1 draws each afresh, and is slower.", formerly=1)
     ns_exponent: float = option(0.75, real(-4, 4), "Negatives are drawn by count to this power.")
     alpha: float = option(0.05, real(0, 1e12, zero=False), "The learning rate at the start.",
         f"0.05; {SOFTMAX_ALPHA} for softmax")
@@ -33,6 +35,8 @@ class Options:
     seed: int = option(1, whole(0), "With one worker, the same seed gives the same bits.")
     position_weights: bool = option(False, FLAG,
         "Learn a weight vector for each place in the window, so that word order counts.")
+    rare_boost: float = option(0.0, real(0, 1),
+        "A word's learning rate falls with its count to this power, so that rare words need fewer epochs.")
     weight_decay: float = option(0.0, real(0, 1), "Shrink each target's row of W by this times the learning rate.")
     initial_spread: float = option(1.0, real(0, 1000, zero=False),
         "W starts evenly spread over plus and minus this, divided by the vector size.")

@@ -33,10 +33,13 @@ class Pair:
         )
         self.model.network.w_positions *= random.uniform(0.5, 1, self.model.network.w_positions.shape)
         self.positions = self.model.network.w_positions.astype(float)
-        self.engine = Engine(self.model.network, threads, len(corpus.tokens))
+        self.engine = Engine(self.model.network, threads, len(corpus.tokens), chunk=2048)
         self.text = self.engine.text(text)
         ids = [[vocabulary.index(word) if word in vocabulary else None for word in line] for line in lines]
         keep = keep_probabilities(vocabulary.counts, options.sample)
+        self.rates = reference.word_rates(
+            vocabulary.counts * keep * options.epochs, options.rare_boost, options.loss
+        )
         self.examples = list(reference.examples(ids, keep, options.window, options.shrink_windows, KEY))
 
     def loss_for(self, target, bits):
@@ -47,12 +50,14 @@ class Pair:
         negatives = reference.noise_words(self.engine.loss.noise, bits, self.options.negative)
         return reference.negative_sampling(target, negatives, self.options.score_offset)
 
-    def step(self, before, after, target, bits, alpha):
-        loss, exact, more = self.loss_for(target, bits), self.options.gradient == "exact", ()
+    def step(self, before, after, target, bits, drawn_by, alpha):
+        loss, exact, more = self.loss_for(target, drawn_by), self.options.gradient == "exact", ()
         if self.options.position_weights:
             left = self.options.window[0]
             more = self.positions[left - len(before) : left + len(after)], 0.8 * (bits % 8 == 0)
-        cost = reference.step(self.w_in, self.w_out, before + after, loss, alpha, exact, *more)
+        cost = reference.step(
+            self.w_in, self.w_out, before + after, loss, alpha, exact, *more, rates=self.rates
+        )
         self.w_in[target] *= 1 - alpha * self.options.weight_decay
         return cost
 
@@ -62,7 +67,10 @@ class Pair:
         for number, chunk in enumerate(chunks):
             inside = [example for example in self.examples if example[0] // chunk_size == chunk]
             rates = np.linspace(alphas[number], alphas[number + 1], len(inside), endpoint=False)
-            costs += [self.step(*example[1:], alpha) for example, alpha in zip(inside, rates, strict=True)]
+            drawers = reference.drawers(inside, self.options.negative_reuse)
+            costs += [
+                self.step(*e[1:], d[-1], alpha) for e, d, alpha in zip(inside, drawers, rates, strict=True)
+            ]
             if self.options.position_weights:
                 norm = np.linalg.norm(initial_position_weights(self.options.window))
                 self.positions *= norm / np.linalg.norm(self.positions, axis=0)
@@ -111,9 +119,46 @@ def test_windows_cross_chunks_and_stop_at_line_ends(window, shrink, chunk_size):
     )
 
 
-@pytest.mark.parametrize("negative", [1, 7, 8, 23])
-def test_numbers_of_negatives(negative):
-    Pair(zipf_lines(300, 20), negative=negative, vector_size=8).check_in_chunks(50)
+@pytest.mark.parametrize("reuse", [1, 3, 8, 1000])
+@pytest.mark.parametrize("negative", [1, 5, 6, 7, 23])
+def test_numbers_of_negatives_and_their_reuse(negative, reuse):
+    Pair(zipf_lines(600, 20), negative=negative, negative_reuse=reuse, vector_size=8).check_in_chunks(400)
+
+
+@pytest.mark.parametrize("reuse", [1, 8])
+def test_negatives_follow_the_noise_distribution_also_for_rare_words(reuse):
+    corpus = encode_temporarily(None, as_source(zipf_lines(60_000, 3000)), Reading())
+    model, text = Start(Settings()).model(
+        corpus, resolve({"min_count": 1, "vector_size": 8, "negative_reuse": reuse})
+    )
+    engine, counts = Engine(model.network, 1, len(corpus.tokens)), model.vocabulary.counts
+    drawn = np.zeros(len(counts))
+    for turn in range(1500):
+        totals, chunk = Totals(), np.array([turn % (len(corpus.tokens) // engine.chunk_size)])
+        engine.launch(engine.text(text), chunk, np.full(2, 1e-9), np.uint64(turn << 32), totals)
+        negatives = engine.loss.decisions.rows[: 6 * totals.examples].reshape(-1, 6)[:, 1:]
+        np.add.at(drawn, negatives, 1)
+        assert not (negatives[1:] == negatives[:-1]).all(axis=1).any()
+    expected = drawn.sum() * counts**0.75 / (counts**0.75).sum()
+    assert drawn.min() > 0
+    assert drawn[counts <= 2].sum() == pytest.approx(expected[counts <= 2].sum(), rel=0.03)
+    # Each draw counts `reuse` times, which widens the spread by just that much.
+    assert ((drawn - expected) ** 2 / expected).mean() == pytest.approx(reuse, rel=0.12)
+
+
+def test_the_loss_on_held_out_text_draws_afresh():
+    lines = zipf_lines(3000, 100)
+    reused, fresh = (Pair(lines, negative_reuse=reuse, vector_size=8) for reuse in (8, 1))
+    assert reused.engine.mean_loss(reused.text) == fresh.engine.mean_loss(fresh.text)
+
+
+@pytest.mark.parametrize("position_weights", [False, True])
+@pytest.mark.parametrize("loss", LOSSES)
+def test_rates_by_frequency(loss, position_weights):
+    pair = Pair(
+        zipf_lines(400, 50), loss=loss, rare_boost=0.4, position_weights=position_weights, vector_size=8
+    )
+    pair.check_in_chunks(64, alpha=0.005)
 
 
 @pytest.mark.parametrize("loss", LOSSES)
@@ -133,7 +178,7 @@ def test_softmax_on_several_threads_is_still_plain_sgd(threads, monkeypatch):
 
 @pytest.mark.parametrize("kind", [{}, {"loss": "hierarchical"}, {"preset": "quality"}], ids=str)
 def test_private_rows_lose_no_update(kind, monkeypatch):
-    monkeypatch.setattr(engine_module, "_CHUNKS_FOR_A_WORKER", 0.1)
+    monkeypatch.setattr(engine_module, "_CHUNKS_FOR_A_WORKER", 0.01)
     monkeypatch.setattr(engine_module, "_UPDATES_FOR_A_PRIVATE_ROW", 50)
     pair = Pair(zipf_lines(2500, 100), 2, vector_size=8, **kind)
     assert 16 < pair.engine.weights.private_rows < len(pair.model.vocabulary)

@@ -4,13 +4,14 @@ import math
 
 from llvmlite import ir
 from numba import types
+from numpy.polynomial import Polynomial
 
 from .emitting import I32, Argument, Emitter, Vector, emitted
 
-LOGISTIC_LANES = 8
 EXP_LANES = 16
 # Smaller results would soon give subnormal products, which are slow on many CPUs.
 _SMALLEST_EXPONENT = -50.0
+_DEPTH, _TANH_IS_ONE = 9, 6.297
 
 
 def _exp(x: Vector) -> Vector:
@@ -25,31 +26,31 @@ def _exp(x: Vector) -> Vector:
     power = builder.shl(
         builder.bitcast(shifted.value, integers), ir.Constant(integers, [23] * integers.count)
     )
-    series = rest.polynomial(*(1 / math.factorial(k) for k in range(6, -1, -1)))
+    series = rest.polynomial(*(1 / math.factorial(k) for k in range(7)))
     return series * Vector(builder, builder.bitcast(power, x.value.type))
 
 
 def _log1p(t: Vector) -> Vector:
     """log(1 + t) for 0 <= t <= 1, as 2 artanh(t / (2 + t))."""
     ratio = t / (t + 2)
-    return ratio * (ratio * ratio).polynomial(2 / 11, 2 / 9, 2 / 7, 2 / 5, 2 / 3, 2)
+    return ratio * (ratio * ratio).polynomial(2, 2 / 3, 2 / 5, 2 / 7, 2 / 9, 2 / 11)
+
+
+def tanh(x: Vector) -> Vector:
+    """To within 7e-6, by Lambert's continued fraction, x / (1 + x² / (3 + x² / (5 + ...))), as one quotient."""
+    below, above = Polynomial([2 * _DEPTH - 1]), Polynomial([1])
+    for k in range(_DEPTH - 1, 0, -1):
+        below, above = (2 * k - 1) * below + Polynomial([0, 1]) * above, below
+    x = x.select(">", _TANH_IS_ONE, _TANH_IS_ONE, x)
+    x = x.select("<", -_TANH_IS_ONE, -_TANH_IS_ONE, x)
+    return x * (x * x).polynomial(*above.coef) / (x * x).polynomial(*below.coef)
 
 
 @emitted(types.float32)
-def logistic_steps(
-    emit: Emitter, scores: Argument, signs: Argument, at: Argument, alpha: Argument
-) -> ir.Value:
-    """Turn LOGISTIC_LANES scores u into steps alpha * (label - sigmoid(u)), and return their loss.
-
-    A sign is +1 for the label 1, -1 for the label 0, and 0 for a lane that does not count.
-    """
-    sign = emit.load(emit.element(signs, at), LOGISTIC_LANES)
-    margin = emit.load(emit.element(scores, at), LOGISTIC_LANES) * sign
-    shortfall = margin.select(">", 0, 0, -margin)
-    odds = _exp(margin.select(">", 0, -margin, margin))
-    wrong = margin.select(">", 0, odds, 1) / (odds + 1)
-    (wrong * (sign * emit.spread(alpha, LOGISTIC_LANES))).store(emit.element(scores, at))
-    return ((shortfall + _log1p(odds)) * (sign * sign)).reduce()
+def logistic_losses(emit: Emitter, margins: Argument, at: Argument) -> ir.Value:
+    """The sum of -log sigmoid over EXP_LANES margins."""
+    margin = emit.load(emit.element(margins, at), EXP_LANES)
+    return (margin.select(">", 0, 0, -margin) + _log1p(_exp(-abs(margin)))).reduce()
 
 
 @emitted(types.float32)

@@ -2,7 +2,7 @@
 
 import contextlib
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from llvmlite import ir
@@ -20,10 +20,11 @@ class Vector:
     def __init__(self, builder: ir.IRBuilder, value: ir.Value) -> None:
         self.builder, self.value = builder, value
 
-    def like(self, other: "Vector | float") -> "Vector":
+    def like(self, other: "Vector | float | list[float]") -> "Vector":
         if isinstance(other, Vector):
             return other
-        return Vector(self.builder, ir.Constant(self.value.type, [float(other)] * self.value.type.count))
+        numbers = other if isinstance(other, list) else [other] * self.value.type.count
+        return Vector(self.builder, ir.Constant(self.value.type, list(map(float, numbers))))
 
     def _apply(self, instruction: Callable[..., ir.Value], other: "Vector | float") -> "Vector":
         return Vector(self.builder, instruction(self.value, self.like(other).value, flags=_FLAGS))
@@ -43,39 +44,62 @@ class Vector:
     def __neg__(self) -> "Vector":
         return Vector(self.builder, self.builder.fneg(self.value))
 
-    def root(self) -> "Vector":
+    def _function(self, name: str) -> "Vector":
         kind = self.value.type
-        sqrt = cgutils.get_or_insert_function(
-            self.builder.module, ir.FunctionType(kind, [kind]), f"llvm.sqrt.v{kind.count}f32"
+        function = cgutils.get_or_insert_function(
+            self.builder.module, ir.FunctionType(kind, [kind]), f"llvm.{name}.v{kind.count}f32"
         )
-        return Vector(self.builder, self.builder.call(sqrt, [self.value]))
+        return Vector(self.builder, self.builder.call(function, [self.value]))
+
+    def __abs__(self) -> "Vector":
+        return self._function("fabs")
+
+    def root(self) -> "Vector":
+        return self._function("sqrt")
 
     def select(self, comparison: str, other: "Vector | float", yes: "Vector | float",
                no: "Vector | float") -> "Vector":  # fmt: skip
         """`yes` in the lanes where the comparison holds, `no` in the others and where either is NaN."""
-        holds = self.builder.fcmp_ordered(comparison, self.value, self.like(other).value)
+        compare = self.builder.fcmp_ordered if self.value.type.element == F32 else self.builder.icmp_unsigned
+        holds = compare(comparison, self.value, self.like(other).value)
         return Vector(self.builder, self.builder.select(holds, self.like(yes).value, self.like(no).value))
 
     def polynomial(self, *coefficients: float) -> "Vector":
-        """Horner's rule, highest power first."""
-        total = self.like(coefficients[0])
-        for coefficient in coefficients[1:]:
-            total = total * self + coefficient
-        return total
+        """Lowest power first. Estrin's scheme has a shorter chain of dependent steps than Horner's."""
+        terms, power = [self.like(coefficient) for coefficient in coefficients], self
+        while len(terms) > 1:
+            pairs = [low + high * power for low, high in zip(terms[::2], terms[1::2], strict=False)]
+            terms, power = pairs + terms[2 * len(pairs) :], power * power
+        return terms[0]
 
     def reduce(self, combine: Callable[["Vector", "Vector"], "Vector"] = __add__) -> ir.Value:
         """Fold the lanes into one float, half onto half."""
         vector = self
         while (half := vector.value.type.count // 2) > 0:
-            vector = combine(vector._lanes(0, half), vector._lanes(half, half))
+            vector = combine(vector.picked(range(half)), vector.picked(range(half, 2 * half)))
         return self.builder.extract_element(vector.value, I32(0))
 
-    def _lanes(self, first: int, count: int) -> "Vector":
-        picks = ir.Constant(ir.VectorType(I32, count), list(range(first, first + count)))
-        return Vector(self.builder, self.builder.shuffle_vector(self.value, self.value, picks))
+    def picked(self, lanes: Sequence[int], other: "Vector | None" = None) -> "Vector":
+        """These lanes, where those of `other` are numbered after this one's."""
+        picks = ir.Constant(ir.VectorType(I32, len(lanes)), list(lanes))
+        return Vector(self.builder, self.builder.shuffle_vector(self.value, (other or self).value, picks))
 
     def store(self, pointer: ir.Value, align: int = 4) -> None:
         self.builder.store(self.value, self.builder.bitcast(pointer, self.value.type.as_pointer()), align)
+
+
+def sums_of(vectors: list[Vector]) -> Vector:
+    """Eight lanes, of which the first hold the sums of these, at most eight, vectors."""
+    while (lanes := vectors[0].value.type.count) > 8:
+        vectors = [v.picked(range(lanes // 2)) + v.picked(range(lanes // 2, lanes)) for v in vectors]
+    # Two rounds stay inside groups of four lanes, where shuffles are cheapest.
+    for pattern in ((0, lanes, 1, lanes + 1), (0, 1, lanes, lanes + 1)):
+        halves = [group + lane for group in range(0, lanes, 4) for lane in pattern]
+        pairs = zip(vectors[::2], [*vectors[1::2], vectors[-1]], strict=False)
+        vectors = [a.picked(halves, b) + a.picked([lane + 2 for lane in halves], b) for a, b in pairs]
+    first, last, lows = vectors[0], vectors[-1], [*range(4), *range(lanes, lanes + 4)]
+    sums = first.picked(lows, last)
+    return sums if lanes == 4 else sums + first.picked([lane + 4 for lane in lows], last)
 
 
 class Argument(NamedTuple):
@@ -101,13 +125,18 @@ class Emitter:
         data = self.context.make_array(array.type)(self.context, self.builder, array.value).data
         return self.builder.gep(data, [self.cast(index) if isinstance(index, Argument) else index])
 
-    def load(self, pointer: ir.Value, lanes: int, align: int = 4) -> Vector:
-        pointer = self.builder.bitcast(pointer, ir.VectorType(F32, lanes).as_pointer())
+    def offset(self, pointer: ir.Value, elements: ir.Value) -> ir.Value:
+        return self.builder.gep(pointer, [elements], inbounds=True)
+
+    def load(self, pointer: ir.Value, lanes: int, align: int = 4, kind: ir.Type = F32) -> Vector:
+        pointer = self.builder.bitcast(pointer, ir.VectorType(kind, lanes).as_pointer())
         return Vector(self.builder, self.builder.load(pointer, align=align))
 
     def spread(self, number: Argument | ir.Value, lanes: int) -> Vector:
         value = self.cast(number, types.float32) if isinstance(number, Argument) else number
-        first = self.builder.insert_element(ir.Constant(ir.VectorType(F32, lanes), None), value, I32(0))
+        first = self.builder.insert_element(
+            ir.Constant(ir.VectorType(value.type, lanes), None), value, I32(0)
+        )
         picks = ir.Constant(ir.VectorType(I32, lanes), None)
         return Vector(self.builder, self.builder.shuffle_vector(first, first, picks))
 
@@ -123,8 +152,22 @@ class Emitter:
 
     @contextlib.contextmanager
     def loop(self, start: ir.Value, stop: ir.Value) -> Iterator[ir.Value]:
-        with cgutils.for_range(self.builder, stop, start=start) as loop:
-            yield loop.index
+        """A loop of at least one turn."""
+        builder, before = self.builder, self.builder.block
+        body, after = builder.append_basic_block("loop"), builder.append_basic_block("after")
+        builder.branch(body)
+        builder.position_at_end(body)
+        index = builder.phi(I64)
+        index.add_incoming(start, before)
+        yield index
+        following = builder.add(index, I64(1))
+        index.add_incoming(following, builder.block)
+        again = builder.cbranch(builder.icmp_signed("<", following, stop), body, after)
+        # Unrolling would add branches that cannot be predicted. A loop's hints must start with themselves.
+        hints = ir.MDValue(builder.module, [], name=str(len(builder.module.metadata)))
+        hints.operands = (hints, builder.module.add_metadata(["llvm.loop.unroll.disable"]))
+        again.set_metadata("llvm.loop", hints)
+        builder.position_at_end(after)
 
 
 def emitted(returns: Any) -> Callable[[Callable[..., Any]], Any]:

@@ -24,7 +24,8 @@ def vector_registers() -> tuple[int, int]:
         return 16, 24
     if "+avx" in features:
         return 8, 13
-    return 4, 26 if "+neon" in features else 13
+    # Every 64-bit Arm CPU has NEON's 32 registers, though Apple's name no features.
+    return 4, 26 if binding.get_process_triple().startswith(("aarch64", "arm64")) else 13
 
 
 def padded_width(columns: int) -> int:
@@ -52,27 +53,22 @@ class Matrix:
         self.values = aligned_zeros((rows, padded_width(columns)), np.float32)[:, :columns]
         self.address = self.values.ctypes.data
         lanes, registers = vector_registers()
-        self.row_type = RowType(-(-columns // lanes), lanes, registers)
+        self.type = MatrixType(-(-columns // lanes), lanes, registers)
 
 
-class RowType(types.Type):
-    """A row as a value: `vectors` vectors of `lanes` floats, of which `registers` fit the CPU at once."""
-
-    def __init__(self, vectors: int, lanes: int, registers: int) -> None:
-        self.vectors, self.lanes, self.registers = vectors, lanes, registers
-        super().__init__(f"Row{vectors}x{lanes}r{registers}")
+Row = Matrix  # inside a kernel
 
 
 class MatrixType(types.Type):
-    def __init__(self, row: RowType) -> None:
-        self.row = row
-        super().__init__(f"MatrixOf{row}")
+    """Rows of `vectors` vectors of `lanes` floats, of which `registers` fit the CPU at once.
 
+    A value is the address of the first row, so one row has the same type as its matrix.
+    """
 
-@register_model(RowType)
-class _RowModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, row: RowType) -> None:
-        super().__init__(manager, row, ir.ArrayType(ir.VectorType(ir.FloatType(), row.lanes), row.vectors))
+    def __init__(self, vectors: int, lanes: int, registers: int) -> None:
+        self.vectors, self.lanes, self.registers = vectors, lanes, registers
+        self.width = padded_width(vectors * lanes)
+        super().__init__(f"Rows{vectors}x{lanes}r{registers}")
 
 
 @register_model(MatrixType)
@@ -83,7 +79,7 @@ class _MatrixModel(models.PrimitiveModel):
 
 @typeof_impl.register(Matrix)
 def _typeof_matrix(matrix: Matrix, _: Any) -> MatrixType:
-    return MatrixType(matrix.row_type)
+    return matrix.type
 
 
 @unbox(MatrixType)

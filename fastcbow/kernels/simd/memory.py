@@ -1,12 +1,21 @@
 """Atomic counters and raw access to arrays. Indexes count as if the array were flat."""
 
-from llvmlite import ir
+import ctypes
+import sys
+
+from llvmlite import binding, ir
 from numba import types
 
 from .emitting import I64, Argument, Emitter, emitted
 
 # Counters of different threads stand this many int64 apart: CPUs fetch cache lines in pairs.
 COUNTER_SPACING = 16
+
+if sys.platform == "win32":
+    _yield = ctypes.windll.kernel32.SwitchToThread
+else:
+    _yield = ctypes.CDLL(None).sched_yield
+binding.add_symbol("fastcbow_give_way", ctypes.cast(_yield, ctypes.c_void_p).value)
 
 
 @emitted(types.int64)
@@ -34,10 +43,16 @@ def observe(emit: Emitter, counters: Argument, at: Argument) -> ir.Value:
 
 
 @emitted(types.void)
-def relax(emit: Emitter) -> None:
+def pause(emit: Emitter) -> None:
     """Tell the CPU that this thread only waits."""
     if emit.builder.module.triple.startswith("x86_64"):
         emit.call("llvm.x86.sse2.pause")
+
+
+@emitted(types.void)
+def give_way(emit: Emitter) -> None:
+    """Let the system run another thread on this core, if one is waiting."""
+    emit.call("fastcbow_give_way")
 
 
 @emitted(types.void)

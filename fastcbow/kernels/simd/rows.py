@@ -1,162 +1,204 @@
-"""Operations on matrix rows that are held in vector registers.
+"""Operations on rows. Those that make a row write it to their first argument, which may be one of the others.
+
+A row from `new_row` stays in vector registers if it fits. A wider one is worked through tile by tile in a loop,
+so the code, and the time to compile it, do not grow with the width.
 
 Several rows are named by a span `(ids, start, stop, gap)`: the rows `ids[start:stop]`, leaving out
-`ids[gap]`, which must lie among them. A span of three members has no gap. A row too wide for the
-registers is worked through tile by tile.
+`ids[gap]`, which must lie among them. A span of three members has no gap.
 """
 
 import contextlib
-from collections.abc import Iterable, Iterator
+import inspect
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from .emitting import F32, I32, I64, Argument, Emitter, Vector, emitted
-from .matrix import LINE_FLOATS, MatrixType, RowType, padded_width
+from .emitting import F32, I64, Argument, Emitter, Vector, emitted
+from .matrix import LINE_FLOATS, MatrixType
 
 
-def _row_of(matrix: MatrixType) -> RowType:
-    return matrix.row
+def _same(matrix: MatrixType) -> MatrixType:
+    return matrix
 
 
-def _same(row: RowType) -> RowType:
-    return row
+class Columns:
+    """A row in memory, as vectors that are indexed by their first column."""
+
+    def __init__(self, emit: Emitter, matrix: Argument, index: ir.Value | None = None) -> None:
+        self._emit, self._lanes, self.start = emit, matrix.type.lanes, matrix.value
+        if index is not None:
+            self.start = emit.offset(matrix.value, emit.builder.mul(index, I64(matrix.type.width)))
+
+    def __getitem__(self, column: ir.Value) -> Vector:
+        return self._emit.load(self._emit.offset(self.start, column), self._lanes, 4 * self._lanes)
+
+    def __setitem__(self, column: ir.Value, vector: Vector) -> None:
+        vector.store(self._emit.offset(self.start, column), 4 * self._lanes)
 
 
-class _StoredRow:
-    """A row in memory, as a sequence of vectors."""
+class Sum:
+    """A running sum that lasts through emitted loops."""
 
-    def __init__(self, emit: Emitter, matrix: Argument, index: Argument | ir.Value) -> None:
-        self.emit, self.shape = emit, matrix.type.row
-        self.width = padded_width(self.shape.vectors * self.shape.lanes)
-        number = emit.cast(index) if isinstance(index, Argument) else index
-        self.start = emit.builder.gep(matrix.value, [emit.builder.mul(number, I64(self.width))])
+    def __init__(self, emit: Emitter, lanes: int) -> None:
+        self._emit, self._lanes = emit, lanes
+        self._place = cgutils.alloca_once_value(emit.builder, emit.spread(F32(0), lanes).value)
 
-    def address(self, column: int) -> ir.Value:
-        return self.emit.builder.gep(self.start, [I32(column)])
+    def add(self, vector: Vector) -> None:
+        (self.total + vector).store(self._place)
 
-    def __getitem__(self, k: int) -> Vector:
-        return self.emit.load(self.address(k * self.shape.lanes), self.shape.lanes, 4 * self.shape.lanes)
-
-    def __setitem__(self, k: int, vector: Vector) -> None:
-        vector.store(self.address(k * self.shape.lanes), 4 * self.shape.lanes)
+    @property
+    def total(self) -> Vector:
+        return self._emit.load(self._place, self._lanes)
 
 
-def _unpack(emit: Emitter, row: Argument) -> list[Vector]:
-    return [Vector(emit.builder, emit.builder.extract_value(row.value, k)) for k in range(row.type.vectors)]
+def tiles(emit: Emitter, shape: MatrixType) -> Iterator[list[ir.Value]]:
+    """Each tile's columns. The caller's code for the whole tiles becomes the body of one loop."""
+    size = -(-shape.vectors // -(-shape.vectors // shape.registers))
+    looped = shape.vectors // size if shape.vectors > size else 0
+    if looped:
+        with emit.loop(I64(0), I64(looped)) as tile:
+            first = emit.builder.mul(tile, I64(size * shape.lanes))
+            yield [emit.builder.add(first, I64(k * shape.lanes)) for k in range(size)]
+    if rest := range(looped * size, shape.vectors):
+        yield [I64(k * shape.lanes) for k in rest]
 
 
-def _pack(emit: Emitter, vectors: Iterable[Vector]) -> ir.Value:
-    return cgutils.pack_array(emit.builder, [vector.value for vector in vectors])
+def listed_row(emit: Emitter, matrix: Argument, ids: Argument, place: ir.Value) -> Columns:
+    return Columns(emit, matrix, emit.builder.zext(emit.builder.load(emit.element(ids, place)), I64))
 
 
-def _tiles(row: RowType) -> list[range]:
-    count = -(-row.vectors // row.registers)
-    return [range(k * row.vectors // count, (k + 1) * row.vectors // count) for k in range(count)]
+@emitted(_same)
+def row(emit: Emitter, matrix: Argument, index: Argument) -> ir.Value:
+    return Columns(emit, matrix, emit.cast(index)).start
 
 
-@contextlib.contextmanager
-def _each_row(emit: Emitter, matrix: Argument, span: Argument) -> Iterator[tuple[ir.Value, _StoredRow]]:
-    """Loop over a span, giving each row and its place in `ids`."""
-    builder = emit.builder
-    ids, start, stop, *gap = emit.fields(span)
-    with emit.loop(emit.cast(start), builder.sub(emit.cast(stop), I64(len(gap)))) as place:
-        if gap:
-            place = builder.add(place, builder.zext(builder.icmp_signed(">=", place, emit.cast(gap[0])), I64))
-        yield place, _StoredRow(emit, matrix, builder.zext(builder.load(emit.element(ids, place)), I64))
-
-
-def _weight(emit: Emitter, weights: Argument, place: ir.Value) -> ir.Value:
-    if isinstance(weights.type, types.Array):
-        return emit.builder.load(emit.element(weights, place))
-    return emit.cast(weights, types.float32)
-
-
-@emitted(_row_of)
-def load(emit: Emitter, matrix: Argument, index: Argument) -> ir.Value:
-    stored = _StoredRow(emit, matrix, index)
-    return _pack(emit, (stored[k] for k in range(stored.shape.vectors)))
-
-
-@emitted(types.void)
-def store(emit: Emitter, matrix: Argument, index: Argument, row: Argument) -> None:
-    stored = _StoredRow(emit, matrix, index)
-    for k, vector in enumerate(_unpack(emit, row)):
-        stored[k] = vector
+@emitted(_same)
+def new_row(emit: Emitter, like: Argument) -> ir.Value:
+    """Room for a row, until the function that asks for it returns."""
+    with emit.builder.goto_entry_block():
+        room, anchor = emit.builder.alloca(ir.ArrayType(F32, like.type.width)), emit.builder.alloca(F32)
+    room.align = anchor.align = 4 * LINE_FLOATS
+    emit.prefetch(
+        anchor
+    )  # LLVM aligns the registers that it spills only if something aligned stays on the stack
+    return emit.builder.bitcast(room, F32.as_pointer())
 
 
 @emitted(types.void)
 def prefetch(emit: Emitter, matrix: Argument, index: Argument) -> None:
-    stored = _StoredRow(emit, matrix, index)
-    for column in range(0, stored.width, LINE_FLOATS):
-        emit.prefetch(stored.address(column))
+    """Of a very wide row only the start, from which the CPU follows by itself."""
+    start = Columns(emit, matrix, emit.cast(index)).start
+    for column in range(0, min(matrix.type.width, 32 * LINE_FLOATS), LINE_FLOATS):
+        emit.prefetch(emit.offset(start, I64(column)))
 
 
-@emitted(_row_of)
-def zeros(emit: Emitter, matrix: Argument) -> ir.Value:
-    return ir.Constant(emit.context.get_value_type(matrix.type.row), None)
+def _elementwise(formula: Callable[..., Vector]) -> Any:
+    """From a formula on vectors, a function of rows and numbers. The first row gets the result."""
+
+    def body(emit: Emitter, *arguments: Argument) -> None:
+        shape = arguments[0].type
+        inputs = [Columns(emit, a) if a.type == shape else emit.spread(a, shape.lanes) for a in arguments]
+        for tile in tiles(emit, shape):
+            for column in tile:
+                vectors = (each[column] if isinstance(each, Columns) else each for each in inputs)
+                Columns(emit, arguments[0])[column] = formula(*vectors)
+
+    signature = inspect.signature(formula)
+    emitter = inspect.Parameter("emit", inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    body.__signature__ = signature.replace(parameters=[emitter, *signature.parameters.values()])  # type: ignore[attr-defined]
+    body.__name__ = formula.__name__
+    return emitted(types.void)(body)
 
 
-@emitted(_same)
-def scaled(emit: Emitter, row: Argument, factor: Argument) -> ir.Value:
-    """row * factor"""
-    spread = emit.spread(factor, row.type.lanes)
-    return _pack(emit, (vector * spread for vector in _unpack(emit, row)))
+@_elementwise
+def clear(out: Vector) -> Vector:
+    return out.like(0)
 
 
-@emitted(_same)
-def plus(emit: Emitter, row: Argument, factor: Argument, other: Argument) -> ir.Value:
-    """row + factor * other"""
-    spread = emit.spread(factor, row.type.lanes)
-    pairs = zip(_unpack(emit, row), _unpack(emit, other), strict=True)
-    return _pack(emit, (first + spread * second for first, second in pairs))
+@_elementwise
+def copy(out: Vector, source: Vector) -> Vector:
+    return source
 
 
-@emitted(_same)
-def times(emit: Emitter, row: Argument, other: Argument) -> ir.Value:
-    """row * other, element by element"""
-    return _pack(emit, (a * b for a, b in zip(_unpack(emit, row), _unpack(emit, other), strict=True)))
+@_elementwise
+def multiply(out: Vector, first: Vector, second: Vector) -> Vector:
+    return first * second
 
 
-@emitted(_same)
-def inverse_roots(emit: Emitter, row: Argument) -> ir.Value:
-    """1 / sqrt of each element, and 0 for the zeros of the padding"""
-    return _pack(emit, (v.select(">", 0, v.like(1) / v.root(), 0) for v in _unpack(emit, row)))
+@_elementwise
+def subtract(out: Vector, first: Vector, second: Vector) -> Vector:
+    return first - second
+
+
+@_elementwise
+def add_product(out: Vector, first: Vector, second: Vector) -> Vector:
+    return out + first * second
+
+
+@_elementwise
+def to_inverse_roots(out: Vector, factor: Vector) -> Vector:
+    """The zeros of the padding stay."""
+    return out.select(">", 0, factor / out.root(), 0)
 
 
 @emitted(types.float32)
-def dot(emit: Emitter, row: Argument, other: Argument) -> ir.Value:
-    pairs = list(zip(_unpack(emit, row), _unpack(emit, other), strict=True))
+def dot(emit: Emitter, first: Argument, second: Argument) -> ir.Value:
     # Two running sums halve the chain of dependent additions.
-    sums = [first * second for first, second in pairs[:2]]
-    for k, (first, second) in enumerate(pairs[2:]):
-        sums[k % 2] += first * second
-    return sum(sums[1:], sums[0]).reduce()
+    sums = [Sum(emit, first.type.lanes) for _ in range(2)]
+    for tile in tiles(emit, first.type):
+        for k, column in enumerate(tile):
+            sums[k % 2].add(Columns(emit, first)[column] * Columns(emit, second)[column])
+    return (sums[0].total + sums[1].total).reduce()
 
 
-@emitted(_row_of)
-def weighted_sum(emit: Emitter, matrix: Argument, span: Argument, weights: Argument) -> ir.Value:
-    """The sum of a span's rows, each times its weight: one number, or an array parallel to `ids`."""
-    lanes, result = matrix.type.row.lanes, []
-    for tile in _tiles(matrix.type.row):
-        sums = [cgutils.alloca_once_value(emit.builder, emit.spread(F32(0), lanes).value) for _ in tile]
-        with _each_row(emit, matrix, span) as (place, stored):
-            weight = emit.spread(_weight(emit, weights, place), lanes)
-            for k, total in zip(tile, sums, strict=True):
-                (emit.load(total, lanes) + weight * stored[k]).store(total)
-        result += [emit.load(total, lanes) for total in sums]
-    return _pack(emit, result)
+@contextlib.contextmanager
+def _each_row(
+    emit: Emitter, matrix: Argument, span: Argument, weights: Argument
+) -> Iterator[tuple[ir.Value, Columns, Callable[[ir.Value], Vector]]]:
+    """Loop over a span, giving each row's place in `ids`, the row, and its weights by column."""
+    builder, lanes = emit.builder, matrix.type.lanes
+    ids, start, stop, *gap = emit.fields(span)
+    with emit.loop(emit.cast(start), builder.sub(emit.cast(stop), I64(len(gap)))) as turn:
+        place = turn
+        if gap:
+            place = builder.add(turn, builder.zext(builder.icmp_signed(">=", turn, emit.cast(gap[0])), I64))
+        if weights.type == matrix.type:
+            weight = Columns(emit, weights, builder.sub(turn, emit.cast(start))).__getitem__
+        else:
+            spread = emit.spread(_number(emit, weights, place), lanes)
+            weight = lambda _: spread  # noqa: E731
+        yield place, listed_row(emit, matrix, ids, place), weight
+
+
+def _number(emit: Emitter, numbers: Argument, place: ir.Value) -> ir.Value:
+    if isinstance(numbers.type, types.Array):
+        return emit.builder.load(emit.element(numbers, place))
+    return emit.cast(numbers, types.float32)
 
 
 @emitted(types.void)
-def add_to_rows(emit: Emitter, matrix: Argument, span: Argument, weights: Argument, row: Argument) -> None:
-    """Add weight * row to each row of a span. A row of weight zero is not written."""
-    vectors = _unpack(emit, row)
-    for tile in _tiles(row.type):
-        with _each_row(emit, matrix, span) as (place, stored):
-            weight = _weight(emit, weights, place)
-            with emit.builder.if_then(emit.builder.fcmp_unordered("!=", weight, F32(0)), likely=True):
-                spread = emit.spread(weight, row.type.lanes)
-                for k in tile:
-                    stored[k] += spread * vectors[k]
+def weighted_sum(emit: Emitter, out: Argument, matrix: Argument, span: Argument, weights: Argument) -> None:
+    """The sum of a span's rows, each times its weight: one number, an array parallel to `ids`, or a row for each."""
+    for tile in tiles(emit, matrix.type):
+        sums = [Sum(emit, matrix.type.lanes) for _ in tile]
+        with _each_row(emit, matrix, span, weights) as (_, stored, weight):
+            for column, running in zip(tile, sums, strict=True):
+                running.add(weight(column) * stored[column])
+        for column, running in zip(tile, sums, strict=True):
+            Columns(emit, out)[column] = running.total
+
+
+@emitted(types.void)
+def add_to_rows(
+    emit: Emitter, matrix: Argument, span: Argument, weights: Argument, step: Argument, rates: Argument
+) -> None:
+    """Add `step` to each row of a span, times its weight, as in `weighted_sum`, and times its entry of `rates`."""
+    for tile in tiles(emit, matrix.type):
+        steps = [Columns(emit, step)[column] for column in tile]
+        with _each_row(emit, matrix, span, weights) as (place, stored, weight):
+            rate = emit.spread(_number(emit, rates, place), matrix.type.lanes)
+            for column, vector in zip(tile, steps, strict=True):
+                stored[column] += weight(column) * rate * vector

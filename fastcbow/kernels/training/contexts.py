@@ -3,25 +3,28 @@
 A context is a span of `rows.py` whose gap is the target. `share` is 1 / C.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+import numpy as np
 from numba import uint64 as u64
 
 from fastcbow.kernels.compiling import inline
-from fastcbow.kernels.simd.matrix import Matrix
+from fastcbow.kernels.simd.matrix import Matrix, Row
 from fastcbow.kernels.simd.rows import (
+    add_product,
     add_to_rows,
-    inverse_roots,
-    load,
-    plus,
-    scaled,
-    store,
-    times,
+    clear,
+    multiply,
+    new_row,
+    row,
+    to_inverse_roots,
     weighted_sum,
-    zeros,
 )
 
 from .private_rows import PrivateRows, merge
+from .state import Chunk
+
+Context = tuple[np.ndarray, int, int, int]
 
 # Position weights see every example, so they can afford to learn from one in eight, at a lower rate.
 POSITION_STRIDE, POSITION_RATE = 8, 0.1
@@ -32,13 +35,11 @@ class Average(NamedTuple):
 
     exact_gradient: bool
 
-    def gather(self, w_in: Matrix, worker: int, context: Any, share: float) -> Any:
-        return weighted_sum(w_in, context, share)
+    def gather(self, hidden: Row, w_in: Matrix, chunk: Chunk, context: Context, share: float) -> None:
+        weighted_sum(hidden, w_in, context, share)
 
-    def scatter(
-        self, w_in: Matrix, worker: int, context: Any, share: float, rates: Any, correction: Any, bits: int
-    ) -> None:
-        add_to_rows(w_in, context, rates, scaled(correction, share if self.exact_gradient else 1))
+    def scatter(self, correction: Row, w_in: Matrix, chunk: Chunk, context: Context, share: float) -> None:
+        add_to_rows(w_in, context, share if self.exact_gradient else np.float32(1), correction, chunk.rates)
 
 
 class WeightedByPosition(NamedTuple):
@@ -51,29 +52,19 @@ class WeightedByPosition(NamedTuple):
     has_copies: bool
     column_norm: float
 
-    def gather(self, w_in: Matrix, worker: int, context: Any, share: float) -> Any:
-        rows, start, stop, target = context
-        first, total = _own_copy(self, worker).first + self.left - target, zeros(w_in)
-        for k in range(start, stop - 1):
-            word = load(w_in, rows[u64(k + (k >= target))])
-            total = plus(total, 1.0, times(load(self.positions, first + k), word))
-        return scaled(total, share)
+    def gather(self, hidden: Row, w_in: Matrix, chunk: Chunk, context: Context, share: float) -> None:
+        weighted_sum(hidden, w_in, context, _weights_for(self, chunk, context))
+        multiply(hidden, hidden, share)
 
-    def scatter(
-        self, w_in: Matrix, worker: int, context: Any, share: float, rates: Any, correction: Any, bits: int
-    ) -> None:
+    def scatter(self, correction: Row, w_in: Matrix, chunk: Chunk, context: Context, share: float) -> None:
         rows, start, stop, target = context
-        first = _own_copy(self, worker).first + self.left - target
-        learns = u64(bits) % u64(POSITION_STRIDE) == 0
-        step = scaled(correction, share if self.exact_gradient else 1)
-        for k in range(start, stop - 1):
-            place = u64(k + (k >= target))
-            word, position = load(w_in, rows[place]), load(self.positions, first + k)
-            if rates[place] != 0:
-                store(w_in, rows[place], plus(word, 1.0, times(position, step)))
-            if learns:
-                rate = POSITION_STRIDE * POSITION_RATE * share
-                store(self.positions, first + k, plus(position, rate, times(word, correction)))
+        positions, step = _weights_for(self, chunk, context), new_row(w_in)
+        if chunk.examples.bits[u64(target)] % u64(POSITION_STRIDE) == 0:
+            multiply(step, correction, POSITION_STRIDE * POSITION_RATE * share)
+            for k in range(start, stop - 1):
+                add_product(row(positions, k - start), row(w_in, rows[u64(k + (k >= target))]), step)
+        multiply(step, correction, share if self.exact_gradient else 1)
+        add_to_rows(w_in, context, positions, step, chunk.rates)
 
     def exchange(self, worker: int) -> None:
         private = _own_copy(self, worker)
@@ -81,15 +72,22 @@ class WeightedByPosition(NamedTuple):
 
     def settle(self, worker: int) -> None:
         """Put each column's norm back. Weight decay would otherwise move all scale from W into P."""
-        first, squares = _own_copy(self, worker).first, zeros(self.positions)
-        for row in range(first, first + self.places):
-            squares = plus(squares, 1.0, times(load(self.positions, row), load(self.positions, row)))
-        factors = scaled(inverse_roots(squares), self.column_norm)
-        for row in range(first, first + self.places):
-            store(self.positions, row, times(load(self.positions, row), factors))
+        first, factors = _own_copy(self, worker).first, new_row(self.positions)
+        clear(factors)
+        for place in range(first, first + self.places):
+            add_product(factors, row(self.positions, place), row(self.positions, place))
+        to_inverse_roots(factors, self.column_norm)
+        for place in range(first, first + self.places):
+            multiply(row(self.positions, place), row(self.positions, place), factors)
 
 
 @inline
 def _own_copy(self: WeightedByPosition, worker: int) -> PrivateRows:
     size = self.places * self.has_copies
     return PrivateRows(size + 2 * size * worker, size)
+
+
+@inline
+def _weights_for(self: WeightedByPosition, chunk: Chunk, context: Context) -> Matrix:
+    """The worker's rows of P, from that of the context's first place."""
+    return row(self.positions, _own_copy(self, chunk.worker).first + self.left - context[3] + context[1])

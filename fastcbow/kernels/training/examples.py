@@ -1,16 +1,17 @@
 """From a chunk of the encoded corpus to training examples: dropping words, then forming windows."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import uint64 as u64
 
 from fastcbow.kernels.compiling import inline
+from fastcbow.kernels.simd.memory import prefetch_element
 from fastcbow.kernels.text.splitting import LINE_END
 
 from .randomness import below, random_bits
 
-LOOK_AHEAD = 4  # examples between asking for a row and using it
+LOOK_AHEAD = 4  # words between asking for a row of W and using it
 
 
 class Text(NamedTuple):
@@ -18,7 +19,8 @@ class Text(NamedTuple):
 
     tokens: np.ndarray  # uint32: LINE_END or a token id
     word_of: np.ndarray  # uint32: each token id's word, or V for a token outside the vocabulary
-    keep: np.ndarray  # uint32, V + 1: a word stays if 31 random bits are below this
+    words: int  # V
+    keep: np.ndarray  # uint32, for `entry`: a word stays if 31 random bits are below this
     left: int
     right: int
     shrink: bool
@@ -34,13 +36,17 @@ class Examples(NamedTuple):
 
 
 @inline
-def _take(text: Text, examples: Examples, key: np.uint64, position: int, place: int) -> bool:
-    """Write a token's word to `place`, and say whether it is to stay there."""
-    word = text.word_of[text.tokens[u64(position)]]
-    bits = random_bits(u64(key) + u64(position))
-    examples.words[u64(place)] = word
-    examples.bits[u64(place)] = bits
-    return bits >> u64(33) < u64(text.keep[word])
+def entry(table: np.ndarray, word: int) -> Any:
+    """A table by word may end early, to stay in cache. Its last entry then stands for all rarer words."""
+    return table[min(u64(word), u64(len(table) - 1))]
+
+
+@inline
+def _take(text: Text, examples: Examples, key: np.uint64, position: int, place: int) -> tuple[int, bool]:
+    """Write a token's word to `place`. Returns the word, and whether it is to stay there."""
+    word, bits = text.word_of[text.tokens[u64(position)]], random_bits(u64(key) + u64(position))
+    examples.words[u64(place)], examples.bits[u64(place)] = word, bits
+    return word, (bits >> u64(33) < u64(entry(text.keep, word))) & (word < text.words)
 
 
 @inline
@@ -53,6 +59,8 @@ def draw_examples(
     vocabulary words in the chunk. Whether a word stays depends only on the key and its position, so
     windows reach into the neighbouring chunks and see there what those chunks see.
     """
+    for position in range(start, stop):  # a loop this short has many requests under way at once
+        prefetch_element(text.word_of, text.tokens[u64(position)])
     first = text.left + 1
     filled, lines, known = first, 0, 0
     for position in range(start, stop):
@@ -60,8 +68,8 @@ def draw_examples(
             examples.line_stops[u64(lines)] = filled
             lines += 1
         else:
-            stays = _take(text, examples, key, position, filled)
-            known += examples.words[u64(filled)] < len(text.keep) - 1
+            word, stays = _take(text, examples, key, position, filled)
+            known += word < text.words
             filled += stays
     last = filled
     if last == first:  # also keeps long runs of dropped words from being walked again by each chunk
@@ -69,13 +77,13 @@ def draw_examples(
 
     line_start, position = first, start - 1
     while position >= 0 and first - line_start < text.left and text.tokens[u64(position)] != LINE_END:
-        line_start -= _take(text, examples, key, position, line_start - 1)
+        line_start -= _take(text, examples, key, position, line_start - 1)[1]
         position -= 1
     position = stop
     while (
         position < len(text.tokens) and filled - last < text.right and text.tokens[u64(position)] != LINE_END
     ):
-        filled += _take(text, examples, key, position, filled)
+        filled += _take(text, examples, key, position, filled)[1]
         position += 1
     examples.line_stops[u64(lines)] = filled
 

@@ -10,9 +10,9 @@ from typing import Any
 from numba.extending import overload
 
 from fastcbow.kernels.compiling import INLINE_OPTIONS
-from fastcbow.kernels.simd.matrix import Matrix
+from fastcbow.kernels.simd.matrix import Matrix, Row
 
-from .private_rows import PrivateRows
+from .contexts import Context
 from .state import Chunk, Weights
 
 
@@ -30,15 +30,20 @@ def train_on(architecture: Any, weights: Weights, loss: Any, chunk: Chunk, reach
 
 
 @_method
-def plan(
-    loss: Any, w_out: Matrix, private: PrivateRows, worker: int, example: int, target: int, bits: int
-) -> None:
-    """Hear of an example's target a few examples early, and ask for the rows that it will need."""
+def plan(loss: Any, chunk: Chunk) -> None:
+    """Work out which rows of W' a chunk's examples will need."""
 
 
 @_method
-def learn(loss: Any, w_out: Matrix, worker: int, example: int, hidden: Any, alpha: float) -> Any:
-    """Take h, update W', and return the correction -alpha * dE/dh and the loss E."""
+def learn(
+    loss: Any, w_out: Matrix, chunk: Chunk, example: int, hidden: Row, alpha: float, correction: Row
+) -> None:
+    """Take h, update W', and set the correction to -alpha * dE/dh."""
+
+
+@_method
+def total_loss(loss: Any, chunk: Chunk) -> Any:
+    """The sum of E over the chunk that was just trained on."""
 
 
 @_method
@@ -52,20 +57,13 @@ def finish(loss: Any, w_out: Matrix, worker: int) -> None:
 
 
 @_method
-def gather(combiner: Any, w_in: Matrix, worker: int, context: Any, share: float) -> Any:
-    """Return h."""
+def gather(combiner: Any, hidden: Row, w_in: Matrix, chunk: Chunk, context: Context, share: float) -> None:
+    """Set h."""
 
 
 @_method
 def scatter(
-    combiner: Any,
-    w_in: Matrix,
-    worker: int,
-    context: Any,
-    share: float,
-    rates: Any,
-    correction: Any,
-    bits: int,
+    combiner: Any, correction: Row, w_in: Matrix, chunk: Chunk, context: Context, share: float
 ) -> None:
     """Hand the correction of h back to the context's rows."""
 

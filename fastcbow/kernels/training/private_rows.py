@@ -10,7 +10,7 @@ from numba import int64 as i64
 
 from fastcbow.kernels.compiling import inline
 from fastcbow.kernels.simd.matrix import Matrix
-from fastcbow.kernels.simd.rows import dot, load, plus, store
+from fastcbow.kernels.simd.rows import add_product, copy, dot, new_row, row, subtract
 
 CHUNKS_IN_A_TURN, MERGED_EVERY_TURN = 4, 16
 
@@ -23,8 +23,8 @@ class PrivateRows(NamedTuple):
 
 
 @inline
-def own_row(private: PrivateRows, row: int) -> int:
-    return i64(row) + (private.first if row < private.size else 0)
+def own_row(private: PrivateRows, number: int) -> int:
+    return i64(number) + (private.first if number < private.size else 0)
 
 
 @inline
@@ -45,13 +45,14 @@ def merge(weights: Matrix, private: PrivateRows, rows: int) -> None:
     Workers that start from the same row tend to make the same correction, and the plain sum of many
     overshoots. So the part of a gain that other workers have added meanwhile is left out.
     """
-    for row in range(rows):
-        mine, snapshot = private.first + row, private.first + private.size + row
-        merged, gained = load(weights, row), plus(load(weights, mine), -1.0, load(weights, snapshot))
+    gained, others = new_row(weights), new_row(weights)
+    for number in range(rows):
+        shared, mine = row(weights, number), row(weights, private.first + number)
+        snapshot = row(mine, private.size)
+        subtract(gained, mine, snapshot)
+        subtract(others, shared, snapshot)
         squared = dot(gained, gained)
         if squared != 0:
-            repeated = dot(gained, plus(merged, -1.0, load(weights, snapshot))) / squared
-            merged = plus(merged, min(1.0, max(0.0, 1.0 - repeated)), gained)
-            store(weights, row, merged)
-        store(weights, mine, merged)
-        store(weights, snapshot, merged)
+            add_product(shared, gained, min(1.0, max(0.0, 1.0 - dot(gained, others) / squared)))
+        copy(mine, shared)
+        copy(snapshot, mine)

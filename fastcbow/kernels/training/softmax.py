@@ -8,31 +8,46 @@ W' is read once for each example: a sweep applies the previous example's update 
 and adds it to W'y with a running softmax, all while the row is in the nearest cache.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numba import int64 as i64
 from numba import uint64 as u64
 
 from fastcbow.kernels.compiling import inline
 from fastcbow.kernels.simd.activations import EXP_LANES, exponentials, largest
-from fastcbow.kernels.simd.matrix import Matrix
-from fastcbow.kernels.simd.memory import COUNTER_SPACING, advance_to, observe, publish, relax
-from fastcbow.kernels.simd.rows import dot, load, plus, scaled, store, zeros
+from fastcbow.kernels.simd.matrix import Matrix, Row
+from fastcbow.kernels.simd.memory import COUNTER_SPACING, advance_to, give_way, observe, pause, publish
+from fastcbow.kernels.simd.rows import add_product, clear, copy, dot, multiply, new_row, row
 
-from .private_rows import PrivateRows
+from .state import Chunk
 
 # Rows of `vectors`: h, the previous example's -alpha * h, then each shard's part of W'y.
 HIDDEN, PENDING, FIRST_PART = 0, 1, 2
 # Entries of `counters` and `numbers`. The leader's come first, then a group for each shard.
 SWEEP, PENDING_TARGET, CLAIMED, DONE = 0, 1, 0, 1
-PENDING_LOG_SUM, PEAK, SUM = 0, 0, 1
+PENDING_LOG_SUM, CHUNK_LOSS, PEAK, SUM = 0, 1, 0, 1
 FINISHED = -1
 NO_SCORE = -1e30
+_TURNS_OF_SPINNING = 200
 
 
 @inline
 def _group(shard: int) -> int:
     return (shard + 1) * COUNTER_SPACING
+
+
+@inline
+def _next_value(counters: np.ndarray, at: int, old: int) -> int:
+    """Wait for a counter to change. After a few microseconds, whoever should change it may be short of a core."""
+    turns = 0
+    while observe(counters, at) == old:
+        turns += 1
+        if turns < _TURNS_OF_SPINNING:
+            pause()
+        else:
+            give_way()
+    return observe(counters, at)
 
 
 class Softmax(NamedTuple):
@@ -42,59 +57,59 @@ class Softmax(NamedTuple):
     vectors: Matrix
     counters: np.ndarray  # int64, zero at each launch
     numbers: np.ndarray  # float64
-    targets: np.ndarray  # int64: a ring with the next few examples' targets
 
     def reset(self) -> None:
         self.counters[:] = 0
 
-    def plan(
-        self, w_out: Matrix, private: PrivateRows, worker: int, example: int, target: int, bits: int
+    def learn(
+        self, w_out: Matrix, chunk: Chunk, example: int, hidden: Row, alpha: float, correction: Row
     ) -> None:
-        self.targets[example % len(self.targets)] = target
-
-    def learn(self, w_out: Matrix, worker: int, example: int, hidden: Any, alpha: float) -> Any:
-        target, shards = self.targets[example % len(self.targets)], len(self.shard_starts) - 1
-        store(self.vectors, HIDDEN, hidden)
+        target, shards = (
+            i64(chunk.examples.words[chunk.examples.windows[example, 1]]),
+            len(self.shard_starts) - 1,
+        )
+        copy(row(self.vectors, HIDDEN), hidden)
         sweep = self.counters[SWEEP] + 1
         publish(self.counters, SWEEP, sweep)
-        _sweep_free_shards(self, w_out, worker, sweep)
+        _sweep_free_shards(self, w_out, chunk.worker, sweep)
 
         peak, total = NO_SCORE, 0.0
         for shard in range(shards):
-            while observe(self.counters, _group(shard) + DONE) != sweep:
-                relax()
+            _next_value(self.counters, _group(shard) + DONE, sweep - 1)
             peak = max(peak, self.numbers[_group(shard) + PEAK])
         for shard in range(shards):
             total += self.numbers[_group(shard) + SUM] * np.exp(self.numbers[_group(shard) + PEAK] - peak)
         log_sum = peak + np.log(total)
 
-        error = scaled(load(w_out, target), -1.0)  # W'e = W'y - W' onehot(target)
+        multiply(correction, row(w_out, target), -1.0)  # W'e = W'y - W' onehot(target)
         for shard in range(shards):
             share = np.exp(self.numbers[_group(shard) + PEAK] - log_sum)
-            error = plus(error, share, load(self.vectors, FIRST_PART + shard))
-        store(self.vectors, PENDING, scaled(hidden, -alpha))
+            add_product(correction, row(self.vectors, FIRST_PART + shard), share)
+        multiply(correction, correction, -alpha)
+        multiply(row(self.vectors, PENDING), hidden, -alpha)
         self.counters[PENDING_TARGET], self.numbers[PENDING_LOG_SUM] = target, log_sum
-        return scaled(error, -alpha), log_sum - self.scores[target]
+        self.numbers[CHUNK_LOSS] += log_sum - self.scores[target]
+
+    def total_loss(self, chunk: Chunk) -> float:
+        total, self.numbers[CHUNK_LOSS] = self.numbers[CHUNK_LOSS], 0
+        return total
 
     def assist(self, w_out: Matrix, worker: int) -> None:
-        done = 0
-        while done != FINISHED:
-            sweep = observe(self.counters, SWEEP)
-            if sweep > done:
-                _sweep_free_shards(self, w_out, worker, sweep)
-            done = sweep
-            relax()
+        sweep = _next_value(self.counters, SWEEP, 0)
+        while sweep != FINISHED:
+            _sweep_free_shards(self, w_out, worker, sweep)
+            sweep = _next_value(self.counters, SWEEP, sweep)
 
     def finish(self, w_out: Matrix, worker: int) -> None:
         """Send the assistants home, and apply the last example's update."""
         publish(self.counters, SWEEP, FINISHED)
-        pending = load(self.vectors, PENDING)
+        pending = row(self.vectors, PENDING)
         words = self.shard_starts[-1]
         for block in range(0, words, EXP_LANES):
             _pending_errors(self, block)
             for word in range(block, min(block + EXP_LANES, words)):
-                store(w_out, word, plus(load(w_out, word), self.weights[u64(word)], pending))
-        store(self.vectors, PENDING, zeros(w_out))
+                add_product(row(w_out, word), pending, self.weights[u64(word)])
+        clear(pending)
 
 
 @inline
@@ -127,26 +142,29 @@ def _sweep(loss: Softmax, w_out: Matrix, shard: int) -> None:
     start, stop = loss.shard_starts[shard], loss.shard_starts[shard + 1]
     for block in range(start, stop, EXP_LANES):
         _pending_errors(loss, block)
-    hidden, pending = load(loss.vectors, HIDDEN), load(loss.vectors, PENDING)
-    peak, total, part = np.float32(NO_SCORE), 0.0, zeros(w_out)
+    hidden, pending, part = new_row(w_out), new_row(w_out), new_row(w_out)
+    copy(hidden, row(loss.vectors, HIDDEN))
+    copy(pending, row(loss.vectors, PENDING))
+    clear(part)
+    peak, total = np.float32(NO_SCORE), 0.0
     for word in range(start, min(start + EXP_LANES, stop)):
         _update_and_score(loss, w_out, word, pending, hidden)
     for block in range(start, stop, EXP_LANES):
         highest = largest(loss.scores, block)
         if highest > peak:
             shrink = np.exp(peak - highest)
-            peak, total, part = highest, total * shrink, scaled(part, shrink)
+            peak, total = highest, total * shrink
+            multiply(part, part, shrink)
         total += exponentials(loss.scores, block, peak, loss.weights)
         for word in range(block, min(block + EXP_LANES, stop)):
             if word + EXP_LANES < stop:
                 _update_and_score(loss, w_out, word + EXP_LANES, pending, hidden)
-            part = plus(part, loss.weights[u64(word)], load(w_out, word))
-    store(loss.vectors, FIRST_PART + shard, part)
+            add_product(part, row(w_out, word), loss.weights[u64(word)])
+    copy(row(loss.vectors, FIRST_PART + shard), part)
     loss.numbers[_group(shard) + PEAK], loss.numbers[_group(shard) + SUM] = peak, total
 
 
 @inline
-def _update_and_score(loss: Softmax, w_out: Matrix, word: int, pending: Any, hidden: Any) -> None:
-    row = plus(load(w_out, word), loss.weights[u64(word)], pending)
-    store(w_out, word, row)
-    loss.scores[u64(word)] = dot(row, hidden)
+def _update_and_score(loss: Softmax, w_out: Matrix, word: int, pending: Row, hidden: Row) -> None:
+    add_product(row(w_out, word), pending, loss.weights[u64(word)])
+    loss.scores[u64(word)] = dot(row(w_out, word), hidden)

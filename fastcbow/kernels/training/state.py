@@ -15,7 +15,7 @@ LOSS, EXAMPLES, WORDS, CHUNKS = range(4)  # the columns of `totals`
 class Weights(NamedTuple):
     w_in: Matrix  # W
     w_out: Matrix  # W', a row for each of its columns
-    rates: np.ndarray  # float32, V: 1 for a row of W that learns, 0 for a frozen one
+    rates: np.ndarray  # float32, for `entry`: how fast each row of W learns, or 0 if it is frozen
     decay: float
     private_rows: int
 
@@ -27,6 +27,7 @@ class Launch(NamedTuple):
     chunk_size: int
     alphas: np.ndarray  # float64: the learning rate at the start of each chunk, and after the last
     key: np.uint64
+    reuse: int  # how many examples a drawn negative serves
     taken: np.ndarray  # int64: how many chunks have left each worker's queue, then the threads arrived
     limit: int  # the most chunks that a worker takes before it returns, its rows unmerged
 
@@ -50,6 +51,7 @@ class Chunk(NamedTuple):
     private: PrivateRows
     examples: Examples
     size: int  # how many examples
+    reuse: int
     rows: np.ndarray
     rates: np.ndarray
     last: int  # the last filled place of `rows`

@@ -12,7 +12,7 @@ from fastcbow.kernels.compiling import Kernel, inline
 from fastcbow.kernels.simd.memory import COUNTER_SPACING, fetch_and_add
 from fastcbow.kernels.simd.rows import prefetch
 
-from .examples import Examples, Text, draw_examples
+from .examples import LOOK_AHEAD, Examples, Text, draw_examples, entry
 from .methods import assist, exchange, finish, settle, train_on
 from .private_rows import CHUNKS_IN_A_TURN, PrivateRows, merge, own_row, rows_due
 from .state import CHUNKS, EXAMPLES, LOSS, WORDS, Chunk, Launch, Weights, Workspace
@@ -44,7 +44,7 @@ def _work(
         space.words[worker], space.bits[worker], space.line_stops[worker], space.windows[worker]
     )
     rows, rates, totals = space.rows[worker], space.rates[worker], space.totals[worker]
-    private = PrivateRows(len(weights.rates) + 2 * weights.private_rows * worker, weights.private_rows)
+    private = PrivateRows(text.words + 2 * weights.private_rows * worker, weights.private_rows)
 
     emptied = 0
     for _ in range(launch.limit):
@@ -60,14 +60,16 @@ def _work(
         stop = min(start + launch.chunk_size, len(text.tokens))
         count, filled, known = draw_examples(text, examples, launch.key, start, stop)
         for place in range(filled):
-            word = min(examples.words[u64(place)], len(weights.rates) - 1)
-            rows[u64(place)], rates[u64(place)] = own_row(private, word), weights.rates[u64(word)]
-        for place in range(min(filled, text.left + text.right + 1)):  # the architecture asks for the others
+            word = min(examples.words[u64(place)], text.words - 1)
+            rows[u64(place)], rates[u64(place)] = own_row(private, word), entry(weights.rates, word)
+        for place in range(
+            min(filled, text.left + text.right + LOOK_AHEAD + 1)
+        ):  # the architecture asks for the others
             prefetch(w_in, rows[u64(place)])
 
         alpha = launch.alphas[number]
         slope = (launch.alphas[number + 1] - alpha) / count
-        chunk = Chunk(worker, private, examples, count, rows, rates, filled - 1, alpha, slope)
+        chunk = Chunk(worker, private, examples, count, launch.reuse, rows, rates, filled - 1, alpha, slope)
         totals[LOSS] += train_on(architecture, weights, loss, chunk, text.right)
         if alpha > 0:
             settle(architecture.combiner, worker)
