@@ -16,7 +16,7 @@ __version__: str
 def train(
     source: SourceLike,
     *,
-    preset: Literal["classic", "quality"] | None = None,
+    preset: Literal["classic", "fast", "quality"] | None = None,
     loss: Literal["negative", "hierarchical", "softmax"] | None = None,
     vector_size: int | None = None,
     window: int | tuple[int, int] | None = None,
@@ -71,8 +71,8 @@ def train(
     After a Ctrl-C, the `KeyboardInterrupt` has the partly trained model as `.model`.
 
     Args:
-        preset: A set of defaults: word2vec's, or the best recipe known. Options given explicitly win.
-            [default: classic]
+        preset: A set of defaults: word2vec's, the least time to good vectors, or the best. Options that
+            you give win.  [default: classic]
         loss: Negative sampling, hierarchical softmax, or the exact softmax over the whole vocabulary.
             [default: negative]
         vector_size: The numbers in each vector.  [default: 100]

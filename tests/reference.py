@@ -78,34 +78,6 @@ def drawers(examples, reuse):
     return [hand[k % len(hand)] for k in range(len(examples))]
 
 
-def exported(w_in, w_out, words, counts, spelling):
-    """export="sum", then the spelling step, word by word."""
-
-    def unit(rows):
-        return rows / np.linalg.norm(rows, axis=1, keepdims=True)
-
-    first, second = (matrix - matrix.mean(axis=0) for matrix in (w_in, w_out.T))
-    vectors = (first / first.std() + 2 * second / second.std()) / w_in.shape[1] ** 0.5
-    if not spelling:
-        return vectors
-    vectors = unit(unit(vectors) - unit(vectors).mean(axis=0))
-    owners = {}
-    for number, word in enumerate(f"<{word}>" for word in words):
-        for gram in {word[at : at + n] for n in range(3, 7) for at in range(len(word) - n + 1)}:
-            owners.setdefault(gram, []).append(number)
-    groups = [group for group in owners.values() if len(group) > 1]
-    coherence = [
-        np.mean([vectors[a] @ vectors[b] for a in group for b in group if a != b]) for group in groups
-    ]
-    kin, trust = np.zeros_like(vectors), np.zeros(len(words))
-    for group, cosine in zip(groups, coherence, strict=True):
-        for word in group:
-            kin[word] += max(cosine, 0) ** 2 * (vectors[group].sum(axis=0) - vectors[word]) / (len(group) + 2)
-            trust[word] += max(cosine, 0) ** 2
-    strength = spelling * np.clip(np.mean(coherence) / 0.05, 0, 1) * np.sqrt(100 / (100 + counts))
-    return vectors + (strength / np.maximum(trust, 1e-6))[:, None] * kin
-
-
 def random_bits(counter):
     """SplitMix64."""
     z = counter * 0x9E3779B97F4A7C15 % 2**64

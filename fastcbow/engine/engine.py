@@ -2,7 +2,7 @@
 
 import dataclasses
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ from fastcbow.network.network import Network, initial_position_weights
 from .losses import TABLES
 from .rates import INPUT_SHARE, shortened, word_rates
 from .sizes import chunk_size
-from .threads import compile_for_threads, run_on_threads
+from .threads import compile_driver, run_on_threads
 
 SLICE_SECONDS = 0.2  # Python sees Ctrl-C only between launches
 _MOST_PRIVATE_FLOATS = 1 << 19
@@ -127,8 +127,12 @@ class Engine:
         launch = Launch(starts, self.chunk_size, alphas, key, reuse, self._taken, len(starts) + 1)
         return self.weights, self._architecture, self.loss, text, launch, self.space
 
-    def compile(self, text: Text) -> None:
-        compile_for_threads(work, self.threads, self.arguments(text, np.zeros(0), np.zeros(1), np.uint64(0)))
+    def compile(self, text: Text, meanwhile: Callable[[], None] = lambda: None) -> None:
+        """`meanwhile` comes before the kernel itself, which another process may be compiling."""
+        arguments = self.arguments(text, np.zeros(0), np.zeros(1), np.uint64(0))
+        compile_driver(self.threads, arguments)
+        meanwhile()
+        work.compile(*arguments)
 
     def launch(
         self, text: Text, chunks: np.ndarray, alphas: np.ndarray, key: np.uint64, totals: Totals

@@ -2,12 +2,16 @@
 
 from fastcbow.kernels.simd.matrix import padded_width
 from fastcbow.network import Network
+from fastcbow.network.export import export_bytes
+from fastcbow.options import Options
 from fastcbow.system.machine import usable_memory
 
 
-def check_memory(words: int, size: int) -> None:
-    """W and W', and the copy of one of them that exporting makes."""
-    needed, usable = 3 * 4 * words * padded_width(size), usable_memory()
+def check_memory(words: int, options: Options) -> None:
+    """W and W', and what exporting takes."""
+    size = options.vector_size
+    weights = 4 * words * padded_width(size)
+    needed, usable = 2 * weights + max(weights, export_bytes(words, options)), usable_memory()
     if needed > usable:
         raise MemoryError(
             f"{words:,} words of size {size:,} need {needed / 1e9:,.1f} GB of memory, and there are "

@@ -1,44 +1,52 @@
-"""Running a kernel on several threads: Numba's pool where that is safe, and Python's threads elsewhere."""
+"""Running a kernel on several threads: Numba's pool in the command, and Python's threads inside other programs."""
 
-import multiprocessing
-import os
-import threading
+import contextlib
+import contextvars
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 import numba
 
 from fastcbow.kernels.compiling import Kernel
 from fastcbow.kernels.parallel import address_of, on_threads
 
-_FIRST_PROCESS = os.getpid()
+# Starting the pool fixes multiprocessing's start method, and under OpenMP kills a forked child that uses it too.
+_owns_the_process = contextvars.ContextVar("owns_the_process", default=False)
 
 
-def _pool_is_safe(threads: int) -> bool:
-    # Numba's OpenMP layer kills a forked child that uses the pool after its parent has, and its
-    # workqueue layer aborts if two threads launch at once. So only one thread of one process uses it.
-    return (
-        threads > 1
-        and os.getpid() == _FIRST_PROCESS
-        and multiprocessing.parent_process() is None
-        and threading.current_thread() is threading.main_thread()
-        and threads <= numba.get_num_threads()
-    )
+@contextlib.contextmanager
+def numbas_pool() -> Iterator[None]:
+    """For a program of our own, and only in the thread that enters."""
+    token = _owns_the_process.set(True)
+    try:
+        yield
+    finally:
+        _owns_the_process.reset(token)
 
 
-def compile_for_threads(kernel: Kernel, threads: int, arguments: tuple[Any, ...]) -> None:
-    address = address_of(kernel, *arguments)
-    if _pool_is_safe(threads):
-        on_threads.compile(threads, address, arguments)
+def _pool_driver(threads: int, arguments: tuple[object, ...]) -> Callable[..., None] | None:
+    if _owns_the_process.get() and 1 < threads <= numba.get_num_threads():
+        return on_threads.compile(threads, 0, arguments)
+    return None
 
 
-def run_on_threads(kernel: Kernel, threads: int, arguments: tuple[Any, ...]) -> None:
-    if _pool_is_safe(threads):
-        on_threads(threads, address_of(kernel, *arguments), arguments)
-    elif threads == 1:
-        kernel(*arguments)
-    else:
-        compiled = kernel.compile(*arguments)
-        with ThreadPoolExecutor(threads) as pool:
-            for task in [pool.submit(compiled, *arguments) for _ in range(threads)]:
-                task.result()
+def compile_driver(threads: int, arguments: tuple[object, ...]) -> None:
+    with contextlib.suppress(Exception):
+        _pool_driver(threads, arguments)
+
+
+def run_on_threads(kernel: Kernel, threads: int, arguments: tuple[object, ...]) -> None:
+    compiled = kernel.compile(*arguments)
+    try:
+        driver, address = _pool_driver(threads, arguments), address_of(compiled)
+    except Exception:  # both rest on Numba's private parts, and Python's threads do as well without
+        driver = None
+        _owns_the_process.set(False)
+    if driver:
+        driver(threads, address, arguments)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        others = [pool.submit(compiled, *arguments) for _ in range(threads - 1)]
+        compiled(*arguments)
+        for task in others:
+            task.result()

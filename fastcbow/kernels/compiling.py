@@ -1,16 +1,14 @@
-"""How kernels are compiled, and cached on disk without ever being stale."""
+"""How kernels are compiled."""
 
-import contextlib
-import functools
-import hashlib
 import types
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from numba import njit, typeof
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba import config, njit, typeof
+
+from fastcbow.system.signals import uninterrupted
+
+from . import cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -25,30 +23,10 @@ def inline(function: Function) -> Function:
     return cast(Function, njit(**INLINE_OPTIONS)(function))
 
 
-@functools.cache
-def _source() -> bytes:
-    return b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-
-
-class _Cache(FunctionCache):
-    """What `cache=True` installs, less two faults."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        # Numba would first import all that it can compile, SciPy included: a second that loading does not need.
-        rtsys.initialize(context)
-        return self._load_overload(signature, context)
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with contextlib.suppress(OSError):  # a full disk only costs the next run time
-            super().save_overload(signature, compiled)
-
-
 class Kernel:
     """A compiled function that Python calls. It releases the GIL.
 
-    Each combination of argument types gets a cache file of its own, named by a hash of those types
-    and of all kernels' source. Numba alone notices only edits to the function's own file, and two
-    processes that add different signatures to one cache index at once can mix them up.
+    Each combination of argument types is a function with a name, and so a cache file, of its own.
     """
 
     def __init__(self, function: Callable[..., Any], parallel: bool = False) -> None:
@@ -66,15 +44,19 @@ class Kernel:
             self._variants.setdefault(signature, self._dispatcher(signature))
         dispatcher = self._variants[signature]
         if not dispatcher.overloads:
-            dispatcher.compile(signature)
+            with uninterrupted():  # Ctrl-C would be lost in one of LLVM's callbacks
+                dispatcher.compile(signature)
         return dispatcher
 
+    def was_never_compiled(self) -> bool:
+        return not self._variants and cache.awaits(self._function)
+
     def _dispatcher(self, signature: tuple[Any, ...]) -> Any:
-        digest = hashlib.sha256(_source() + repr(signature).encode()).hexdigest()[:16]
+        if config.DISABLE_JIT:
+            raise ValueError("fastcbow's kernels exist only as machine code; unset NUMBA_DISABLE_JIT")
         function = types.FunctionType(self._function.__code__, self._function.__globals__)
-        function.__qualname__ = f"{self._function.__name__}_{digest}"
+        function.__qualname__ = cache.name_for(self._function, signature)
         options = _OPTIONS | {"nogil": True, "parallel": self._parallel, "_nrt": self._parallel}
         dispatcher = njit(**options)(function)
-        with contextlib.suppress(RuntimeError):  # no folder is writable
-            dispatcher._cache = _Cache(function)
+        cache.install(dispatcher)
         return dispatcher

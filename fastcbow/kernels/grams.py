@@ -73,14 +73,16 @@ def share_means(
 
     The mean is weighted by word, and counts a row of zeros with the weight `prior`. The two matrices may be one.
     """
+    total = rows.new_row(source)
     for group in range(len(gains)):
-        total, weight = rows.zeros(source), prior
+        rows.clear(total)
+        weight = prior
         for at in range(starts[group], starts[group + 1]):
-            total = rows.plus(total, weights[members[at]], rows.load(source, members[at]))
+            rows.add_product(total, rows.row(source, members[at]), weights[members[at]])
             weight += weights[members[at]]
         share = gains[group] / weight
         for at in range(starts[group], starts[group + 1]):
-            rows.store(target, members[at], rows.plus(rows.load(target, members[at]), share, total))
+            rows.add_product(rows.row(target, members[at]), total, share)
 
 
 @Kernel

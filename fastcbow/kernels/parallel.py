@@ -1,7 +1,7 @@
 """The `@njit(parallel=True)` driver that runs a kernel on every thread of Numba's pool.
 
-It calls the kernel by address. Python's own threads can then run the very same machine code where
-the pool is unsafe, and the kernel is compiled once, not once more inside the parallel loop.
+It calls the kernel by address. Python's own threads can then run the very same machine code inside
+other programs, and the kernel is compiled once, not once more inside the parallel loop.
 """
 
 from typing import Any
@@ -59,6 +59,6 @@ def _on_threads(threads: int, address: int, arguments: tuple[Any, ...]) -> None:
 on_threads = Kernel(_on_threads, parallel=True)
 
 
-def address_of(kernel: Kernel, *arguments: Any) -> int:
-    (compiled,) = kernel.compile(*arguments).overloads.values()
+def address_of(dispatcher: Any) -> int:
+    (compiled,) = dispatcher.overloads.values()
     return compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)

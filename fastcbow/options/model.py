@@ -12,8 +12,8 @@ SOFTMAX_ALPHA = 0.1
 class Options:
     """What decides a model's weights. A model stores these, resolved."""
 
-    preset: str = option("classic", choice("classic", "quality"),
-        "A set of defaults: word2vec's, or the best recipe known. Options given explicitly win.")
+    preset: str = option("classic", choice("classic", "fast", "quality"),
+        "A set of defaults: word2vec's, the least time to good vectors, or the best. Options that you give win.")
     loss: str = option("negative", choice("negative", "hierarchical", "softmax"),
         "Negative sampling, hierarchical softmax, or the exact softmax over the whole vocabulary.")
     vector_size: int = option(100, whole(1, 4096), "The numbers in each vector.")

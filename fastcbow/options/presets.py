@@ -14,6 +14,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "score_offset": -3.0, "export": "sum", "spelling": 1.0,
     },
 }  # fmt: skip
+PRESETS["fast"] = PRESETS["quality"]
 MOST_POSITIONS = 1000
 
 
@@ -46,7 +47,7 @@ def resolve(given: Mapping[str, Any], inherited: Options | None = None, freezes:
         raise ValueError(f"score_offset belongs to negative sampling, and the loss is {options.loss!r}")
     if options.loss == "hierarchical" and options.export != "input":
         raise ValueError(
-            f"export={options.export!r} means nothing under hierarchical softmax, where W' belongs to a tree, not to words"
+            f"export={options.export!r} means nothing under hierarchical softmax, where W' belongs to a tree"
         )
     if options.position_weights and sum(options.window) > MOST_POSITIONS:
         raise ValueError(

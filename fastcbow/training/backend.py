@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Protocol
 
@@ -18,6 +18,7 @@ from fastcbow.model import Model
 from fastcbow.system.progress import announcing_compiles
 from fastcbow.system.signals import uninterrupted
 
+from .first_run import compiling_ahead
 from .job import Job
 from .position import Position
 
@@ -59,7 +60,7 @@ class Backend(Protocol):
 
 
 class LocalTrainer:
-    def __init__(self, run: Prepared, job: Job) -> None:
+    def __init__(self, run: Prepared, job: Job, wait_for_kernel: Callable[[], None]) -> None:
         network = run.model.network
         self._engine = Engine(
             network, job.how.threads, len(run.text.tokens), run.frozen, run.position.chunk_size
@@ -68,7 +69,7 @@ class LocalTrainer:
         self._text, self.threads = self._engine.text(run.text), self._engine.threads
         self.details: dict[str, object] = {}
         with announcing_compiles("the training kernel", job.how.progress):
-            self._engine.compile(self._text)
+            self._engine.compile(self._text, wait_for_kernel)
 
     def steps(self, position: Position) -> Iterator[None]:
         for chunks in self._engine.slices(position.remaining()):
@@ -90,6 +91,7 @@ class LocalTrainer:
 @dataclasses.dataclass
 class LocalBackend:
     job: Job
+    wait_for_kernel: Callable[[], None]
 
     def encode(self, source: Source, folder: Path | None) -> Corpus:
         if folder is None:
@@ -100,8 +102,10 @@ class LocalBackend:
         check_tokens(corpus)
 
     def trainer(self, run: Prepared) -> Trainer:
-        return LocalTrainer(run, self.job)
+        return LocalTrainer(run, self.job, self.wait_for_kernel)
 
 
-def local_backend(job: Job) -> contextlib.AbstractContextManager[Backend]:
-    return contextlib.nullcontext(LocalBackend(job))
+@contextlib.contextmanager
+def local_backend(job: Job) -> Iterator[Backend]:
+    with compiling_ahead(job.options) as wait_for_kernel:
+        yield LocalBackend(job, wait_for_kernel)

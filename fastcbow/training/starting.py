@@ -107,7 +107,7 @@ class Start:
             return model, indexed(corpus, model.vocabulary)
         vocabulary, word_of = select(corpus.lexicon, options.min_count, options.max_final_vocab)
         check_vocabulary(corpus.lexicon, len(vocabulary), options.min_count)
-        check_memory(len(vocabulary), options.vector_size)
+        check_memory(len(vocabulary), options)
         network = Network.untrained(options, vocabulary.counts)
         if self._vectors is not None:
             ids = vocabulary.ids(self._vectors.index_to_key)
@@ -132,7 +132,7 @@ def _grown(parent: Model, corpus: Corpus, options: Options) -> Model:
         parent.vocabulary.words + lexicon.spell(added),
         np.append(counts[:old], lexicon.counts[added]),
     )
-    check_memory(len(words), options.vector_size)
+    check_memory(len(words), options)
 
     order = np.argsort(-counts, kind="stable")
     ids = np.argsort(order)

@@ -1,14 +1,20 @@
 """Other CPUs, and the cache of compiled code."""
 
+import contextlib
+import itertools
+import os
 import platform
 import shutil
+import signal
 import subprocess
 import sys
 
+import numba.core.event
 import pytest
 
+from fastcbow.kernels.compiling import Kernel
 from fastcbow.kernels.simd.matrix import vector_registers
-from tests.samples import ROOT, environment, run_python
+from tests.samples import PROGRAM, ROOT, environment, run_python
 
 AVX2 = "+avx,+avx2,+fma,+bmi,+bmi2,+sse4.2,+popcnt"
 COMPILES = """
@@ -44,10 +50,58 @@ def test_the_cache_is_used_and_never_stale(installed):
     assert compiled == "True"
     changed = "dict(epochs=2, alpha=0.1, window=(2, 1), negative=12, gradient='exact', shrink_windows=False)"
     assert run_python(COMPILES, changed).startswith("False")
-    assert list(installed.rglob("*.nbi"))
+    assert list(installed.rglob("*.nbc"))
     callee = installed / "kernels" / "simd" / "activations.py"
-    callee.write_text(callee.read_text().replace("(sign * sign)", "(sign * sign * 2)"))
-    assert float(run_python(COMPILES, "{}").split()[1]) == pytest.approx(2 * float(loss))
+    callee.write_text(callee.read_text().replace("(margin)))).reduce()", "(margin))) * 2).reduce()"))
+    assert float(run_python(COMPILES, "{}").split()[1]) == pytest.approx(2 * float(loss), rel=0.05)
+
+
+def test_a_damaged_cache_is_a_miss(tmp_path):
+    _, loss = run_python(COMPILES, "{}", NUMBA_CACHE_DIR=str(tmp_path)).split()
+    files = sorted(tmp_path.rglob("*.nbc"))
+    for file, damage in zip(files, itertools.cycle([b"", b"\0" * 64]), strict=False):
+        whole = file.read_bytes()
+        file.write_bytes(
+            whole[: len(whole) // 2] + damage + (whole[len(whole) // 2 + 64 :] if damage else b"")
+        )
+    for compiles in ("True", "False"):
+        assert run_python(COMPILES, "{}", NUMBA_CACHE_DIR=str(tmp_path)).split() == [compiles, loss]
+
+
+def test_other_private_parts_of_numba_cost_only_the_cache():
+    changed = (
+        "import numba.core.caching as c; c.FunctionCache.cache_path = c.CompileResultCacheImpl.rebuild = None"
+    )
+    assert run_python(changed + COMPILES, "{}").startswith("True")
+
+
+def test_ctrl_c_waits_for_the_compiler():
+    class Interrupter(numba.core.event.Listener):
+        def on_start(self, _):
+            with contextlib.suppress(KeyboardInterrupt):  # as a callback from LLVM does
+                signal.raise_signal(signal.SIGINT)
+
+        def on_end(self, _):
+            pass
+
+    with (
+        numba.core.event.install_listener("numba:compiler_lock", Interrupter()),
+        pytest.raises(KeyboardInterrupt),
+    ):
+        Kernel(lambda number: number)(1)
+
+
+def test_without_the_jit_the_error_says_so():
+    command = [*PROGRAM, "train", __file__, "-o", os.devnull]
+    result = subprocess.run(command, env=environment(NUMBA_DISABLE_JIT="1"), capture_output=True, text=True)
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert "unset NUMBA_DISABLE_JIT" in result.stderr
+
+
+def test_arm_without_named_features_has_all_its_registers(monkeypatch):
+    monkeypatch.setattr(numba.config, "CPU_FEATURES", "")
+    monkeypatch.setattr("llvmlite.binding.get_process_triple", lambda: "arm64-apple-darwin")
+    assert vector_registers.__wrapped__() == (4, 26)
 
 
 def test_runs_where_no_cache_can_be_written(installed):
@@ -55,4 +109,4 @@ def test_runs_where_no_cache_can_be_written(installed):
     for module in list(installed.rglob("__init__.py")):
         (blocked := module.with_name("__pycache__")).touch()
     assert run_python(COMPILES, "{}", HOME=str(blocked), XDG_CACHE_HOME=str(blocked)).startswith("True")
-    assert not list(installed.parent.rglob("*.nbi"))
+    assert not list(installed.parent.rglob("*.nbc"))

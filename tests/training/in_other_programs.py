@@ -29,8 +29,29 @@ def resources():
     )
 
 
+@numba.njit(parallel=True)
+def parallel_sum(count):
+    total = 0
+    for k in numba.prange(count):
+        total += k
+    return total
+
+
+def in_a_forked_child(function, argument):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
+        return child.submit(function, argument).result()
+
+
+def own_sum(count):
+    return parallel_sum(count)
+
+
 def main():
-    models = [train()]
+    models = [train(), fastcbow.train(TEXT, vector_size=16, sample=0, progress=True)]
+    assert multiprocessing.get_start_method(allow_none=True) is None
+    if "fork" in multiprocessing.get_all_start_methods():
+        assert in_a_forked_child(own_sum, 10) == 45
+    assert parallel_sum(10) == 45  # from here on, the program's own pool is running
     with ThreadPoolExecutor(2) as threads:
         others = threads.map(train, range(2))
         models += [train(), *others]

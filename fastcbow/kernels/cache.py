@@ -1,0 +1,76 @@
+"""Machine code on disk, never stale. It rests on Numba's private parts, so any failure here is only a miss."""
+
+import contextlib
+import functools
+import hashlib
+import pickle
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+
+from fastcbow.system.files import writing
+
+_DIGEST_BYTES = 32
+
+
+@functools.cache
+def _source_hash() -> str:
+    """Numba notices only edits to a function's own file."""
+    files = sorted(Path(__file__).parent.rglob("*.py"))
+    return _hash((sys.version, numba.__version__, *map(Path.read_bytes, files)))
+
+
+def _hash(parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
+
+
+def name_for(function: Callable[..., object], signature: tuple[numba.types.Type, ...]) -> str:
+    return f"{function.__name__}_{_source_hash()}_{_hash(signature)}"
+
+
+def awaits(function: Callable[..., object]) -> bool:
+    """Whether there is a cache, and it has no variant of this function yet."""
+    with contextlib.suppress(Exception):
+        return not any(
+            Path(_cache_class()(function).cache_path).glob(f"{function.__name__}_{_source_hash()}_*")
+        )
+    return False
+
+
+def install(dispatcher: Any) -> None:
+    with contextlib.suppress(Exception):  # such as no writable folder
+        dispatcher._cache = _cache_class()(dispatcher.py_func)
+
+
+@functools.cache
+def _cache_class() -> type:
+    from numba.core.caching import FunctionCache
+    from numba.core.runtime import rtsys
+    from numba.core.serialize import dumps
+
+    class Cache(FunctionCache):
+        """One file with a checksum for each variant: damaged machine code would crash, not raise."""
+
+        def _file(self, codegen: Any) -> Path:
+            return Path(self.cache_path) / f"{self._py_func.__qualname__}_{_hash(codegen.magic_tuple())}.nbc"
+
+        def load_overload(self, signature: Any, context: Any) -> Any:
+            with contextlib.suppress(Exception):
+                data = self._file(context.codegen()).read_bytes()
+                if hashlib.sha256(data[_DIGEST_BYTES:]).digest() == data[:_DIGEST_BYTES]:
+                    # Numba would first import all that it can compile: a second that loading does not need.
+                    rtsys.initialize(context)
+                    return self._impl.rebuild(context, pickle.loads(data[_DIGEST_BYTES:]))
+            return None
+
+        def save_overload(self, signature: Any, compiled: Any) -> None:
+            with contextlib.suppress(Exception):
+                if self._impl.check_cachable(compiled):
+                    data = dumps(self._impl.reduce(compiled))
+                    with writing(self._file(compiled.codegen)) as file:
+                        file.write(hashlib.sha256(data).digest() + data)
+
+    return Cache
