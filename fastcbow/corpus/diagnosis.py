@@ -20,7 +20,11 @@ def warn_of_odd_tokens(tokens: np.ndarray, lexicon: Lexicon, tokenization: Token
         warnings.warn(f"skipped {skipped:,} token(s) of more than {LONGEST_TOKEN:,} bytes", stacklevel=2)
     sample = tokens[:: len(tokens) // 1000 | 1]
     words = lexicon.spell(sample[sample >= FIRST_ID])
-    _check_for_sentences(words, is_alone=2 * int(lexicon.counts.sum()) == len(tokens))
+    _check_for_sentences(
+        [word for word in words if " " in word],
+        len(words),
+        is_alone=2 * int(lexicon.counts.sum()) == len(tokens),
+    )
     unspaced = list(filter(_UNSPACED.search, words))
     if tokenization.is_built_in and len(unspaced) > 0.2 * len(words):
         warnings.warn(
@@ -30,10 +34,10 @@ def warn_of_odd_tokens(tokens: np.ndarray, lexicon: Lexicon, tokenization: Token
         )
 
 
-def _check_for_sentences(words: list[str], is_alone: bool) -> None:
+def _check_for_sentences(spaced: list[str], sampled: int, is_alone: bool) -> None:
     """Names of products have spaces too, so they are refused only if each `is_alone` in its row."""
-    sentences = [word for word in words if len(re.findall("[^ ]+", word)) >= (3 if is_alone else 4)]
-    if len(sentences) > len(words) / 2:
+    sentences = [word for word in spaced if len(re.findall("[^ ]+", word)) >= (3 if is_alone else 4)]
+    if len(sentences) > sampled / 2:
         message = (
             f"most tokens are whole sentences, such as the str {sentences[0][:60]!r}, since the items of a list are "
             "taken as they are; pass each sentence as a string and not in a list, or split it into words"

@@ -8,6 +8,7 @@ import sys
 import tarfile
 import zipfile
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -18,6 +19,7 @@ from hypothesis import strategies as st
 from fastcbow.corpus.encoded import encode_temporarily
 from fastcbow.corpus.sources import records, text
 from fastcbow.corpus.sources.shares import rough_shares, whole_lines
+from fastcbow.kernels.text.unescaping import unescape
 from fastcbow.options import Reading
 from fastcbow.system.files import writing
 from tests.corpus.spelling_out import read, spelt
@@ -93,6 +95,18 @@ def test_any_texts_come_back(tmp_path_factory, kind, texts, block):
         assert read(path, tokenizer="whitespace") == read(texts, tokenizer="whitespace")
 
 
+@settings(derandomize=True, deadline=None, max_examples=200, database=None)
+@given(
+    st.lists(st.none() | st.text() | st.text(' \t"\\/\b\x7f\x80\u07ff\u0800\uffff😀', max_size=3)),
+    st.booleans(),
+)
+def test_the_kernel_unescapes_as_json_does(values, as_ascii):
+    strings = np.frombuffer("".join(json.dumps(v, ensure_ascii=as_ascii) for v in values).encode(), np.uint8)
+    size, empty = unescape(strings, out := np.empty_like(strings))
+    assert out[:size].tobytes() == "".join(f"{v}\n\n" for v in values if v is not None).encode()
+    assert empty == sum(not (value or "").encode().strip() for value in values)
+
+
 @pytest.mark.parametrize("kind", FORMATS)
 def test_empty_texts_are_skipped_and_counted(saved, kind):
     with pytest.warns(UserWarning, match="skipped 3 record") as caught:
@@ -155,6 +169,8 @@ def test_baskets_stay_text(saved, content):
         ("a.jsonl", '{"text": "a"}\n{"body": "b"}\n', "line 2 has no field 'text'; it has 'body'"),
         ("a.jsonl", '{"text": "a"}\n{"text": "\\ud83d"}\n', "line 2 holds half .*--errors"),
         ("a.jsonl", b'{"text": "a"}\n{"text": "\xe9"}\n', "line 2, byte 24.*--encoding"),
+        ("a.jsonl", '{"text": "\\ud83d\\u0041"}', "line 1 holds half"),
+        ("a.jsonl", '{"text": "\\u12"}', "line 1 is not a JSON record"),
         ("a.jsonl", "[" * 100_000, "line 1 is not a JSON record"),
         ("a.csv", 'id,text\n1,"a\nb"\n2,"c\n3,d\n', "a.csv, line 4 starts a malformed record"),
         ("a.csv", "id,text\n1,a\n2,b, c\n", "line 3 has 3 cells"),

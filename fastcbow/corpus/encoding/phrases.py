@@ -66,4 +66,4 @@ def _join(tokens: BinaryIO, folder: Path, lexicon: Lexicon, pairs: Pairs) -> Lex
     old_ids = np.zeros(size, np.int64)
     old_ids[renumbered] = np.arange(len(renumbered))
     old_ids[LINE_END] = counts[LINE_END] = 0
-    return lexicon.picked(old_ids, counts[:size])
+    return lexicon.picked(old_ids, counts[old_ids])

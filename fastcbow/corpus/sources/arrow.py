@@ -1,43 +1,56 @@
 """Parquet files, and pyarrow's columns."""
 
+import functools
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, BinaryIO
 
 from fastcbow.options import Reading
 
-from .records import Batch, field_in, row_place
+from .records import Batch, Texts, field_in, row_place
 
 if TYPE_CHECKING:
     from pyarrow import Array, ChunkedArray
 
+_TEXT_TYPES = ("string", "large_string", "binary", "large_binary")  # older writers store text as binary
 _BATCH_BYTES = 1 << 20
-_MOST_ROWS = 4096  # repeated values are stored once, so a file's sizes can say too little
+_MOST_ROWS = 8192  # repeated values are stored once, so a file's sizes can say too little
 
 
 def _rows_in_a_batch(rows: int, size: int) -> int:
     return max(1, min(_MOST_ROWS, _BATCH_BYTES * rows // max(1, size)))
 
 
-def _batches(arrays: "Iterable[Array | ChunkedArray]", prefix: str) -> Iterator[Batch]:
+def _texts(array: "Array | ChunkedArray") -> Texts:
     import pyarrow
+    from pyarrow import compute
 
-    def batch(array: "Array | ChunkedArray", start: int) -> Batch:
-        is_binary = array.type in (pyarrow.binary(), pyarrow.large_binary())  # as older writers store text
-        values = (array.cast(pyarrow.large_string()) if is_binary else array).to_pylist()
-        return Batch(values, lambda number: prefix + row_place(start + number))
+    # A copy, since casting a slice takes time for all the rows before it.
+    array = pyarrow.concat_arrays(array.chunks if isinstance(array, pyarrow.ChunkedArray) else [array])
+    texts = array.cast(pyarrow.large_string()).drop_null()
+    texts.validate(full=True)
+    blank = compute.or_(compute.ascii_is_space(texts), compute.equal(compute.binary_length(texts), 0))
+    whole = pyarrow.LargeListArray.from_arrays([0, len(texts)], texts)
+    data = compute.binary_join(whole, pyarrow.scalar("\n\n", texts.type))[0].as_buffer()
+    return Texts(b"".join([data, b"\n\n"]), len(array) - len(texts) + blank.true_count)
+
+
+def _batches(arrays: "Iterable[Array | ChunkedArray]", prefix: str) -> Iterator[Batch | Texts]:
+    def place(start: int, number: int) -> str:
+        return prefix + row_place(start + number)
 
     start = 0
     for array in arrays:
-        yield batch(array, start)
+        is_text = str(array.type) in _TEXT_TYPES
+        yield _texts(array) if is_text else Batch(array.to_pylist(), functools.partial(place, start))
         start += len(array)
 
 
-def column_batches(column: "Array | ChunkedArray") -> Iterator[Batch]:
+def column_batches(column: "Array | ChunkedArray") -> Iterator[Batch | Texts]:
     step = _rows_in_a_batch(len(column), column.nbytes)
     return _batches((column.slice(start, step) for start in range(0, len(column), step)), "")
 
 
-def parquet_batches(stream: BinaryIO, name: str, how: Reading) -> Iterator[Batch]:
+def parquet_batches(stream: BinaryIO, name: str, how: Reading) -> Iterator[Batch | Texts]:
     try:
         import pyarrow.parquet
     except ImportError:

@@ -1,12 +1,13 @@
 """Choosing a file's format, and reading it in that. A new format is a reader of batches, and a line here."""
 
 import re
+from collections.abc import Iterator
 
 from fastcbow.options import Reading
 
 from .archives import Document, seekable
 from .protocol import Content, Request
-from .records import record_content
+from .records import Batch, Texts, record_content
 from .text import Text, chunks_of, text_of
 
 _BY_SUFFIX = {
@@ -36,8 +37,9 @@ def document_content(request: Request, document: Document) -> Content:
 
 def text_content(text: Text, suffix: str, request: Request) -> Content:
     """Each reader is imported only when it is needed, so that plain text starts quickly."""
-    how, name, batches = request.how, text.origin.name, None
+    how, name = request.how, text.origin.name
     kind = named_format(suffix, how)
+    batches: Iterator[Batch | Texts] | None = None
     if kind == "jsonl" or (kind == "json" and (how.field or _RECORD_ON_A_LINE.match(text.head))):
         from .jsonl import jsonl_batches
 

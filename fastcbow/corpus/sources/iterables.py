@@ -15,12 +15,14 @@ from .formats import text_content
 from .protocol import Content, Request, TokenRows
 from .records import (
     Batch,
+    Texts,
     bad_row,
     batched,
     field_in,
+    head_of,
+    joined,
     record_content,
     row_place,
-    sample_of,
     text_parts,
     utf8_of,
     value_of,
@@ -60,9 +62,9 @@ class IterableSource:
         else:
             _warn_if_a_file(first)
             for number, batch in enumerate(batched(_strings(rows), row_place)):
-                texts = utf8_of(batch, how)
+                texts = joined(batch, how)
                 if number == 0:
-                    request.remarks.look_at(_NAME, "", sample_of(texts), how)
+                    request.remarks.look_at(_NAME, "", head_of(texts), how)
                 yield from text_parts(texts, request)
 
     def size(self, how: Reading) -> None:
@@ -75,7 +77,7 @@ class IterableSource:
         return None
 
 
-def _column_of(given: Any, how: Reading) -> Iterator[Batch] | None:
+def _column_of(given: Any, how: Reading) -> Iterator[Batch | Texts] | None:
     """The field of a table, or a column of pyarrow's. Each library is known by its methods, and never imported."""
     if hasattr(given, "select_columns") and hasattr(given, "iter") and given.column_names:  # Hugging Face
         name = field_in(given.column_names, how, "the dataset")

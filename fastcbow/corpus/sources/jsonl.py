@@ -4,33 +4,51 @@ import functools
 import json
 import operator
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
+import msgspec
+import numpy as np
+
+from fastcbow.kernels.text.unescaping import unescape
 from fastcbow.options import Reading
 
-from .records import Batch, batched, value_of, whole_lines
+from .records import Batch, Texts, batched, value_of, whole_lines
 from .text import Part, Text
 
 
 @functools.cache
-def _decoder(field: str) -> Callable[[bytes], Sequence[object]]:
+def _decoder(field: str, is_raw: bool) -> Callable[[bytes], Sequence[object]]:
     """It passes over the other fields without making objects of them."""
-    import msgspec
+    value = ("value", msgspec.Raw if is_raw else Any)
+    return msgspec.json.Decoder(
+        msgspec.defstruct("Record", [value], rename={"value": field}, gc=False)
+    ).decode_lines
 
-    record = msgspec.defstruct("Record", ["value"], rename={"value": field}, gc=False)
-    return msgspec.json.Decoder(record).decode_lines
+
+def _values(part: Part, field: str, is_raw: bool) -> list[Any]:
+    return list(map(operator.attrgetter("value"), _decoder(field, is_raw)(part.data)))
 
 
-def jsonl_batches(text: Text, how: Reading) -> Iterator[Batch]:
-    lines_before = 0
+def _texts(part: Part, field: str) -> Texts | None:
+    """None unless each record has a string or null there."""
+    strings = np.frombuffer(b"".join(_values(part, field, is_raw=True)), np.uint8)
+    text = np.empty_like(strings)
+    size, empty = unescape(strings, text)
+    return None if size < 0 else Texts(text[:size].tobytes(), empty, part)
+
+
+def jsonl_batches(text: Text, how: Reading) -> Iterator[Batch | Texts]:
+    field, lines_before = how.field or "text", 0
     for part in whole_lines(text):
+        place = functools.partial(_place, part, lines_before)
         try:
-            values = list(map(operator.attrgetter("value"), _decoder(how.field or "text")(part.data)))
+            batch = _texts(part, field) or Batch(_values(part, field, is_raw=False), place)
         except (ValueError, RecursionError):
             # json knows the line of an error, and takes the NaN that pandas writes for a missing value.
             yield from batched(_line_by_line(part, lines_before, how), text.origin.line)
         else:
-            yield Batch(values, functools.partial(_place, part, lines_before))
-        lines_before += part.data.count(b"\n")
+            yield batch
+        lines_before += int(np.count_nonzero(np.frombuffer(part.data, np.uint8) == ord("\n")))
 
 
 def _place(part: Part, lines_before: int, record: int) -> str:

@@ -22,6 +22,14 @@ class Batch(NamedTuple):
     place: Callable[[int], str]  # names a record, by its number in `values`
 
 
+class Texts(NamedTuple):
+    """A batch of text alone, as UTF-8 with a blank line after each record, so that no window crosses its end."""
+
+    data: bytes
+    empty: int = 0  # records
+    taken_from: Part | None = None
+
+
 def row_place(number: int) -> str:
     return f"row {number} (counting from 0)"
 
@@ -159,30 +167,40 @@ def utf8_of(batch: Batch, how: Reading) -> list[bytes]:
         ) from None
 
 
-def text_parts(texts: list[bytes], request: Request) -> Iterator[Part]:
-    """No window crosses the end of any of these texts."""
-    data, step = (b"\n\n" if request.how.unit == "paragraph" else b"\n").join(texts), text.PART_BYTES
+def joined(batch: Batch, how: Reading) -> Texts:
+    texts = utf8_of(batch, how)
+    return Texts(b"\n\n".join([*texts, b""]), texts.count(b"") + sum(map(bytes.isspace, texts)))
+
+
+def text_parts(texts: Texts, request: Request) -> Iterator[Part]:
+    data, step = texts.data, text.PART_BYTES
+    if len(data) <= 2 * step and request.how.unit != "paragraph":
+        return iter([Part(data, taken_from=texts.taken_from)])
     chunks = (data[at : at + step] for at in range(0, len(data), step))
-    return cut(chunks, request.separators, request.how.unit, Origin())
+    parts = cut(chunks, request.separators, request.how.unit, Origin())
+    return (part._replace(taken_from=texts.taken_from) for part in parts)
 
 
-def sample_of(texts: list[bytes]) -> str:
-    return b"\n\n".join(texts[:500])[:HEAD_BYTES].decode(errors="replace")
+def head_of(texts: Texts) -> str:
+    return texts.data[:HEAD_BYTES].decode(errors="replace")
 
 
-def record_content(batches: Iterable[Batch], name: str, request: Request) -> Content:
+def record_content(batches: Iterable[Batch | Texts], name: str, request: Request) -> Content:
     of_tokens: bool | None = None
     for batch in batches:
         is_first = of_tokens is None
-        if of_tokens is not False or set(map(type, batch.values)) != {str}:
-            values, of_tokens = _tidied(batch, of_tokens)
-            batch = Batch(values, batch.place)
-        request.remarks.empty_records += batch.values.count("")
-        if of_tokens:
-            yield TokenRows([row or [] for row in batch.values], batch.place)
-        elif of_tokens is not None:
-            texts = utf8_of(batch, request.how)
-            request.remarks.empty_records += sum(map(bytes.isspace, texts))
+        if isinstance(batch, Batch):
+            if of_tokens or set(map(type, batch.values)) != {str}:
+                values, of_tokens = _tidied(batch, of_tokens)
+                batch = Batch(values, batch.place)
+            if of_tokens:
+                request.remarks.empty_records += batch.values.count("")
+                yield TokenRows([row or [] for row in batch.values], batch.place)
+                continue
+            batch = joined(batch, request.how)
+        request.remarks.empty_records += batch.empty
+        if batch.data and not batch.data.isspace():
             if is_first:
-                request.remarks.look_at(name, "records", sample_of(texts), request.how, is_plain=False)
-            yield from text_parts(texts, request)
+                of_tokens = False
+                request.remarks.look_at(name, "records", head_of(batch), request.how, is_plain=False)
+            yield from text_parts(batch, request)

@@ -59,11 +59,14 @@ class Part(NamedTuple):
     data: bytes
     origin: Origin = Origin()
     offset: int = 0
+    taken_from: "Part | None" = None  # the records that it is the field of
 
     def decode(self) -> str:
         try:
             return self.data.decode()
         except UnicodeDecodeError as error:
+            if self.taken_from:
+                self.taken_from.decode()
             raise self.origin.undecodable(self.offset + error.start, "utf-8") from None
 
 

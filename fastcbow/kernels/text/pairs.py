@@ -127,10 +127,14 @@ def _join(
 ) -> tuple[int, int, int]:
     """Join pairs from the left, in place, and give ids anew in order of appearance. The last token is only looked at.
 
-    Returns how many tokens were read and written, and how many new ids there are now.
+    `counts` goes by the old ids. Returns how many tokens were read and written, and how many new ids there are now.
     """
     read, written = 0, 0
     while read < len(tokens) - 1:
+        later = u64(min(read + _AHEAD, len(tokens) - 2))
+        prefetch_element(slots, 2 * (mix(_pair(tokens[later], tokens[later + u64(1)])) & u64(len(slots) - 1)))
+        prefetch_element(renumbered, tokens[later])
+        prefetch_element(counts, tokens[later])
         pair = _pair(tokens[u64(read)], tokens[u64(read + 1)])
         joined = slots[_slot_of(slots, mix(pair), pair), VALUE]
         token = joined if joined else pair >> u64(32)
@@ -138,7 +142,7 @@ def _join(
             renumbered[token] = size
             size += 1
         tokens[u64(written)] = renumbered[token]
-        counts[renumbered[token]] += 1
+        counts[token] += 1
         read += 1 + (joined != 0)
         written += 1
     return read, written, size
