@@ -71,9 +71,7 @@ def dump(folder, path=None):
 def phrases(_, corpus):
     from gensim.models.phrases import Phrases
 
-    jobs = {
-        passes: lambda n=passes: encode(corpus, tokenizer="whitespace", phrases=n) for passes in (0, 1, 2)
-    }
+    jobs = {passes: lambda n=passes: encode(corpus, tokenizer="whitespace", phrases=n) for passes in (0, 1)}
     ours = best_seconds(jobs)
     (pairs,) = jobs[1]().tokenization.phrases
     print(f"seconds of reading, by passes: {ours}; {len(pairs):,} pairs", flush=True)

@@ -13,6 +13,7 @@ from fastcbow.corpus import Corpus, Vocabulary
 from fastcbow.corpus.diagnosis import check_examples
 from fastcbow.corpus.encoded import as_source, check_tokens, encode_temporarily, fitted, indexed
 from fastcbow.corpus.sources import Source, SourceLike
+from fastcbow.corpus.sources.iterables import IterableSource
 from fastcbow.corpus.tokenization import Tokenization
 from fastcbow.corpus.tokenizers import LINE_BREAK, LONGEST_TOKEN
 from fastcbow.corpus.vocabulary import Indexed
@@ -122,7 +123,7 @@ class Model:
         """
         (given,) = checked({"progress": False, **options}, Reading)
         how = Reading(**given)
-        text = held_out(self, as_source(source), how)
+        text = _as_words(self, as_source(source), how, None)
         if exact:
             return Predictor(self.network).mean_loss(text)
         from fastcbow.engine import mean_loss  # loads Numba
@@ -186,7 +187,13 @@ class Model:
 
 
 def held_out(model: Model, source: Corpus | Source, how: Reading, scratch: PathLike | None = None) -> Indexed:
-    """Some text as this model's words."""
+    """A run's validation text. The `format` of the run's files says nothing about a list in Python."""
+    if isinstance(source, IterableSource) and not source.is_a_file:
+        how = dataclasses.replace(how, format=None)
+    return _as_words(model, source, how, scratch)
+
+
+def _as_words(model: Model, source: Corpus | Source, how: Reading, scratch: PathLike | None) -> Indexed:
     given = {name: value for name, value in vars(how).items() if name not in ("tokenizer", "phrases")}
     how = model.tokenization.reading(given)
     source = (

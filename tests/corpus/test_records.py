@@ -1,11 +1,14 @@
 """JSON Lines, tables, Parquet, archives, and what Python holds."""
 
 import csv
+import functools
 import gzip
+import http.server
 import io
 import json
 import sys
 import tarfile
+import threading
 import zipfile
 
 import numpy as np
@@ -16,6 +19,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import fastcbow
 from fastcbow.corpus.encoded import encode_temporarily
 from fastcbow.corpus.sources import records, text
 from fastcbow.corpus.sources.shares import rough_shares, whole_lines
@@ -23,7 +27,7 @@ from fastcbow.kernels.text.unescaping import unescape
 from fastcbow.options import Reading
 from fastcbow.system.files import writing
 from tests.corpus.spelling_out import read, spelt
-from tests.samples import run_python
+from tests.samples import run_python, topic_lines
 
 TEXTS = ['Good tea, and "fresh"\nbread', "서울은 the city’s\triver"]
 LINES = [["good", "tea", "and", "fresh"], ["bread"], ["서울은", "the", "city's", "river"]]
@@ -262,6 +266,36 @@ def test_shares_never_cut_a_record_or_paragraph(saved, kind, unit):
     shares = rough_shares([str(path)], [path.stat().st_size], 7, how)
     lines = [line for share in shares for line in spelt(encode_temporarily(None, whole_lines(share), how))]
     assert lines == read(path, unit=unit)
+
+
+def test_the_options_hold_for_validation_and_resuming(saved, tmp_path):
+    texts = list(map(" ".join, topic_lines(300)))
+    path, how = saved("a", packed("jsonl", texts, "body")), {"format": "jsonl", "field": "body"}
+    options = {"vector_size": 8, "workers": 1, "epochs": 1, "checkpoint": tmp_path / "run", "resume": True}
+    model = fastcbow.train(path, validation=texts, **how, **options)
+    assert model.history[0].validation_loss == model.loss(path, **how) == model.loss(texts)
+    with pytest.raises(ValueError, match="field was 'body' and is 'date'"):
+        fastcbow.train(path, format="jsonl", field="date", **options)
+
+
+@pytest.mark.parametrize("name", ["a.jsonl.gz", "a.parquet", "a.zip", "a.tgz"])
+def test_a_server_without_ranges_and_a_secret_in_the_query(saved, tmp_path, name):
+    kind = name.split(".")[1]
+    saved(
+        name, packed(kind, TEXTS) if kind in FORMATS else archive(f".{kind}", {"b.csv": packed("csv", TEXTS)})
+    )
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/{name}?sig=a/secret"
+        try:
+            corpus = fastcbow.Corpus.encode(url, tmp_path / "encoded")
+            with pytest.raises(ValueError, match=f"{name}.* no field") as caught:
+                read(url, field="body")
+        finally:
+            server.shutdown()
+    assert (spelt(corpus), corpus.sources[0]["name"]) == (LINES, name)
+    assert "secret" not in f"{caught.value} {fastcbow.Files(url)}"
 
 
 def test_a_missing_extra_is_named(saved, monkeypatch):

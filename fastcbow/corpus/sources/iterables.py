@@ -37,7 +37,7 @@ class IterableSource:
     """The first row decides whether all are text, tokens or records."""
 
     def __init__(self, rows: object) -> None:
-        self._given = rows
+        self._given, self.is_a_file = rows, isinstance(rows, io.TextIOBase)
 
     def content(self, request: Request) -> Content:
         given, how = self._given, request.how
@@ -57,7 +57,7 @@ class IterableSource:
             yield from record_content(batched(_values(rows, how), row_place), _NAME, request)
         elif not isinstance(first, str):
             yield TokenRows(rows, row_place)
-        elif isinstance(given, io.TextIOBase) or how.format not in (None, "text"):
+        elif self.is_a_file or how.format not in (None, "text"):
             yield from _as_a_file(rows, request)
         else:
             _warn_if_a_file(first)

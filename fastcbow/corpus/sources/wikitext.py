@@ -31,7 +31,7 @@ _BREAK = re.compile(r"</?(?:br|hr|p|div|li|dd|dt|td|blockquote)\b[^<>]*>", re.IG
 _TAG = re.compile(r"</?[A-Za-z][^<>\n]*>")
 _EMPHASIS = re.compile("''+")
 _SWITCH = re.compile(r"__[^\W_a-z]+(?:_[^\W_a-z]+)*__")
-_HEADING = re.compile(r"\n=+([^\n]*[^=\s])[ =]*=(?=\s)")
+_HEADING = re.compile(r"\n={1,6}([^\n]*[^=\s])[ =]*=(?=\s)")
 _LINE_MARK = re.compile(r"\n(?:[*#:;]+|----+)")
 
 
