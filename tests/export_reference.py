@@ -47,10 +47,8 @@ def with_fit(vectors, shared, counts, spelling):
     fit = np.zeros_like(vectors)
     for group in shared:
         fit[group] += say[group] @ (vectors[group] - fit[group]) / (say[group].sum() + 30)
-    above_chance = (
-        np.mean([coherence(vectors, group) for group in shared]) - (vectors.mean(axis=0) ** 2).sum()
-    )
-    strength = 2.2 * spelling * np.clip(above_chance / 0.05, 0, 1) * np.sqrt(200 / (200 + counts))
+    alike = np.mean([coherence(vectors, group) for group in shared])
+    strength = 2.2 * spelling * np.clip(alike / 0.05, 0, 1) * np.sqrt(200 / (200 + counts))
     return unit(vectors + strength[:, None] * fit)
 
 
@@ -59,11 +57,14 @@ def exported(w_in, w_out, words, counts, export, spelling):
     size, vectors = w_in.shape[1], w_in
     if export == "joint":
         weights = np.sqrt(counts + 1)
-        first, second = (unit(matrix - np.average(matrix, 0, weights)) for matrix in (w_in, w_out))
+        first, second = (unit(matrix - matrix.mean(axis=0)) for matrix in (w_in, w_out))
         both = np.c_[first, 1.1 * second]
         _, spreads, axes = np.linalg.svd(both * np.sqrt(weights)[:, None], full_matrices=False)
         vectors = unit((both @ axes.T * (spreads**2) ** -0.15)[:, : size - 1])
-        return np.c_[with_fit(vectors, shared, counts, spelling), 0.6 * (counts / (counts + 50) - 0.5)]
+        frequency = counts / (counts + 50)
+        line = np.c_[np.ones(len(words)), frequency - frequency.mean()]
+        vectors = unit(vectors - line @ np.linalg.solve(line.T @ line + np.diag([0, 1]), line.T @ vectors))
+        return np.c_[with_fit(vectors, shared, counts, spelling), 0.6 * (frequency - 0.45)]
     if export == "sum":
         first, second = (matrix - matrix.mean(axis=0) for matrix in (w_in, w_out))
         vectors = (first / first.std() + 2 * second / second.std()) / size**0.5

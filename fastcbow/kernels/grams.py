@@ -6,6 +6,7 @@ from .compiling import Kernel, inline
 from .simd import rows
 from .simd.matrix import Matrix
 
+_AHEAD = 32  # rows are fetched so many places before their use
 DIRECTORY_BITS = 16  # a directory says where the sorted keys with each value of these top bits begin
 SHORTEST_INFERRED, LONGEST_INFERRED = 3, 8  # n-grams
 _INFERRING_WORDS = 32  # of an n-gram's words, the first so many stand for it
@@ -78,10 +79,12 @@ def share_means(
         rows.clear(total)
         weight = prior
         for at in range(starts[group], starts[group + 1]):
+            rows.prefetch(source, members[min(at + _AHEAD, len(members) - 1)])
             rows.add_product(total, rows.row(source, members[at]), weights[members[at]])
             weight += weights[members[at]]
         share = gains[group] / weight
         for at in range(starts[group], starts[group + 1]):
+            rows.prefetch(target, members[min(at + _AHEAD, len(members) - 1)])
             rows.add_product(rows.row(target, members[at]), total, share)
 
 

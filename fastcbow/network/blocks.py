@@ -12,7 +12,7 @@ Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
 BLOCK_FLOATS = 1 << 18
-MOST_THREADS = 4  # each holds working memory, and more would wait for the memory bus
+_MOST_THREADS = 4  # each holds working memory, and more would wait for the memory bus
 
 
 def row_blocks(rows: int, columns: int) -> list[slice]:
@@ -20,10 +20,14 @@ def row_blocks(rows: int, columns: int) -> list[slice]:
     return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
 
 
+def thread_count() -> int:
+    return min(usable_cores(), _MOST_THREADS)
+
+
 def on_threads(
-    work: Callable[[Piece], Result], pieces: Iterable[Piece], most: int = MOST_THREADS
+    work: Callable[[Piece], Result], pieces: Iterable[Piece], most: int = _MOST_THREADS
 ) -> list[Result]:
-    with ThreadPoolExecutor(min(usable_cores(), most)) as pool:
+    with ThreadPoolExecutor(min(thread_count(), most)) as pool:
         return list(pool.map(work, pieces))
 
 

@@ -4,17 +4,17 @@ import numpy as np
 
 from fastcbow.options import Options
 
-from .blocks import MOST_THREADS, mean_row, normalise, row_blocks, squares
+from .blocks import mean_row, normalise, row_blocks, squares, thread_count
 from .network import Network
 
 _SUM_OUTPUT_SHARE = 2  # W' against W, when both have the same spread
 
 _JOINT_LENGTHS = np.array([1, 1.1], np.float32)  # of a word's rows of W and W'
-_AXIS_WORDS = 30_000  # the first words decide the axes
+_AXIS_WORDS = 10_000  # the first words decide the axes
 _WIDEST_REDUCTION = 128  # finding axes takes cubic time, so wider vectors are reduced in parts
 _WHITENING = 0.15
 _SMALLEST_WITH_FREQUENCY = 16  # a shorter vector cannot spare a column
-_FREQUENCY_RANGE, _FREQUENCY_HALF_COUNT = 0.6, 50
+_FREQUENCY_RANGE, _FREQUENCY_ORIGIN, _FREQUENCY_HALF_COUNT = 0.6, 0.45, 50
 
 
 def is_input(options: Options) -> bool:
@@ -28,7 +28,7 @@ def export_bytes(words: int, options: Options) -> int:
     if is_input(options):
         return vectors
     # For each word: the n-grams of 40 characters, and each thread's strips of columns.
-    spelling = words * (1000 + MOST_THREADS * 128) if options.spelling else 0
+    spelling = words * (850 + thread_count() * 128) if options.spelling else 0
     # The moments and axes of each part, and the blocks of rows, which are as much wider as there are parts.
     return vectors + 32 * words + spelling + (16 << 20) + (32 << 10) * options.vector_size
 
@@ -43,11 +43,13 @@ def exported(network: Network, words: list[str]) -> np.ndarray:
         shared = grams.shared_grams(words)  # first, so that its working memory is free again for the vectors
     vectors = make(network)
     if options.export == "joint":
+        frequency = (counts / (counts + _FREQUENCY_HALF_COUNT)).astype(np.float32)
+        _remove_trend(vectors, frequency)
         if options.spelling:
             spelling.add_fitted_grams(vectors, shared, counts, options.spelling)
             normalise(vectors)
         if options.vector_size >= _SMALLEST_WITH_FREQUENCY:
-            vectors[:, -1] = _FREQUENCY_RANGE * (counts / (counts + _FREQUENCY_HALF_COUNT) - 0.5)
+            vectors[:, -1] = _FREQUENCY_RANGE * (frequency - _FREQUENCY_ORIGIN)
     elif options.spelling:
         vectors -= mean_row(normalise(vectors))
         spelling.add_kin(normalise(vectors), shared, counts, options.spelling)
@@ -70,7 +72,7 @@ def _reduced(network: Network) -> np.ndarray:
     words, size = network.w_in.shape
     weights = np.sqrt(network.counts + 1, dtype=np.float32)
     weights /= weights.sum()
-    means = np.array([np.einsum("i,ij->j", weights, matrix) for matrix in (network.w_in, network.w_out)])
+    means = np.array([mean_row(network.w_in), mean_row(network.w_out)])
 
     def side_by_side(rows: slice) -> np.ndarray:
         both = np.stack([network.w_in[rows], network.w_out[rows]], axis=1)
@@ -96,6 +98,19 @@ def _reduced(network: Network) -> np.ndarray:
             np.matmul(both[..., part].reshape(len(both), -1), axes, out=vectors[block, part])
         normalise(vectors[block])
     return vectors
+
+
+def _remove_trend(vectors: np.ndarray, frequency: np.ndarray) -> None:
+    """Centre the rows, take out what frequency predicts of them, and give them length 1 again.
+
+    Otherwise rare words are alike just for being rare, and fill each other's lists.
+    """
+    mean, centred = mean_row(vectors), frequency - frequency.mean()
+    # The 1 keeps the line from passing through every word of a tiny vocabulary.
+    slope = np.einsum("i,ij->j", centred, vectors) / (squares(centred) + 1)
+    for block in row_blocks(*vectors.shape):
+        vectors[block] -= mean + centred[block, None] * slope
+        normalise(vectors[block])
 
 
 def _main_axes(moments: np.ndarray) -> np.ndarray:

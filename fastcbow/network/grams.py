@@ -19,7 +19,7 @@ class Spellings:
     def __init__(self, words: Sequence[str]) -> None:
         cut = [word[:_SPELT_CHARACTERS] for word in words]
         self.codes = np.frombuffer(f"<{'><'.join(cut)}>".encode("utf-32-le", "surrogatepass"), "<u4")
-        self.lengths = np.array([len(word) + 2 for word in cut], np.int64)
+        self.lengths = np.fromiter(map(len, cut), np.int64, len(cut)) + 2
         self.id_bits = len(words).bit_length()
 
     def sorted_keys(self, *gram_lengths: int) -> np.ndarray:
@@ -40,7 +40,7 @@ class Groups(NamedTuple):
 
     @property
     def sizes(self) -> np.ndarray:
-        return np.diff(self.starts)
+        return np.diff(self.starts).astype(np.float32)
 
     def sample(self, count: int) -> "Groups":
         return Groups(self.members, self.starts[: count + 1])
@@ -53,7 +53,7 @@ class Groups(NamedTuple):
             sum_rows(unit, self.members, self.starts[block.start :], sums)
             return squares(sums)
 
-        sizes = self.sizes.astype(np.float32)
+        sizes = self.sizes
         squared = np.concatenate([sizes[:0], *on_threads(of_block, row_blocks(len(sizes), unit.shape[1]))])
         return (squared - sizes) / (sizes * (sizes - 1))
 

@@ -1,15 +1,15 @@
-"""The two ways in which exported vectors learn from spelling. Both change the matrix in place."""
+"""The two ways in which exported vectors learn from spelling. Both change centred rows of length 1 in place."""
 
 import numpy as np
 
 from fastcbow.kernels.grams import blend_strip, share_means
 from fastcbow.kernels.simd.matrix import LINE_FLOATS, Matrix
 
-from .blocks import mean_row, on_threads
+from .blocks import on_threads
 from .grams import Groups
 
 _FULL_COHERENCE = 0.05
-_SAMPLED_GRAMS = 2000  # of each length
+_SAMPLED_GRAMS = 1000  # of each length
 
 _KIN_PRIOR = np.float32(2)
 _KIN_HALF_COUNT = 100
@@ -24,13 +24,8 @@ def add_kin(unit: np.ndarray, grams: list[Groups], counts: np.ndarray, strength:
     """Add to each word the words that share its n-grams, as far as each n-gram's words are alike."""
     coherences = [groups.coherence(unit) for groups in grams]
     trusts = [np.maximum(coherence, 0) ** 2 for coherence in coherences]
-    own_share, all_trust = np.zeros((2, len(unit)), np.float32)
-    for groups, trust in zip(grams, trusts, strict=True):
-        sizes = groups.sizes
-        np.add.at(
-            own_share, groups.members, np.repeat(trust / (sizes.astype(np.float32) + _KIN_PRIOR), sizes)
-        )
-        np.add.at(all_trust, groups.members, np.repeat(trust, sizes))
+    shares = [trust / (groups.sizes + _KIN_PRIOR) for groups, trust in zip(grams, trusts, strict=True)]
+    own_share, all_trust = on_threads(lambda each: _totals(len(unit), grams, each), [shares, trusts])
     steps = _steps(strength * _meaningfulness(coherences), counts, _KIN_HALF_COUNT)
     steps /= np.maximum(all_trust, 1e-6)
     kept, weights = 1 - steps * own_share, np.ones(len(unit), np.float32)  # no word is its own kin
@@ -50,11 +45,7 @@ def add_fitted_grams(unit: np.ndarray, grams: list[Groups], counts: np.ndarray, 
     The fit is one pass of ridge regression by coordinates: each n-gram takes its share of what the earlier
     ones left unexplained. Only that remainder is kept, so there is no table of n-grams.
     """
-    mean = mean_row(unit)
-    by_chance = mean @ mean
-    strength *= _meaningfulness(
-        [groups.sample(_SAMPLED_GRAMS).coherence(unit) - by_chance for groups in grams]
-    )
+    strength *= _meaningfulness([groups.sample(_SAMPLED_GRAMS).coherence(unit) for groups in grams])
     steps = _steps(_FIT_STRENGTH * strength, counts, _FIT_HALF_COUNT)
     weights = (counts + 1) / (counts + 1 + _TRUSTED_COUNT)
     weights = (weights / weights.mean()).astype(np.float32)
@@ -68,6 +59,15 @@ def add_fitted_grams(unit: np.ndarray, grams: list[Groups], counts: np.ndarray, 
         blend_strip(unit, first, kept, remainder.values, taken)
 
     on_threads(of_strip, range(0, unit.shape[1], LINE_FLOATS))
+
+
+def _totals(words: int, grams: list[Groups], values: list[np.ndarray]) -> np.ndarray:
+    """For each word, the sum of its n-grams' values: the means of ones, shared with those gains."""
+    ones, totals = Matrix(words, LINE_FLOATS), Matrix(words, LINE_FLOATS)
+    ones.values[:] = 1
+    for groups, gains in zip(grams, values, strict=True):
+        share_means(ones, totals, *groups, gains, np.ones(words, np.float32), np.float32(0))
+    return totals.values[:, 0].copy()
 
 
 def _meaningfulness(coherences: list[np.ndarray]) -> float:
