@@ -40,7 +40,6 @@ VARIANTS = {
     "with `spelling=2`": ({"spelling": 2}, None),
     "with the same say for every word": ({}, (spelling, "_TRUSTED_COUNT", 0)),
     "without evening out the axes": ({}, (export, "_WHITENING", 0)),
-    "with frequency left in the axes": ({}, (export, "_remove_trend", lambda *_: None)),
     "without the frequency column": ({}, (export, "_FREQUENCY_RANGE", 0)),
 }
 

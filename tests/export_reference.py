@@ -61,10 +61,8 @@ def exported(w_in, w_out, words, counts, export, spelling):
         both = np.c_[first, 1.1 * second]
         _, spreads, axes = np.linalg.svd(both * np.sqrt(weights)[:, None], full_matrices=False)
         vectors = unit((both @ axes.T * (spreads**2) ** -0.15)[:, : size - 1])
-        frequency = counts / (counts + 50)
-        line = np.c_[np.ones(len(words)), frequency - frequency.mean()]
-        vectors = unit(vectors - line @ np.linalg.solve(line.T @ line + np.diag([0, 1]), line.T @ vectors))
-        return np.c_[with_fit(vectors, shared, counts, spelling), 0.6 * (frequency - 0.45)]
+        vectors = unit(vectors - vectors.mean(axis=0))
+        return np.c_[with_fit(vectors, shared, counts, spelling), 0.6 * (counts / (counts + 50) - 0.5)]
     if export == "sum":
         first, second = (matrix - matrix.mean(axis=0) for matrix in (w_in, w_out))
         vectors = (first / first.std() + 2 * second / second.std()) / size**0.5

@@ -75,7 +75,7 @@ def test_joint_lists_fewer_rare_words_beside_frequent_ones(austen):
             vectors.key_to_index[w] for near in vectors.most_similar_batch(words[200:700]) for w, _ in near
         ]
         rare[kind] = np.mean(model.vocabulary.counts[rows] < 20)
-    assert rare["joint"] < 0.6 * rare["sum"]
+    assert rare["joint"] < 0.75 * rare["sum"]
     assert "brother" in dict(vectors.most_similar("sister", topn=5))
 
 

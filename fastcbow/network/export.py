@@ -14,7 +14,7 @@ _AXIS_WORDS = 10_000  # the first words decide the axes
 _WIDEST_REDUCTION = 128  # finding axes takes cubic time, so wider vectors are reduced in parts
 _WHITENING = 0.15
 _SMALLEST_WITH_FREQUENCY = 16  # a shorter vector cannot spare a column
-_FREQUENCY_RANGE, _FREQUENCY_ORIGIN, _FREQUENCY_HALF_COUNT = 0.6, 0.45, 50
+_FREQUENCY_RANGE, _FREQUENCY_HALF_COUNT = 0.6, 50
 
 
 def is_input(options: Options) -> bool:
@@ -43,13 +43,13 @@ def exported(network: Network, words: list[str]) -> np.ndarray:
         shared = grams.shared_grams(words)  # first, so that its working memory is free again for the vectors
     vectors = make(network)
     if options.export == "joint":
-        frequency = (counts / (counts + _FREQUENCY_HALF_COUNT)).astype(np.float32)
-        _remove_trend(vectors, frequency)
+        vectors -= mean_row(vectors)  # or rare words would be alike just for being rare
+        normalise(vectors)
         if options.spelling:
             spelling.add_fitted_grams(vectors, shared, counts, options.spelling)
             normalise(vectors)
         if options.vector_size >= _SMALLEST_WITH_FREQUENCY:
-            vectors[:, -1] = _FREQUENCY_RANGE * (frequency - _FREQUENCY_ORIGIN)
+            vectors[:, -1] = _FREQUENCY_RANGE * (counts / (counts + _FREQUENCY_HALF_COUNT) - 0.5)
     elif options.spelling:
         vectors -= mean_row(normalise(vectors))
         spelling.add_kin(normalise(vectors), shared, counts, options.spelling)
@@ -70,7 +70,7 @@ def _summed(network: Network) -> np.ndarray:
 def _reduced(network: Network) -> np.ndarray:
     """The rows of W and W' side by side, on their main axes, with length 1. The frequency's column is zero."""
     words, size = network.w_in.shape
-    weights = np.sqrt(network.counts + 1, dtype=np.float32)
+    weights = np.sqrt(network.counts[:_AXIS_WORDS] + 1, dtype=np.float32)
     weights /= weights.sum()
     means = np.array([mean_row(network.w_in), mean_row(network.w_out)])
 
@@ -82,7 +82,7 @@ def _reduced(network: Network) -> np.ndarray:
     parts = -(-size // _WIDEST_REDUCTION)
     columns = [slice(part * size // parts, (part + 1) * size // parts) for part in range(parts)]
     moments = [np.zeros((2 * (part.stop - part.start),) * 2) for part in columns]
-    for block in row_blocks(min(words, _AXIS_WORDS), 2 * size // parts):
+    for block in row_blocks(len(weights), 2 * size // parts):
         weighted = side_by_side(block)
         weighted *= np.sqrt(weights[block, None, None])
         for part, moment in zip(columns, moments, strict=True):
@@ -98,19 +98,6 @@ def _reduced(network: Network) -> np.ndarray:
             np.matmul(both[..., part].reshape(len(both), -1), axes, out=vectors[block, part])
         normalise(vectors[block])
     return vectors
-
-
-def _remove_trend(vectors: np.ndarray, frequency: np.ndarray) -> None:
-    """Centre the rows, take out what frequency predicts of them, and give them length 1 again.
-
-    Otherwise rare words are alike just for being rare, and fill each other's lists.
-    """
-    mean, centred = mean_row(vectors), frequency - frequency.mean()
-    # The 1 keeps the line from passing through every word of a tiny vocabulary.
-    slope = np.einsum("i,ij->j", centred, vectors) / (squares(centred) + 1)
-    for block in row_blocks(*vectors.shape):
-        vectors[block] -= mean + centred[block, None] * slope
-        normalise(vectors[block])
 
 
 def _main_axes(moments: np.ndarray) -> np.ndarray:
