@@ -54,14 +54,17 @@ def gradients(w_in, w_out, context, loss, positions=1.0):
 def step(
     w_in, w_out, context, loss, alpha, exact_gradient=True, positions=1.0, position_rate=0, rates=(1, 1)
 ):
-    """`positions` is a view. It moves first, and W then moves through its new values."""
-    value, _, d_out, d_positions = gradients(w_in, w_out, context, loss, positions)
-    hidden_error = w_out @ loss(w_out, (positions * w_in[context]).mean(axis=0))[1]
+    """`positions` is a view, and is updated too. `rates` are factors of alpha for W's rows and W''s columns."""
+    value, d_in, d_out, d_positions = gradients(w_in, w_out, context, loss, positions)
+    scale = alpha * (1 if exact_gradient else len(context)) * np.broadcast_to(rates[0], len(w_in))
     if position_rate:
+        # A word that stands twice in the context has moved already when its second place learns.
+        hidden_error = w_out @ loss(w_out, (positions * w_in[context]).mean(axis=0))[1] / len(context)
+        for k, word in enumerate(context):
+            earlier = positions[:k][np.equal(context[:k], word)].sum(axis=0)
+            d_positions[k] -= scale[word] * earlier * hidden_error**2
         positions -= position_rate * alpha * d_positions
-    d_in = np.zeros_like(w_in)
-    np.add.at(d_in, context, positions * hidden_error / (len(context) if exact_gradient else 1))
-    w_in -= alpha * np.reshape(rates[0], (-1, 1)) * d_in
+    w_in -= scale[:, None] * d_in
     w_out -= alpha * rates[1] * d_out
     return value
 

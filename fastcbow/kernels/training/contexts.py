@@ -58,13 +58,19 @@ class WeightedByPosition(NamedTuple):
 
     def scatter(self, correction: Row, w_in: Matrix, chunk: Chunk, context: Context, share: float) -> None:
         rows, start, stop, target = context
-        positions, step = _weights_for(self, chunk, context), new_row(w_in)
-        if chunk.examples.bits[u64(target)] % u64(POSITION_STRIDE) == 0:
-            multiply(step, correction, POSITION_STRIDE * POSITION_RATE * share)
-            for k in range(start, stop - 1):
-                add_product(row(positions, k - start), row(w_in, rows[u64(k + (k >= target))]), step)
-        multiply(step, correction, share if self.exact_gradient else 1)
-        add_to_rows(w_in, context, positions, step, chunk.rates)
+        positions, part = _weights_for(self, chunk, context), share if self.exact_gradient else 1
+        if chunk.examples.bits[u64(target)] % u64(POSITION_STRIDE):
+            multiply(correction, correction, part)
+            add_to_rows(w_in, context, positions, correction, chunk.rates)
+            return
+        for_word, for_place = new_row(w_in), new_row(w_in)
+        for k in range(start, stop - 1):
+            place = u64(k + (k >= target))
+            word, position = row(w_in, rows[place]), row(positions, k - start)
+            multiply(for_word, position, correction)
+            multiply(for_place, word, correction)
+            add_product(word, for_word, part * chunk.rates[place])
+            add_product(position, for_place, POSITION_STRIDE * POSITION_RATE * share)
 
     def exchange(self, worker: int) -> None:
         private = _own_copy(self, worker)
