@@ -1,5 +1,6 @@
 """Every distinct token of a corpus with its count, in compact arrays."""
 
+import array
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -26,9 +27,11 @@ class Lexicon(NamedTuple):
 
     @classmethod
     def of_words(cls, words: Iterable[str]) -> "Lexicon":
-        encoded = [*[b""] * FIRST_ID, *map(str.encode, words)]
-        ends = np.cumsum(np.fromiter(map(len, encoded), np.int64, len(encoded)))
-        return cls(np.frombuffer(b"".join(encoded), np.uint8), ends, np.zeros_like(ends))
+        text, ends = bytearray(), array.array("q", [0] * FIRST_ID)
+        for word in words:
+            text += word.encode()
+            ends.append(len(text))
+        return cls(np.frombuffer(text, np.uint8), np.frombuffer(ends, np.int64), np.zeros(len(ends), np.int64))
 
     def picked(self, ids: np.ndarray, counts: np.ndarray) -> "Lexicon":
         """The tokens with these ids, in this order, and with these counts."""

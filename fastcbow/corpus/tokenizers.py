@@ -17,7 +17,7 @@ LONGEST_TOKEN = 1000  # in bytes of UTF-8
 WHITE_SPACE = b" \t\n\r\v\f"
 LINE_BREAK = re.compile(r"\r\n?|\n")
 
-_UNSEEN, _LETTER, _MARK, _JOINER, _LINE_END, _OTHER = range(6)
+_UNSEEN, _LETTER, _MARK, _JOINER, _LINE_END, _OTHER, _DELETED = range(7)
 _KINDS = {1: np.zeros(0x110000, np.uint8), 2: np.zeros(0x110000, np.uint8)}  # filled in as characters are met
 _JOINERS = "'_\u200c\u200d"
 
@@ -41,6 +41,8 @@ _STRAY_DOT = re.compile("(?<=[i\u012f\u1e2d\u1ecb])\u0307+")  # what lower-casin
 
 def _kind(character: str, version: int) -> int:
     category = unicodedata.category(character)[0]
+    if version > 1 and _INVISIBLE.match(character):
+        return _DELETED
     if version > 1 and (character in _EXCEPTIONS or category == "M"):
         return _EXCEPTIONS.get(character, _MARK)
     if category in "LMN":
@@ -57,10 +59,23 @@ def _kinds_of(codes: np.ndarray, version: int) -> np.ndarray:
     return _KINDS[version].take(codes)
 
 
+def _codes(text: str) -> np.ndarray:
+    return np.frombuffer(f" {text} ".encode("utf-32-le", "surrogatepass"), "<u4")
+
+
+def _visible(text: str) -> str:
+    """A regex would visit each character, which takes several times as long."""
+    codes = _codes(text)
+    rare = codes[codes > 127]
+    for code in set(rare[_kinds_of(rare, 2) == _DELETED].tolist()):
+        text = text.replace(chr(code), "")
+    return text
+
+
 def _words(version: int, text: str) -> str:
-    text = _INVISIBLE.sub("", text) if version > 1 else text.replace("\xad", "")
+    text = _visible(text) if version > 1 else text.replace("\xad", "")
     text = unicodedata.normalize("NFC", text.replace("’", "'").replace("‘", "'"))
-    codes = np.frombuffer(f" {text} ".encode("utf-32-le", "surrogatepass"), "<u4")
+    codes = _codes(text)
     kinds = _kinds_of(codes, version)
     for sign, (first, last) in _JOINERS_WITHIN.items() if version > 1 else ():
         if sign in text:

@@ -227,6 +227,9 @@ class Dataset:
     def __init__(self, table):
         self.table, self.column_names = table, table.column_names
 
+    def with_format(self, _):
+        return self
+
     def select_columns(self, names):
         return Dataset(self.table.select(names))
 

@@ -39,11 +39,12 @@ def join_phrases(
 def _table_of(pairs: Pairs, lexicon: Lexicon) -> tuple[np.ndarray, Lexicon]:
     """The slots that lead from a pair to its phrase, and the lexicon with all words of these added."""
     numbers: dict[str, int] = {}
-    rows = [[numbers.setdefault(word, len(numbers)) for word in (*pair, "_".join(pair))] for pair in pairs]
+    words = (word for first, second in pairs for word in (first, second, f"{first}_{second}"))
+    places = np.fromiter((numbers.setdefault(word, len(numbers)) for word in words), np.uint32, 3 * len(pairs))
     larger = JoinedLexicon()
     larger.add(lexicon)
     ids = larger.add(Lexicon.of_words(numbers))[FIRST_ID:]
-    firsts, seconds, joined = (ids[column] for column in np.array(rows).T)
+    firsts, seconds, joined = (ids[places[column::3]] for column in range(3))
     slots = np.zeros((4 << len(pairs).bit_length(), 2), np.uint64)
     kernels.enter(firsts, seconds, joined, slots)
     return slots, larger.lexicon()

@@ -102,4 +102,7 @@ def find_phrases(tokens: BinaryIO, folder: Path, lexicon: Lexicon, how: Reading)
         )
     rows = _above_threshold(rows, table.token_counts, table.spellings, how)
     rows = rows[np.diff(lexicon.word_ends, prepend=0)[rows[:, :2]].sum(axis=1) < LONGEST_TOKEN]
-    return tuple(sorted(zip(lexicon.spell(rows[:, 0]), lexicon.spell(rows[:, 1]), strict=True)))
+    # Each word is spelt once, however many pairs it is in.
+    ids, places = np.unique(rows[np.lexsort((rows[:, 1], rows[:, 0])), :2].ravel(), return_inverse=True)
+    words = np.array(lexicon.spell(ids), object)[places]
+    return tuple(zip(words[::2], words[1::2], strict=True))

@@ -17,9 +17,10 @@ _KINDS = [
     (rb"ARROW1\0|\xff{4}..\0\0", "an Arrow file", "open it with pyarrow or datasets, and pass that to fastcbow.train"),
     (rb"%PDF-\d|\xd0\xcf\x11\xe0", "a PDF or office document", "save it as plain text or CSV"),
 ]  # fmt: skip
+_ANY = re.compile(b"|".join(magic for magic, _, _ in _KINDS), re.DOTALL)
 
 
 def refuse_binary(head: bytes, name: str) -> None:
-    for magic, kind, cure in _KINDS:
+    for magic, kind, cure in _KINDS if _ANY.match(head) else ():
         if re.match(magic, head, re.DOTALL):
             raise ValueError(f"{name} is not text: it is {kind}; {cure}")

@@ -8,7 +8,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fastcbow.options import Reading
-from fastcbow.system.files import format_suffix, is_compressed, is_stream, is_url, reading, shown
+from fastcbow.system.files import (
+    STANDARD_INPUT,
+    format_suffix,
+    is_compressed,
+    is_stream,
+    is_url,
+    reading,
+    shown,
+)
 
 from .archives import ARCHIVES, Document, read_all
 from .formats import document_content, named_format
@@ -41,9 +49,17 @@ class FileSource:
                 yield from read_all(document, functools.partial(document_content, request))
 
     def size(self, how: Reading) -> int | None:
-        if any(is_stream(name) or is_url(name) or plain_format(name, how) != "text" for name in self._names):
+        # One name of each ending is enough, which counts in a folder of a million files.
+        kinds = {name.rpartition(".")[2]: name for name in self._names}.values()
+        if any(is_url(name) or name == STANDARD_INPUT for name in self._names):
             return None
-        return sum((stop or Path(name).stat().st_size) - start for name, start, stop in self._spans)
+        if any(is_stream(name) or plain_format(name, how) != "text" for name in kinds):
+            return None
+        sizes = [os.stat(name).st_size for name in self._names]  # noqa: PTH116 - a Path takes longer than the call
+        return (
+            sum((stop or size) - start for size, (_, start, stop) in zip(sizes, self._spans, strict=True))
+            or None
+        )
 
     def fingerprints(self) -> list[Fingerprint] | None:
         return None if any(map(is_stream, self._names)) else list(map(fingerprint, self._names))

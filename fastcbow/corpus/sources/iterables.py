@@ -79,9 +79,13 @@ class IterableSource:
 
 def _column_of(given: Any, how: Reading) -> Iterator[Batch | Texts] | None:
     """The field of a table, or a column of pyarrow's. Each library is known by its methods, and never imported."""
-    if hasattr(given, "select_columns") and hasattr(given, "iter") and given.column_names:  # Hugging Face
+    if isinstance(given, Mapping):
+        return None
+    is_dataset = hasattr(given, "select_columns") and hasattr(given, "with_format")  # of Hugging Face
+    # Only a dataset's own rows show what a transform makes.
+    if is_dataset and given.column_names and getattr(given, "format", {}).get("type") != "custom":
         name = field_in(given.column_names, how, "the dataset")
-        batches = given.select_columns([name]).iter(_DATASET_ROWS)
+        batches = given.with_format(None).select_columns([name]).iter(_DATASET_ROWS)
         return batched(enumerate(value for batch in batches for value in batch[name]), row_place)
     if hasattr(given, "columns"):
         is_arrow = hasattr(given, "to_pylist")

@@ -36,7 +36,7 @@ def _expand(name: str) -> list[str]:
     names: list[str] = []
     products: list[str] = []
     for file in _walk(path, {path.resolve()}):
-        (products if is_product(file) else names).append(str(file))
+        (products if is_product(file) else names).append(file)
     if products:
         log.info(
             "Left out %d file(s) of vectors, models or checkpoints, such as %s.", len(products), products[0]
@@ -51,13 +51,14 @@ def is_hidden(name: str) -> bool:
     return (name.startswith(".") and name not in (".", "..")) or name == "__MACOSX"
 
 
-def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
-    """Links are followed, but each folder is read once, and none that holds the link, so a loop ends."""
-    for path in sorted(folder.iterdir(), key=lambda path: path.name):
-        if is_hidden(path.name):
-            continue
-        if not path.is_dir():
-            yield path
+def _walk(folder: Path, seen: set[Path]) -> Iterator[str]:
+    """Links are followed. A loop ends, since no folder is entered twice, nor one that holds the link."""
+    with os.scandir(folder) as entries:
+        visible = sorted((entry.name, entry.is_dir()) for entry in entries if not is_hidden(entry.name))
+    for name, is_folder in visible:
+        path = folder / name
+        if not is_folder:
+            yield str(path)
         elif (real := path.resolve()) not in seen and real not in folder.resolve().parents:
             seen.add(real)
             yield from _walk(path, seen)

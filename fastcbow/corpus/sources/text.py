@@ -28,19 +28,19 @@ class Origin(NamedTuple):
     """Where some bytes come from, for messages."""
 
     name: str = ""
-    path: str | None = None  # at which they can be read again
+    path: str | None = None  # unless they are inside another file
     start: int = 0
 
     @classmethod
     def of_file(cls, path: str, start: int = 0) -> "Origin":
-        return cls(shown(path), None if is_stream(path) else path, start)
+        return cls(shown(path), path, start)
 
     def line(self, number: int) -> str:
         """Names the line with this number, counted from 1 at `start`."""
         return f"{self.name}, line {self._lines_before(self.start) + number:,}"
 
     def undecodable(self, offset: int, encoding: str) -> ValueError:
-        line = f"line {1 + self._lines_before(offset):,}, " if self.path else ""
+        line = f"line {1 + self._lines_before(offset):,}, " if self.path and not is_stream(self.path) else ""
         return ValueError(
             f"{self.name} is not {encoding} text at {line}byte {offset:,}; name its encoding with --encoding "
             "(encoding= in Python), or pass over such bytes with --errors replace"
