@@ -31,7 +31,9 @@ class Lexicon(NamedTuple):
         for word in words:
             text += word.encode()
             ends.append(len(text))
-        return cls(np.frombuffer(text, np.uint8), np.frombuffer(ends, np.int64), np.zeros(len(ends), np.int64))
+        return cls(
+            np.frombuffer(text, np.uint8), np.frombuffer(ends, np.int64), np.zeros(len(ends), np.int64)
+        )
 
     def picked(self, ids: np.ndarray, counts: np.ndarray) -> "Lexicon":
         """The tokens with these ids, in this order, and with these counts."""

@@ -40,7 +40,9 @@ def _table_of(pairs: Pairs, lexicon: Lexicon) -> tuple[np.ndarray, Lexicon]:
     """The slots that lead from a pair to its phrase, and the lexicon with all words of these added."""
     numbers: dict[str, int] = {}
     words = (word for first, second in pairs for word in (first, second, f"{first}_{second}"))
-    places = np.fromiter((numbers.setdefault(word, len(numbers)) for word in words), np.uint32, 3 * len(pairs))
+    places = np.fromiter(
+        (numbers.setdefault(word, len(numbers)) for word in words), np.uint32, 3 * len(pairs)
+    )
     larger = JoinedLexicon()
     larger.add(lexicon)
     ids = larger.add(Lexicon.of_words(numbers))[FIRST_ID:]

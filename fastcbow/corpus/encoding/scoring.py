@@ -81,11 +81,11 @@ def _above_threshold(rows: np.ndarray, counts: np.ndarray, spellings: int, how: 
 
 
 def find_phrases(tokens: BinaryIO, folder: Path, lexicon: Lexicon, how: Reading) -> Pairs:
-    distinct, most_spellings = len(lexicon.counts), len(lexicon.counts) + int(lexicon.counts.sum())
+    distinct, entries = len(lexicon.counts), len(lexicon.counts) + int(lexicon.counts.sum())
     hashes = np.zeros((distinct, 2), np.uint64)
     kernels.hash_tokens(lexicon.words, lexicon.word_ends, hashes)
     with tempfile.TemporaryFile(buffering=0, dir=folder) as file:
-        groups = _Groups(file, folder, hashes, min(_MOST_GROUPS, 1 + most_spellings // _PAIRS_IN_A_GROUP))
+        groups = _Groups(file, folder, hashes, min(_MOST_GROUPS, 1 + entries // _PAIRS_IN_A_GROUP))
         for start in range(FIRST_ID, distinct, BLOCK):
             singles = np.arange(start, min(start + BLOCK, distinct), dtype=np.uint32)
             groups.add(np.full_like(singles, LINE_END), singles, LINE_END)
@@ -94,12 +94,14 @@ def find_phrases(tokens: BinaryIO, folder: Path, lexicon: Lexicon, how: Reading)
             groups.add(block[:-1], block[1:], FIRST_ID)
             start += BLOCK
 
-        # The scores need totals that are known only at the end. Until then, a bound on each keeps the list short.
-        table = _Table(hashes, lexicon.counts)
-        frequent = (table.frequent(groups, group, how.phrase_min_count) for group in range(groups.count))
-        rows = np.concatenate(
-            [_above_threshold(rows, lexicon.counts, most_spellings, how) for rows in frequent]
-        )
+        table, candidates = _Table(hashes, lexicon.counts), []
+        for group in range(groups.count):
+            rows = table.frequent(groups, group, how.phrase_min_count)
+            # Scores need the number of spellings, known only at the end. A hash spreads those evenly over the groups,
+            # so the ones seen give a safe bound, which keeps the list short.
+            most_spellings = (3 * table.spellings // 2 + 1000) * groups.count // (group + 1)
+            candidates.append(_above_threshold(rows, lexicon.counts, most_spellings, how))
+    rows = np.concatenate(candidates)
     rows = _above_threshold(rows, table.token_counts, table.spellings, how)
     rows = rows[np.diff(lexicon.word_ends, prepend=0)[rows[:, :2]].sum(axis=1) < LONGEST_TOKEN]
     # Each word is spelt once, however many pairs it is in.
