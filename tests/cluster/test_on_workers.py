@@ -7,12 +7,14 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
 import dask
 import distributed
 import numpy as np
+import psutil
 import pytest
 from click.testing import CliRunner
 
@@ -188,6 +190,30 @@ def test_tasks_and_files_do_not_pile_up(client, topics, tmp_path):
     fastcbow.train(topics, client=client, scratch=tmp_path, callbacks=count, **SMALL | {"epochs": 6})
     assert 0 < max(files) <= 14
     assert max(tasks) <= 14
+
+
+def test_a_workers_memory_does_not_hold_the_corpus(client, tmp_path):
+    line, text = b"a b c d " * 64 + b"\n", tmp_path / "long.txt"
+    options = {**SMALL, "client": client, "replicas": 1, "epochs": 1, "sample": 1e-5}
+    text.write_bytes(line * 10_000)
+    fastcbow.train(text, **options)  # compiles
+    text.write_bytes(line * 250_000)  # 257 MB of tokens
+    processes, done = list(map(psutil.Process, client.run(os.getpid).values())), threading.Event()
+    sizes = [sum(process.memory_info().rss for process in processes)]
+
+    def watch():
+        while not done.wait(0.01):
+            sizes.append(sum(process.memory_info().rss for process in processes))
+
+    threading.Thread(target=watch).start()
+    try:
+        fastcbow.train(text, checkpoint=tmp_path / "run", **options)
+        model = fastcbow.train(tmp_path / "run" / "corpus", round_tokens=10**9, **options)
+    finally:
+        done.set()
+        shutil.rmtree(tmp_path)
+    assert model.history[0].words == 64_000_000
+    assert max(sizes) - sizes[0] < 150e6
 
 
 def test_the_command_reports_each_round(client, topics, tmp_path):
