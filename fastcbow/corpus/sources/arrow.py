@@ -31,7 +31,7 @@ def _texts(array: "Array | ChunkedArray") -> Texts:
     blank = compute.or_(compute.ascii_is_space(texts), compute.equal(compute.binary_length(texts), 0))
     whole = pyarrow.LargeListArray.from_arrays([0, len(texts)], texts)
     data = compute.binary_join(whole, pyarrow.scalar("\n\n", texts.type))[0].as_buffer()
-    return Texts(b"".join([data, b"\n\n"]), len(array) - len(texts) + blank.true_count)
+    return Texts(b"".join([data, b"\n\n"]), len(array) - len(texts) + compute.sum(blank, min_count=0).as_py())
 
 
 def _batches(arrays: "Iterable[Array | ChunkedArray]", prefix: str) -> Iterator[Batch | Texts]:
