@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from fastcbow.network.grams import Spellings
 from .geometry import unit
 
 _CONSULTED_WORDS = 300_000
-_SAMPLED_NORMS = 1000
+_SAMPLED_WORDS = 2000
+_FEWEST_FOR_RARITY = 1000  # in a smaller vocabulary, the first and the last words differ mostly by chance
 
 
 def _spellings(words: Sequence[str]) -> Spellings:
@@ -19,8 +21,30 @@ def _spellings(words: Sequence[str]) -> Spellings:
     return Spellings([unicodedata.normalize("NFD", word).lower() for word in words])
 
 
+class _Layout(NamedTuple):
+    """How the known vectors lie."""
+
+    norms: np.ndarray
+    length: float  # the usual one
+    rarity: np.ndarray  # the direction from the first words to the last, which are the rarest
+    rare_level: float  # how far along it the last words lie
+
+
+def _layout(matrix: np.ndarray, norms: np.ndarray) -> _Layout:
+    words = len(matrix)
+    length = float(norms.mean()) if words else 0
+    if words < _FEWEST_FOR_RARITY:
+        return _Layout(norms, length, np.zeros(matrix.shape[1], np.float32), 0)
+    frequent, rare = (
+        unit(part[:: len(part) // _SAMPLED_WORDS + 1]).mean(axis=0)
+        for part in (matrix[: words // 10], matrix[words // 2 :])
+    )
+    rarity = unit(rare - frequent)
+    return _Layout(norms, length, rarity, float(rare @ rarity))
+
+
 class GramIndex:
-    """Which words have each n-gram. It holds no vectors, so it stays right when they change."""
+    """Which words have each n-gram."""
 
     def __init__(self, words: Sequence[str]) -> None:
         spellings = _spellings(words[:_CONSULTED_WORDS])
@@ -28,6 +52,7 @@ class GramIndex:
         self._id_bits = spellings.id_bits
         pages = np.arange(1 << DIRECTORY_BITS, dtype=np.uint64) << np.uint64(64 - DIRECTORY_BITS)
         self._directory = np.append(np.searchsorted(self._keys, pages), len(self._keys))
+        self._layout: _Layout | None = None
 
     def vectors(self, words: Sequence[str], matrix: np.ndarray, norms: np.ndarray) -> np.ndarray:
         """A row of the usual length for each word, or of zeros if it shares no n-gram."""
@@ -35,5 +60,10 @@ class GramIndex:
         add_spelt_alike(
             asked.codes, asked.lengths, self._keys, self._directory, self._id_bits, matrix, norms, sums
         )
-        sampled = norms[:: len(norms) // _SAMPLED_NORMS + 1]
-        return unit(sums) * (sampled.sum() / max(len(sampled), 1))
+        if self._layout is None or self._layout.norms is not norms:  # new norms mean changed vectors
+            self._layout = _layout(matrix, norms)
+        _, length, rarity, rare_level = self._layout
+        # An unknown word is rare, and those that stood for its n-grams are frequent: meet half way.
+        guesses = unit(sums)
+        guesses += np.outer((rare_level - guesses @ rarity) * sums.any(axis=1) / 2, rarity)
+        return unit(guesses) * length

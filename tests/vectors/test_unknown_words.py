@@ -30,6 +30,16 @@ def test_inferred_vectors_match_the_equation():
     np.testing.assert_allclose(vectors.infer(words[:20]), expected, atol=1e-4)
 
 
+def test_an_inferred_word_moves_half_way_to_the_rare_words():
+    words = ["king", *(f"{k}" for k in range(1999))]
+    matrix = np.repeat([[3.0, 4], [3, -4]], 1000, axis=0)
+    vectors = Vectors(words, matrix)
+    with pytest.warns(UserWarning):
+        np.testing.assert_allclose(vectors.infer(["kings", "?"]), [[5, 0], [0, 0]], atol=1e-3)
+    vectors.vectors = np.c_[matrix, np.zeros(2000)]
+    np.testing.assert_allclose(vectors.infer("kings"), [5, 0, 0], atol=1e-3)
+
+
 def test_known_words_keep_their_vectors_and_unknown_ones_stay_unknown(vectors):
     matrix = vectors.infer(word for word in ["kings", "queen", 42])
     assert matrix.dtype == np.float32 and np.array_equal(matrix[1:], vectors[["queen", 42]])
