@@ -79,12 +79,13 @@ def share_means(
         rows.clear(total)
         weight = prior
         for at in range(starts[group], starts[group + 1]):
-            rows.prefetch(source, members[min(at + _AHEAD, len(members) - 1)])
+            coming = members[min(at + _AHEAD, len(members) - 1)]
+            rows.prefetch(source, coming)
+            rows.prefetch(target, coming)
             rows.add_product(total, rows.row(source, members[at]), weights[members[at]])
             weight += weights[members[at]]
         share = gains[group] / weight
         for at in range(starts[group], starts[group + 1]):
-            rows.prefetch(target, members[min(at + _AHEAD, len(members) - 1)])
             rows.add_product(rows.row(target, members[at]), total, share)
 
 
