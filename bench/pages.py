@@ -22,12 +22,18 @@ def put_table(page: str, name: str, heading: list[str], rows: list[list[str]]) -
 
 def timed(seconds: list[float]) -> str:
     digits = 2 if max(seconds) < 10 else 1
-    spread = f" ({min(seconds):.{digits}f} to {max(seconds):.{digits}f})" if len(seconds) > 1 else ""
+    spread = (
+        f" ({min(seconds):.{digits}f} to {max(seconds):.{digits}f})" if len(seconds) > 1 else " (one run)"
+    )
     return f"{statistics.median(seconds):.{digits}f} s{spread}"
 
 
 def times_faster(ours: list[float], theirs: list[float]) -> str:
-    """The median over the rounds, in each of which the two ran one after the other."""
+    """The median over the rounds, in each of which the two ran one after the other.
+
+    A peer that ran only once is compared with each of our runs.
+    """
+    theirs = theirs * len(ours) if len(theirs) == 1 else theirs
     return f"{statistics.median(t / o for o, t in zip(ours, theirs, strict=True)):.1f}x"
 
 
@@ -51,17 +57,18 @@ def put_point(name: str, seconds: list[float], scores: list[dict[str, float]]) -
 
     figure = Figure((7.5, 4), layout="constrained")
     axes = figure.subplots()
-    longest = max(time for time, _ in points.values())
     for label, (time, score) in points.items():
         colour = "#0b62a4" if label.startswith("fastcbow") else "#666666"
         axes.scatter(time, score, s=60, color=colour)
-        side = -1 if time > 0.8 * longest or label == "gensim" else 1
+        side = -1 if label == "gensim" else 1
         axes.annotate(
-            f"{label}\n{time:.0f} s, {score:.1f}", (time, score), (9 * side, 0), textcoords="offset points",
+            f"{label}\n{time:.3g} s, {score:.1f}", (time, score), (9 * side, 0), textcoords="offset points",
             ha="left" if side > 0 else "right", va="center", color=colour,
         )  # fmt: skip
     axes.margins(y=0.15)
-    axes.set(xlim=(0, 1.08 * longest), xlabel="seconds from text file to vector file (less is better)")
+    axes.set(xscale="log", xlim=(1.5, 500), xlabel="seconds from text file to vector file (less is better)")
+    axes.set_xticks(ticks := [2, 5, 10, 20, 50, 100, 200], map(str, ticks))
+    axes.minorticks_off()
     axes.set(ylabel="mean score on five sets (more is better)", title="17 million tokens, size 100, 2 cores")
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)

@@ -3,7 +3,7 @@
     python -m bench.performance CORPUS RAW_TEXT EVALUATION_FOLDER [--only whole,reading,...]
 
 CORPUS is the unpacked enwiki17, and RAW_TEXT is unpacked text with case and punctuation. Needs gensim and
-fastText, and about an hour and 10 GB of scratch space.
+fastText, about an hour, and 10 GB of scratch space.
 """
 
 import argparse
@@ -68,14 +68,15 @@ class Bench:
     def warm_up(self, ours, variables=None):
         Case("fastcbow", {**ours.options, "epochs": 1}).run(AUSTEN, self.output, variables)
 
-    def in_turns(self, *cases, cold=None):
-        """Run each case ROUNDS times, and keep its scores with its runs."""
+    def in_turns(self, *cases, once=()):
+        """Run each case ROUNDS times, and keep its scores with its runs. Those in `once` run only in the middle round."""
         for each in cases:
             if each.system == "fastcbow":
                 self.warm_up(each)
-        for each in cases * ROUNDS:
-            variables = {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=self.scratch)} if each is cold else None
-            run = each.run(self.corpus, self.output, variables)
+        for each in (
+            each for turn in range(ROUNDS) for each in cases if turn == ROUNDS // 2 or each not in once
+        ):
+            run = each.run(self.corpus, self.output)
             run |= score(fastcbow.Vectors.load(self.output), self.evaluation)
             print(each.system, run, flush=True)
 
@@ -88,19 +89,20 @@ class Bench:
         put_table(PAGE, table, RATIOS, cells)
 
     def whole(self):
-        ours, quality, one, cold = case(), case(preset="quality"), case(workers=1), case()
+        ours, fast, quality, one = case(), case(preset="fast"), case(preset="quality"), case(workers=1)
         gensim, fasttext = case("gensim"), case("fasttext")
-        self.in_turns(quality, cold, gensim, ours, fasttext, one, cold=cold)
+        self.in_turns(quality, fast, gensim, ours, one, fasttext, once=[fasttext])
         put_table(PAGE, "machine", ["measured on"], [[machine(["gensim", "fasttext"])]])
         self.compare(
             "whole",
             ("defaults, against gensim", ours, gensim),
             ("defaults, against fastText", ours, fasttext),
-            ("the first run, nothing compiled, against gensim", cold, gensim),
+            ("fast preset, against gensim's defaults", fast, gensim),
             ("quality preset, against gensim's defaults", quality, gensim),
         )
         named = {
             "fastcbow": ours,
+            "fastcbow, fast preset": fast,
             "fastcbow, quality preset": quality,
             "gensim": gensim,
             "fastText": fasttext,
@@ -122,7 +124,7 @@ class Bench:
 
     def _against_gensim(self, table, job, **options):
         ours, gensim = case(**options), case("gensim", **options)
-        self.in_turns(ours, gensim)
+        self.in_turns(ours, gensim, once=[gensim])
         self.compare(table, (job, ours, gensim))
 
     def wide(self):
@@ -193,10 +195,21 @@ class Bench:
         put_table(PAGE, "softmax", [*heading, "against NumPy", "against fastText", "losses differ by"], rows)
 
     def limit(self):
-        kernel, bare = limit.nanoseconds(fastcbow.Corpus.encode(self.corpus, self.scratch / "encoded"))
-        share = statistics.median(b / k for k, b in zip(kernel, bare, strict=True))
-        row = [f"{statistics.median(kernel):.0f} ns", f"{statistics.median(bare):.0f} ns", f"{share:.0%}"]
-        put_table(PAGE, "limit", ["the kernel", "the bare loop", "the kernel's speed, of the limit"], [row])
+        times = limit.nanoseconds(fastcbow.Corpus.encode(self.corpus, self.scratch / "encoded"))
+        row = [f"{statistics.median(each):.0f} ns" for each in times]
+        put_table(PAGE, "limit", ["the kernel", "the bare loop", "the arithmetic alone"], [row])
+
+    def first_run(self):
+        """The seconds that compiling adds, on a text that takes next to none."""
+        rows = []
+        for size in (100, 4096):
+            ours, added = case(vector_size=size, epochs=1, max_final_vocab=1000, sample=1e-6), []
+            for _ in range(ROUNDS):
+                cache = {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=self.scratch)}
+                cold, warm = (ours.run(AUSTEN, self.output, cache)["seconds"]["whole job"] for _ in range(2))
+                added.append(cold - warm)
+            rows.append([f"{size:,}", timed(added)])
+        put_table(PAGE, "first_run", ["vector size", "the first run takes longer by"], rows)
 
     def cpus(self):
         cases = {name: case(epochs=1) for name in CPUS}
@@ -260,15 +273,15 @@ class Bench:
     def workers(self):
         """Scores only, so this section may share the machine."""
         corpus, rows = fastcbow.Corpus.encode(self.corpus, self.scratch / "encoded"), []
-        for workers in (1, 8, 32, 64):
+        for workers in (8, 64):
             cells = []
-            for setting in (contextlib.nullcontext, simulated)[: 1 + (workers > 1)]:
+            for setting in (contextlib.nullcontext, simulated):
                 with setting():
                     models = (
                         fastcbow.train(corpus, workers=workers, seed=seed + 1) for seed in range(ROUNDS)
                     )
                     cells.append(scored([score(model.vectors, self.evaluation) for model in models]))
-            rows.append([str(workers), *cells, "-"][:3])
+            rows.append([str(workers), *cells])
         put_table(PAGE, "workers", ["workers", "real threads on 2 cores", "simulated, a core for each"], rows)
 
     def files(self):
@@ -284,7 +297,7 @@ class Bench:
         put_table(PAGE, "files", ["job", "fastcbow", "gensim", "ratio"], rows)
 
 
-SECTIONS = "whole,wide,hierarchical,lists,reading,softmax,limit,cpus,scale,workers,files"
+SECTIONS = "whole,wide,hierarchical,lists,reading,softmax,limit,first_run,cpus,scale,workers,files"
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)

@@ -83,13 +83,13 @@ def train(
         sample: Thin out words more frequent than this share; 0 keeps all.  [default: 0.001]
         negative: Negative samples for each example.  [default: 5]
         negative_reuse: How many examples a drawn negative serves; 1 draws each afresh, and is slower.
-            [default: 8]
+            [default: 16]
         ns_exponent: Negatives are drawn by count to this power.  [default: 0.75]
         alpha: The learning rate at the start.  [default: 0.05; 0.1 for softmax]
         min_alpha: The learning rate at the end.  [default: 0.0001]
         gradient: Give each of C context words all of the hidden error, or 1/C of it.  [default:
             word2vec; exact for softmax]
-        epochs: Passes over the corpus.  [default: 5]
+        epochs: Passes over the corpus.  [default: 5; by the corpus's size for fast]
         seed: With one worker, the same seed gives the same bits.  [default: 1]
         position_weights: Learn a weight vector for each place in the window, so that word order counts.
         rare_boost: A word's learning rate falls with its count to this power, so that rare words need

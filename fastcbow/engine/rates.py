@@ -1,16 +1,12 @@
 """How fast each word's rows learn, and tables by word as the kernels' `entry` reads them."""
 
-import os
-
 import numpy as np
 
 from fastcbow.corpus.vocabulary import keep_probabilities
 from fastcbow.network import Network
 
-INPUT_SHARE = float(
-    os.environ.get("IS", 2 / 3)
-)  # of `rare_boost` for W, whose rows learn from every window that they are in
-_USUAL_TARGETS, _FEWEST_TARGETS = float(os.environ.get("UT", 1000)), float(os.environ.get("FT", 30))
+INPUT_SHARE = 2 / 3  # of `rare_boost` for W, whose rows learn from every window that they are in
+_USUAL_TARGETS, _FEWEST_TARGETS = 1000, 30
 
 
 def shortened(table: np.ndarray) -> np.ndarray:

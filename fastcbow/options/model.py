@@ -23,7 +23,7 @@ class Options:
     max_final_vocab: int | None = option(None, whole(2), "Keep at most this many words, the most frequent.")
     sample: float = option(1e-3, real(0, 1), "Thin out words more frequent than this share; 0 keeps all.")
     negative: int = option(5, whole(0, 10_000), "Negative samples for each example.")
-    negative_reuse: int = option(8, whole(1, 1000),
+    negative_reuse: int = option(16, whole(1, 1000),
         "How many examples a drawn negative serves; 1 draws each afresh, and is slower.", formerly=1)
     ns_exponent: float = option(0.75, real(-4, 4), "Negatives are drawn by count to this power.")
     alpha: float = option(0.05, real(0, 1e12, zero=False), "The learning rate at the start.",
@@ -31,7 +31,7 @@ class Options:
     min_alpha: float = option(1e-4, real(0, 1e12), "The learning rate at the end.")
     gradient: str = option("word2vec", choice("word2vec", "exact"),
         "Give each of C context words all of the hidden error, or 1/C of it.", "word2vec; exact for softmax")
-    epochs: int = option(5, whole(1, 10**9), "Passes over the corpus.")
+    epochs: int = option(5, whole(1, 10**9), "Passes over the corpus.", "5; by the corpus's size for fast")
     seed: int = option(1, whole(0), "With one worker, the same seed gives the same bits.")
     position_weights: bool = option(False, FLAG,
         "Learn a weight vector for each place in the window, so that word order counts.")

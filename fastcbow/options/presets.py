@@ -6,16 +6,27 @@ from typing import Any
 
 from .model import SOFTMAX_ALPHA, Options
 
-PRESETS: dict[str, dict[str, Any]] = {
-    "classic": {},
-    "quality": {
-        "window": (8, 8), "shrink_windows": False, "sample": 1e-4, "ns_exponent": 0.5, "alpha": 0.15,
-        "gradient": "exact", "position_weights": True, "weight_decay": 0.025, "initial_spread": 8.0,
-        "score_offset": -3.0, "export": "sum", "spelling": 1.0,
-    },
-}  # fmt: skip
-PRESETS["fast"] = PRESETS["quality"]
+# fmt: off
+_QUALITY = {
+    "window": (6, 6), "shrink_windows": False, "sample": 5e-5, "ns_exponent": 0.5, "negative_reuse": 4, "alpha": 0.13,
+    "epochs": 6, "gradient": "exact", "position_weights": True, "rare_boost": 0.2, "weight_decay": 0.025,
+    "initial_spread": 8.0, "score_offset": -3.0, "export": "joint", "spelling": 1.0,
+}
+_FAST = _QUALITY | {
+    "window": (4, 4), "sample": 3e-5, "negative_reuse": 8, "alpha": 0.15, "epochs": 1, "rare_boost": 0.4,
+    "spelling": 1.5,
+}
+# fmt: on
+PRESETS: dict[str, dict[str, Any]] = {"classic": {}, "fast": _FAST, "quality": _QUALITY}
+_ENOUGH_TOKENS, _MOST_EPOCHS = 8_000_000, 10
 MOST_POSITIONS = 1000
+
+
+def for_corpus(options: Options, given: Mapping[str, Any], tokens: int) -> Options:
+    """The fast preset makes one pass over a large corpus, and as many as a small one needs."""
+    if options.preset != "fast" or "epochs" in given:
+        return options
+    return dataclasses.replace(options, epochs=min(-(-_ENOUGH_TOKENS // max(tokens, 1)), _MOST_EPOCHS))
 
 
 def _defaults(given: Mapping[str, Any], freezes: bool) -> Options:

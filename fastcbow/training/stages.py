@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import time
-import warnings
 from collections.abc import Callable
 
 import numpy as np
@@ -11,19 +10,17 @@ import numpy as np
 from fastcbow.corpus import Corpus
 from fastcbow.corpus.diagnosis import check_examples
 from fastcbow.corpus.encoded import indexed
-from fastcbow.corpus.vocabulary import keep_probabilities
 from fastcbow.engine import chunk_size
 from fastcbow.model.model import Model, held_out
-from fastcbow.network import Network
+from fastcbow.options.presets import for_corpus
 from fastcbow.system.progress import log
 
 from .backend import Backend, Prepared
 from .checkpoints import Checkpoints, checkpoints_of
+from .diagnosis import warn_of_collapse, warn_of_slow_softmax
 from .job import Job
 from .position import Position
 from .run import Run
-
-_SOFTMAX_WEIGHTS_A_SECOND = 1e10  # roughly, for one core, when W' does not fit its cache
 
 WordCheck = Callable[[list[str]], None]
 
@@ -57,7 +54,7 @@ def prepare(job: Job, corpus: Corpus, checkpoints: Checkpoints | None) -> Prepar
         text = indexed(corpus, model.vocabulary)
         log.info("Resuming at %.0f%%.", 100 * position.progress)
     else:
-        model, text = job.start.model(corpus, job.options)
+        model, text = job.start.model(corpus, for_corpus(job.options, job.given, len(corpus)))
         check_examples(text, len(model.vocabulary), "the corpus")
         size = chunk_size(model.network)
         position = Position(model.options, size, np.zeros(-(-len(text.tokens) // size), bool))
@@ -73,7 +70,7 @@ def fit(job: Job, run: Prepared, backend: Backend, checkpoints: Checkpoints | No
     started, network = time.perf_counter(), run.model.network
     trainer = backend.trainer(run)
     result = Result(run.model, len(run.corpus), trainer.threads, details=trainer.details)
-    _warn_of_slow_softmax(network, result.tokens, result.threads)
+    warn_of_slow_softmax(network, result.tokens, result.threads)
     result.seconds["preparing"] = time.perf_counter() - started
     Run(run.model, trainer, run.position, job.settings, checkpoints, run.held_out, job.how.progress).finish()
     del trainer
@@ -81,6 +78,7 @@ def fit(job: Job, run: Prepared, backend: Backend, checkpoints: Checkpoints | No
     network.w_in = network.w_in.copy()
     network.w_out = network.w_out.copy()
     network.w_positions = network.w_positions.copy()
+    warn_of_collapse(network)
     result.seconds["training"] = time.perf_counter() - started - result.seconds["preparing"]
     return result
 
@@ -103,18 +101,3 @@ def carry_out(
     result.seconds["preparing"] += preparing
     result.seconds = {"reading": reading, **result.seconds}
     return result
-
-
-def _warn_of_slow_softmax(network: Network, tokens: int, threads: int) -> None:
-    options, counts = network.options, network.counts
-    if options.loss != "softmax":
-        return
-    kept = np.average(keep_probabilities(counts, options.sample), weights=counts)
-    weights = options.epochs * tokens * kept * len(counts) * options.vector_size
-    if (hours := weights / _SOFTMAX_WEIGHTS_A_SECOND / threads / 3600) >= 1:
-        duration = f"{hours:.0f} hours" if hours < 48 else f"{hours / 24:,.0f} days"
-        warnings.warn(
-            f"the exact softmax updates all {len(counts):,} words for every example, and will take roughly "
-            f"{duration}; loss='negative' takes a tiny part of that, and max_final_vocab shortens it too",
-            stacklevel=2,
-        )

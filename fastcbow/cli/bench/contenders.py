@@ -28,6 +28,7 @@ def _fastcbow(source: str | list[list[str]], output: str, options: dict[str, Any
     result = run(source, {**options, "progress": False})
     clock.lap("training")
     clock.seconds |= result.seconds
+    options["epochs"] = result.model.options.epochs
     result.model.vectors.save(output)
     return result.tokens
 
@@ -86,7 +87,7 @@ def main(system: str, corpus: str, output: str, options: dict[str, Any], as_list
     contender = {"fastcbow": _fastcbow, "gensim": _gensim, "fasttext": _fasttext}[system]
     tokens = contender(source, output, options, clock)
     clock.lap("writing")
-    print(json.dumps({"tokens": tokens, "seconds": clock.seconds}))
+    print(json.dumps({"tokens": tokens, "options": options, "seconds": clock.seconds}))
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ from fastcbow.system.machine import usable_cores, usable_memory
 PHASES = ("reading", "training", "writing", "whole job")
 
 
-@dataclasses.dataclass
+@dataclasses.dataclass(eq=False)
 class Case:
     """A system with its options, and the runs made of it so far."""
 
@@ -31,6 +31,7 @@ class Case:
 
     def __post_init__(self) -> None:
         given, reading = checked(self.options, Options, Reading)
+        self._given_epochs = given.get("epochs")
         self.options = {
             **dataclasses.asdict(resolve(given)),
             **reading,
@@ -40,6 +41,8 @@ class Case:
     def run(self, corpus: Path, output: Path, variables: dict[str, str] | None = None) -> dict[str, Any]:
         """One more run, with the next seed."""
         options = {**self.options, "seed": self.options["seed"] + len(self.runs)}
+        if options["preset"] == "fast":
+            options["epochs"] = self._given_epochs  # None leaves them to the corpus's size
         job = {"corpus": str(corpus), "output": str(output), "options": options, "as_lists": self.as_lists}
         command = [
             sys.executable,
@@ -68,6 +71,7 @@ class Case:
             )
             raise ValueError(f"{self.system} failed: {cause}")
         result = json.loads(printed.splitlines()[-1])
+        self.options["epochs"] = result["options"]["epochs"]
         seconds = {**result["seconds"], "whole job": whole - result["seconds"].get("making lists", 0)}
         seconds = {phase: seconds[phase] for phase in PHASES if phase in seconds}
         self.runs.append({"tokens": result["tokens"], "seconds": seconds, "peak_bytes": peak or None})
