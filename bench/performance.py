@@ -69,7 +69,7 @@ class Bench:
         Case("fastcbow", {**ours.options, "epochs": 1}).run(AUSTEN, self.output, variables)
 
     def in_turns(self, *cases, once=()):
-        """Run each case ROUNDS times, and keep its scores with its runs. Those in `once` run only in the middle round."""
+        """Run and score each case ROUNDS times. Those in `once` run only in the middle round."""
         for each in cases:
             if each.system == "fastcbow":
                 self.warm_up(each)
