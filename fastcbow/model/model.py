@@ -4,7 +4,7 @@ import dataclasses
 import math
 import numbers
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -15,7 +15,6 @@ from fastcbow.corpus.encoded import as_source, check_tokens, encode_temporarily,
 from fastcbow.corpus.sources import Source, SourceLike
 from fastcbow.corpus.sources.iterables import IterableSource
 from fastcbow.corpus.tokenization import Tokenization
-from fastcbow.corpus.tokenizers import LINE_BREAK, LONGEST_TOKEN
 from fastcbow.corpus.vocabulary import Indexed
 from fastcbow.network import Network
 from fastcbow.network.export import exported, is_input
@@ -29,6 +28,7 @@ from fastcbow.vectors.formats.recognising import refuse_other_than_model
 
 from .blanks import around_blank, context_of
 from .history import Epoch, as_table, from_table
+from .texts import checked_texts, tokens_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -95,9 +95,19 @@ class Model:
         """The tokens that training would make of this text, with phrases joined."""
         if not isinstance(text, str):
             raise TypeError(f"text must be a string, not {type(text).__name__}")
-        lines = filter(None, LINE_BREAK.split(text.removeprefix("\ufeff")))
-        tokens = (str(token) for line in lines for token in self.tokenization(line))
-        return [token for token in tokens if len(token.encode(errors="replace")) <= LONGEST_TOKEN]
+        return tokens_of(text, self.tokenization)
+
+    def embed(self, texts: str | Iterable[str | Iterable[str | int]]) -> np.ndarray:
+        """A float32 row of length 1 for each text or list of tokens. One string gives one vector.
+
+        It adds up the directions of the known words, of which frequent ones count for less. A text with
+        no known word gets zeros, and a warning.
+        """
+        from .embedding import embedded  # loads Numba
+
+        rows = checked_texts([texts] if isinstance(texts, str) else texts)
+        matrix = embedded(rows, self.tokenization, self.vocabulary, self.vectors)
+        return matrix[0] if isinstance(texts, str) else matrix
 
     def fill(self, text: str | Sequence[str | int], topn: int | None = 10) -> list[tuple[str, float]]:
         """The likeliest words for the blank (two or more underscores), with their probabilities."""
