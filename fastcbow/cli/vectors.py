@@ -35,13 +35,13 @@ def _together(*decorators: Decorator) -> Decorator:
 _source = click.argument("source", metavar="VECTORS")
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of a table.")
 _infer = click.option("--infer", is_flag=True, help="Give unknown words a vector from their spelling.")
-_reading = _together(
+reading_options = _together(
     click.option("--binary/--text", default=None, help="The format of VECTORS.  [default: binary for .bin]"),
     click.option("--limit", type=_POSITIVE, metavar="N", help="Read only the first N words."),
     click.option("--encoding", default="utf-8", show_default=True, help="The encoding of the words."),
     click.option("--errors", default="strict", show_default=True, help="'replace' reads damaged words."),
 )
-_ranking = _together(
+ranking_options = _together(
     click.option(
         "-n", "--topn", type=_POSITIVE, default=10, show_default=True, metavar="N", help="Words to list."
     ),
@@ -81,8 +81,8 @@ def _term(vectors: "Vectors", word: str, infer: bool) -> "str | np.ndarray":
 @click.argument("words", metavar="WORD...", nargs=-1, required=True)
 @click.option("--negative", multiple=True, metavar="WORD", help="A word to subtract. May be repeated.")
 @_infer
-@_ranking
-@_reading
+@ranking_options
+@reading_options
 def similar(
     source: str,
     words: tuple[str, ...],
@@ -109,8 +109,8 @@ def similar(
 @_source
 @click.argument("words", metavar="A B C", nargs=3)
 @click.option("--cosmul", is_flag=True, help="Rank by 3CosMul, not by the cosine with B - A + C.")
-@_ranking
-@_reading
+@ranking_options
+@reading_options
 def analogy(
     source: str,
     words: tuple[str, str, str],
@@ -173,7 +173,7 @@ def _print_scores(sources: Sequence[str], results: Sequence[Sequence["Score"]]) 
 @click.option("--set-encoding", default="utf-8", show_default=True, help="The encoding of each FILE.")
 @_infer
 @_json
-@_reading
+@reading_options
 def evaluate(
     source: str,
     files: tuple[str, ...],
@@ -226,7 +226,7 @@ def _metadata_path(output: str) -> Path:
     type=click.Choice(["text", "binary", "glove", "vocabulary", "projector"]),
     help="The format of OUTPUT.  [default: by its name]",
 )
-@_reading
+@reading_options
 def convert(source: str, output: str, to: str | None, **reading: Any) -> None:
     """Write vectors, or those of a saved model, in another format.
 
@@ -275,7 +275,7 @@ def convert(source: str, output: str, to: str | None, **reading: Any) -> None:
 )
 @click.option("--font", help="A font's name or file, for scripts that the usual font lacks.")
 @click.option("--loss", is_flag=True, help="Draw a saved model's loss by epoch, in place of words.")
-@_reading
+@reading_options
 def plot(
     source: str, words: tuple[str, ...], output: str, topn: int, font: str | None, loss: bool, **reading: Any
 ) -> None:

@@ -12,6 +12,7 @@ from fastcbow.system.files import PathLike
 from fastcbow.vectors.evaluation.scoring import Examinee, Score
 from fastcbow.vectors.formats.reading import read_vectors
 
+from .alignment import rotation
 from .evaluation import questions
 from .formats import writing
 from .geometry import highest, lengths, unit
@@ -200,6 +201,12 @@ class Vectors:
         terms = _listed(keys)
         if not terms:
             raise ValueError("give at least one word or vector")
+        if ignore_missing and isinstance(keys, str) and keys not in self:
+            warnings.warn(
+                f"{keys!r:.60} is not a word of the vocabulary, so its mean is zeros; for the vector of a text, "
+                "call model.embed(text), or give a list of words",
+                stacklevel=2,
+            )
         factors = np.ones(len(terms)) if weights is None else np.fromiter(weights, float)
         if len(factors) != len(terms) or not np.isfinite(factors).all():
             raise ValueError(f"{len(terms)} words or vectors need as many finite weights")
@@ -294,6 +301,19 @@ class Vectors:
         if unknown := [word for word in words if word not in self]:
             warnings.warn(f"left out {unknown!r:.200}: not in the vocabulary", stacklevel=3)
         return known
+
+    # Other spaces
+
+    def aligned_to(self, other: "Vectors", words: Key | Iterable[Key] | None = None) -> "Vectors":
+        """New vectors, turned onto `other` by the shared words, or by these. Lengths and cosines stay."""
+        if not isinstance(other, Vectors):
+            raise TypeError(
+                f"other must be Vectors, not {type(other).__name__}; pass model.vectors, Vectors.load(path) or "
+                "Vectors.from_gensim(keyed)"
+            )
+        asked = None if words is None else [_word(word) for word in _listed(words)]
+        matrix = self._matrix @ rotation(self, other, asked)
+        return Vectors(self.index_to_key, matrix, None if self.counts is None else self.counts.copy())
 
     # Evaluation and pictures
 
