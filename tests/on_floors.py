@@ -14,8 +14,10 @@ from pathlib import Path
 import distributed
 import numpy as np
 import pyarrow.parquet
+import sklearn.base
 
 import fastcbow
+from fastcbow.sklearn import DocumentVectorizer
 from tests.samples import PROGRAM, environment, same_weights, topic_lines, topic_purity, write_lines
 
 LINES = topic_lines(4000)
@@ -63,6 +65,15 @@ def the_quality_preset():
     assert vectors.infer("a111").any()
 
 
+def features():
+    texts = [" ".join(line) for line in LINES]
+    vectorizer = sklearn.base.clone(DocumentVectorizer(**OPTIONS))
+    assert vectorizer.fit_transform(texts).shape == (len(texts), len(vectorizer.get_feature_names_out()))
+    vectors = vectorizer.model_.vectors
+    assert np.allclose(vectors.aligned_to(vectors).vectors, vectors.vectors, atol=0.05)
+    assert len(json.loads(command("compare v.bin m --json"))) == 10
+
+
 def a_cluster():
     place = {
         "host": "127.0.0.1",
@@ -78,6 +89,6 @@ if __name__ == "__main__":
     os.environ.update(environment(no_proxy="127.0.0.1"))
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         Path("text.xz").write_bytes(lzma.compress(write_lines(Path("text"), LINES).read_bytes()))
-        for part in (the_command, other_sources, the_quality_preset, a_cluster):
+        for part in (the_command, other_sources, the_quality_preset, features, a_cluster):
             part()
             print(f"On the lowest versions: {part.__name__.replace('_', ' ')} passed.", flush=True)

@@ -1,0 +1,126 @@
+"""Texts as features, for scikit-learn's pipelines."""
+
+from __future__ import annotations
+
+import copy
+import dataclasses
+import os
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+
+try:
+    from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+    from sklearn.utils import Tags
+    from sklearn.utils.validation import check_is_fitted
+except ImportError as error:
+    raise ImportError(
+        "fastcbow.sklearn needs scikit-learn 1.6 or later; install it with: pip install 'fastcbow[sklearn]'"
+    ) from error
+
+from .api import train
+from .model import Model, load
+from .model.texts import Text, checked_texts
+from .options import Cluster, Options, Reading, Settings, checked
+from .options.signature import showing
+from .system.files import PathLike
+
+__all__ = ["DocumentVectorizer"]
+
+_GROUPS = Options, Reading, Settings, Cluster
+_OPTIONS = [field.name for group in _GROUPS for field in dataclasses.fields(group)]
+_BESIDE_A_MODEL = ("field", "workers", "progress")
+
+
+class DocumentVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """`fit` trains word vectors on texts, and `transform` gives each text a row, as `Model.embed` does."""
+
+    field: str | None
+    format: str | None
+    tokenizer: Any
+
+    @showing(*_GROUPS)  # scikit-learn takes the parameters from the signature that this shows
+    def __init__(self: Self, model: Model | PathLike | None = None, **options: object) -> None:
+        """With a trained `model`, or the path of a saved one, nothing is trained. The options are `train`'s."""
+        checked(dict.fromkeys(options), *_GROUPS)  # only the names: values are for `fit` to check
+        self.model = model
+        for name in _OPTIONS:
+            setattr(self, name, options.get(name))
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        """Train on these strings or lists of tokens, unless a model was given."""
+        texts, options = self._texts(X), {name: getattr(self, name) for name in _OPTIONS}
+        self.model_ = train(texts, **options | {"field": None}) if self.model is None else self._given_model()
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """A float32 row for each string or list of tokens."""
+        return self._fitted().embed(self._texts(X))
+
+    def fit_transform(self, X: Any, y: object = None) -> np.ndarray:
+        texts = list(self._texts(X))  # a generator can be read only once
+        return self.fit(texts).model_.embed(texts)
+
+    def _texts(self, X: Any) -> Iterator[Text]:
+        if isinstance(X, str | os.PathLike):
+            raise ValueError(
+                "X must be an iterable of texts, not one string or path; put one text in a list, and for a "
+                "corpus in files pass model=fastcbow.train(path)"
+            )
+        if self.format not in (None, "text"):
+            raise ValueError(
+                f"format={self.format!r} is for files, and X holds one text in each row; leave it out"
+            )
+        return checked_texts(X, self.field)
+
+    def _given_model(self) -> Model:
+        is_path = isinstance(self.model, str | os.PathLike)
+        for name in _OPTIONS:
+            if getattr(self, name) is not None and name not in _BESIDE_A_MODEL + ("tokenizer",) * is_path:
+                raise ValueError(
+                    f"{name} has no effect on a model that is trained already; leave it out, or pass the "
+                    "model as continue_from to train it on"
+                )
+        if isinstance(self.model, str | os.PathLike):
+            return load(self.model, self.tokenizer)
+        if not isinstance(self.model, Model):
+            raise TypeError(
+                f"model must be a fastcbow Model or the path of a saved one, not {type(self.model).__name__}"
+            )
+        return self.model
+
+    def _fitted(self) -> Model:
+        check_is_fitted(self)
+        return self.model_ if hasattr(self, "model_") else self._given_model()
+
+    @property
+    def _n_features_out(self) -> int:
+        return self._fitted().options.vector_size
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_") or self.model is not None
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+    def __sklearn_clone__(self) -> Self:
+        """Clones share a given model. Nothing here changes it, and a copy would have to export its vectors anew."""
+        bare = copy.copy(self).set_params(model=None)
+        return BaseEstimator.__sklearn_clone__(bare).set_params(model=self.model)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A model's pickle leaves its tokenizer function behind, and a pipeline cannot do without.
+        state = super().__getstate__()
+        functions = {
+            name: value.tokenization.function for name, value in state.items() if isinstance(value, Model)
+        }
+        return {**state, "_functions": functions}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, function in state.pop("_functions").items():
+            state[name].tokenization = state[name].tokenization.given(function)
+        super().__setstate__(dict.fromkeys(_OPTIONS) | state)  # an earlier release may have had fewer options
