@@ -17,6 +17,7 @@ def train(
     source: SourceLike,
     *,
     preset: Literal["classic", "fast", "quality"] | None = None,
+    architecture: Literal["cbow", "skipgram"] | None = None,
     loss: Literal["negative", "hierarchical", "softmax"] | None = None,
     vector_size: int | None = None,
     window: int | tuple[int, int] | None = None,
@@ -73,6 +74,8 @@ def train(
     Args:
         preset: A set of defaults: word2vec's, the least time to good vectors, or the best. Options that
             you give win.  [default: classic]
+        architecture: Predict a word from the mean of its context, or from each word of it alone, which
+            takes longer.  [default: cbow]
         loss: Negative sampling, hierarchical softmax, or the exact softmax over the whole vocabulary.
             [default: negative]
         vector_size: The numbers in each vector.  [default: 100]
@@ -85,7 +88,7 @@ def train(
         negative_reuse: How many examples a drawn negative serves; 1 draws each afresh, and is slower.
             [default: 16]
         ns_exponent: Negatives are drawn by count to this power.  [default: 0.75]
-        alpha: The learning rate at the start.  [default: 0.05; 0.1 for softmax]
+        alpha: The learning rate at the start.  [default: 0.05; 0.1 for softmax; 0.025 for skipgram]
         min_alpha: The learning rate at the end.  [default: 0.0001]
         gradient: Give each of C context words all of the hidden error, or 1/C of it.  [default:
             word2vec; exact for softmax]

@@ -81,6 +81,11 @@ def drawers(examples, reuse):
     return [hand[k % len(hand)] for k in range(len(examples))]
 
 
+def pairs(before, after, target, bits):
+    """Skip-gram's examples for one window: each word of it is a context of its own."""
+    return [([word], [], target, random_bits(bits + k)) for k, word in enumerate(before + after)]
+
+
 def random_bits(counter):
     """SplitMix64."""
     z = counter * 0x9E3779B97F4A7C15 % 2**64

@@ -14,6 +14,7 @@ from fastcbow.kernels.training.cbow import Cbow
 from fastcbow.kernels.training.contexts import Average, WeightedByPosition
 from fastcbow.kernels.training.examples import Text
 from fastcbow.kernels.training.randomness import stream_key
+from fastcbow.kernels.training.skipgram import SkipGram
 from fastcbow.kernels.training.state import CHUNKS, Launch, Weights, Workspace
 from fastcbow.kernels.training.worker import work
 from fastcbow.network.network import Network, initial_position_weights
@@ -84,7 +85,11 @@ class Engine:
         if places:
             norm = float(np.linalg.norm(initial_position_weights(options.window)))
             combiner = WeightedByPosition(exact, positions, options.window[0], places, self.workers > 1, norm)
-        self._architecture = Cbow(combiner)
+        self._architecture: Cbow | SkipGram = Cbow(combiner)
+        if options.architecture == "skipgram":
+            room = self.workers, self.chunk_size
+            buffers = (_for_each_worker(*room, *kind) for kind in ([np.uint32], [np.uint64], [np.int64, 3]))
+            self._architecture = SkipGram(Average(True), self.chunk_size, *buffers)
         self.weights = Weights(w_in, w_out, shortened(rates), options.weight_decay, private)
 
         length = self.chunk_size + sum(options.window) + 2
@@ -121,9 +126,8 @@ class Engine:
             raise ValueError("a chunk is outside the corpus")
         self._taken[:], self.space.totals[:] = 0, 0
         self.loss.reset()
-        reuse = (
-            self._options.negative_reuse if alphas.any() else 1
-        )  # a loss alone is measured on fresh negatives
+        # A loss alone is measured on fresh negatives.
+        reuse = self._options.negative_reuse if alphas.any() else 1
         launch = Launch(starts, self.chunk_size, alphas, key, reuse, self._taken, len(starts) + 1)
         return self.weights, self._architecture, self.loss, text, launch, self.space
 

@@ -28,13 +28,13 @@ class Team(NamedTuple):
 
 def _decisions(workers: int, examples: int, most: int) -> Decisions:
     """Room for each worker's examples, laid out as `most` decisions each, of which the first is a yes."""
-    starts = aligned_zeros(
-        (workers, examples + 2 * COUNTER_SPACING), np.int64
-    )  # kernels look a little further
+    room = examples + 2 * COUNTER_SPACING  # kernels look a little further
+    starts = aligned_zeros((workers, room), np.int64)
     starts[:] = most * np.arange(starts.size).reshape(starts.shape)
     signs, rates, steps, margins = (aligned_zeros((most * starts.size,), np.float32) for _ in range(4))
     signs[:], signs[::most], rates[:] = -1, 1, 1
-    return Decisions(aligned_zeros(signs.shape, np.uint32), signs, rates, steps, margins, starts)
+    rows = aligned_zeros(signs.shape, np.uint32)
+    return Decisions(rows, signs, rates, steps, margins, starts, np.float32(np.inf))
 
 
 def noise_table(counts: np.ndarray, exponent: float) -> np.ndarray:

@@ -25,7 +25,8 @@ def chunk_size(network: Network) -> int:
     Chunks are visited in random order, and smaller ones mix topics better, which improves the vectors.
     """
     options = network.options
-    rows = sum(options.window) + network.loss.rows_for_an_example(options, len(network.counts))
+    outputs = network.loss.rows_for_an_example(options, len(network.counts))
+    rows = sum(options.window) + outputs * options.examples_for_a_window
     # The second term bounds the memory for a chunk's decisions.
     fitting = min(2**28 // (rows * options.vector_size), 2**19 // network.loss.decisions(options))
     return 1 << min(9, max(1, fitting).bit_length() - 1)

@@ -15,6 +15,11 @@ _TOKENS_AT_ONCE = 1 << 16
 
 class Predictor:
     def __init__(self, network: Network) -> None:
+        if network.options.architecture == "skipgram":
+            raise ValueError(
+                "fill, perplexity and the exact loss predict a word from its whole context, which a model with "
+                "architecture='skipgram' has not learnt; train with architecture='cbow'"
+            )
         self._network = network
         self._log_keep = np.log(keep_probabilities(network.counts, network.options.sample)).astype(
             np.float32

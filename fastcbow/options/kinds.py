@@ -16,6 +16,14 @@ _OTHER_NAMES = {
     "ws": "window", "thread": "workers", "threads": "workers", "n_jobs": "workers", "hs": "loss",
     "neg": "negative", "max_vocab_size": "max_final_vocab",
 }  # fmt: skip
+_OTHER_WAYS = {
+    **dict.fromkeys(("sg", "model"), "for skip-gram, pass architecture='skipgram'"),
+    **dict.fromkeys(
+        ("minn", "maxn", "min_n", "max_n", "bucket"),
+        "no subwords are trained: vectors.infer(words) gives unknown words a vector from their spelling, "
+        "and preset='quality' uses spelling for the known ones",
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -152,7 +160,7 @@ def checked(given: Mapping[str, Any], *groups: type) -> list[dict[str, Any]]:
         if name not in fields:
             near = difflib.get_close_matches(_OTHER_NAMES.get(name, name), fields, 1)
             hint = f"did you mean {near[0]!r}?" if near else f"the options are {', '.join(fields)}"
-            raise TypeError(f"there is no option {name!r}; {hint}")
+            raise TypeError(f"there is no option {name!r}; {_OTHER_WAYS.get(name, hint)}")
         if value is not None:
             group, field = fields[name]
             kind = field.metadata["kind"]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from .kinds import FLAG, WINDOW, as_stored, choice, option, real, whole
 
-SOFTMAX_ALPHA = 0.1
+SOFTMAX_ALPHA, SKIPGRAM_ALPHA = 0.1, 0.025
 
 
 # fmt: off
@@ -14,6 +14,8 @@ class Options:
 
     preset: str = option("classic", choice("classic", "fast", "quality"),
         "A set of defaults: word2vec's, the least time to good vectors, or the best. Options that you give win.")
+    architecture: str = option("cbow", choice("cbow", "skipgram"),
+        "Predict a word from the mean of its context, or from each word of it alone, which takes longer.")
     loss: str = option("negative", choice("negative", "hierarchical", "softmax"),
         "Negative sampling, hierarchical softmax, or the exact softmax over the whole vocabulary.")
     vector_size: int = option(100, whole(1, 4096), "The numbers in each vector.")
@@ -27,7 +29,7 @@ class Options:
         "How many examples a drawn negative serves; 1 draws each afresh, and is slower.", formerly=1)
     ns_exponent: float = option(0.75, real(-4, 4), "Negatives are drawn by count to this power.")
     alpha: float = option(0.05, real(0, 1e12, zero=False), "The learning rate at the start.",
-        f"0.05; {SOFTMAX_ALPHA} for softmax")
+        f"0.05; {SOFTMAX_ALPHA} for softmax; {SKIPGRAM_ALPHA} for skipgram")
     min_alpha: float = option(1e-4, real(0, 1e12), "The learning rate at the end.")
     gradient: str = option("word2vec", choice("word2vec", "exact"),
         "Give each of C context words all of the hidden error, or 1/C of it.", "word2vec; exact for softmax")
@@ -45,6 +47,11 @@ class Options:
         "The vectors: W; the sum of W and W', centred; or the main axes of the two side by side.")
     spelling: float = option(0.0, real(0, 10),
         "How far the exported vectors lean towards words that share parts of their spelling.")
+
+    @property
+    def examples_for_a_window(self) -> int:
+        """At the most."""
+        return sum(self.window) if self.architecture == "skipgram" else 1
 
     def __setstate__(self, state: dict[str, object]) -> None:
         vars(self).update(as_stored(state, Options, "this pickle"))

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-from .model import SOFTMAX_ALPHA, Options
+from .model import SKIPGRAM_ALPHA, SOFTMAX_ALPHA, Options
 
 # fmt: off
 _QUALITY = {
@@ -34,6 +34,8 @@ def _defaults(given: Mapping[str, Any], freezes: bool) -> Options:
     defaults, loss = dict(PRESETS[given.get("preset", "classic")]), given.get("loss", "negative")
     if loss == "softmax":
         defaults |= {"alpha": SOFTMAX_ALPHA, "gradient": "exact"}
+    if given.get("architecture") == "skipgram":
+        defaults |= {"alpha": SKIPGRAM_ALPHA, "position_weights": False}
     if loss != "negative":
         defaults |= {"score_offset": 0.0}
     if loss == "hierarchical" or freezes:
@@ -60,6 +62,8 @@ def resolve(given: Mapping[str, Any], inherited: Options | None = None, freezes:
         raise ValueError(
             f"export={options.export!r} means nothing under hierarchical softmax, where W' belongs to a tree"
         )
+    if options.position_weights and options.architecture == "skipgram":
+        raise ValueError("position_weights belong to architecture='cbow': skip-gram has no context to weight")
     if options.position_weights and sum(options.window) > MOST_POSITIONS:
         raise ValueError(
             f"with position_weights, the window may have at most {MOST_POSITIONS:,} places in all"

@@ -21,7 +21,7 @@ from fastcbow.options import Options, Reading, Settings, resolve
 from fastcbow.system import storage
 from fastcbow.vectors import Vectors
 
-_FIXED_BY_A_MODEL = ("preset", "loss", "vector_size", "position_weights", "score_offset")
+_FIXED_BY_A_MODEL = ("preset", "architecture", "loss", "vector_size", "position_weights", "score_offset")
 
 
 def _frozen_words(frozen: object, known: list[str] | None) -> list[str]:

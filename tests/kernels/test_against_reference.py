@@ -14,7 +14,7 @@ from fastcbow.training.starting import Start
 from tests import reference
 from tests.samples import LOSSES, zipf_lines
 
-KEY = 12345
+KEY, BATCH = 12345, 2048
 
 
 class Pair:
@@ -33,7 +33,7 @@ class Pair:
         )
         self.model.network.w_positions *= random.uniform(0.5, 1, self.model.network.w_positions.shape)
         self.positions = self.model.network.w_positions.astype(float)
-        self.engine = Engine(self.model.network, threads, len(corpus.tokens), chunk=2048)
+        self.engine = Engine(self.model.network, threads, len(corpus.tokens), chunk=BATCH)
         self.text = self.engine.text(text)
         ids = [[vocabulary.index(word) if word in vocabulary else None for word in line] for line in lines]
         keep = keep_probabilities(vocabulary.counts, options.sample)
@@ -58,7 +58,8 @@ class Pair:
         cost = reference.step(
             self.w_in, self.w_out, before + after, loss, alpha, exact, *more, rates=self.rates
         )
-        self.w_in[target] *= 1 - alpha * self.options.weight_decay
+        decaying = before[0] if self.options.architecture == "skipgram" else target
+        self.w_in[decaying] *= 1 - alpha * self.options.weight_decay
         return cost
 
     def check(self, chunks, chunk_size, alphas):
@@ -67,10 +68,14 @@ class Pair:
         for number, chunk in enumerate(chunks):
             inside = [example for example in self.examples if example[0] // chunk_size == chunk]
             rates = np.linspace(alphas[number], alphas[number + 1], len(inside), endpoint=False)
-            drawers = reference.drawers(inside, self.options.negative_reuse)
-            costs += [
-                self.step(*e[1:], d[-1], alpha) for e, d, alpha in zip(inside, drawers, rates, strict=True)
-            ]
+            examples = [(*example[1:], alpha) for example, alpha in zip(inside, rates, strict=True)]
+            if self.options.architecture == "skipgram":
+                examples = [
+                    (*pair, alpha) for *window, alpha in examples for pair in reference.pairs(*window)
+                ]
+            for batch in (examples[k : k + BATCH] for k in range(0, len(examples), BATCH)):
+                drawers = reference.drawers(batch, self.options.negative_reuse)
+                costs += [self.step(*e[:4], d[3], e[4]) for e, d in zip(batch, drawers, strict=True)]
             if self.options.position_weights:
                 norm = np.linalg.norm(initial_position_weights(self.options.window))
                 self.positions *= norm / np.linalg.norm(self.positions, axis=0)
@@ -100,6 +105,21 @@ def test_step_by_step(loss, gradient, preset):
 @pytest.mark.parametrize("loss", LOSSES)
 def test_vector_sizes(loss, size):
     Pair(zipf_lines(400, 50), loss=loss, vector_size=size).check_in_chunks(64, alpha=0.05 / size**0.5)
+
+
+@pytest.mark.parametrize("preset", ["classic", "quality"])
+@pytest.mark.parametrize("loss", LOSSES)
+def test_skipgram(loss, preset):
+    pair = Pair(zipf_lines(300, 40), architecture="skipgram", loss=loss, preset=preset, vector_size=10)
+    pair.check_in_chunks(7, alpha=0.02)
+
+
+@pytest.mark.parametrize("window", [(40, 40), (0, 9)])
+def test_skipgram_carries_a_window_from_one_batch_to_the_next(window):
+    lines = [[word for line in zipf_lines(800, 60) for word in line]]
+    pair = Pair(lines, architecture="skipgram", window=window, vector_size=10)
+    assert sum(len(before + after) for _, before, after, _, _ in pair.examples) > BATCH
+    pair.check_in_chunks(BATCH, alpha=0.002)
 
 
 @pytest.mark.parametrize(("size", "window"), [(100, (8, 8)), (5, (0, 3)), (5, (4, 1))])
@@ -176,7 +196,9 @@ def test_softmax_on_several_threads_is_still_plain_sgd(threads, monkeypatch):
     pair.check_in_chunks(100)
 
 
-@pytest.mark.parametrize("kind", [{}, {"loss": "hierarchical"}, {"preset": "quality"}], ids=str)
+@pytest.mark.parametrize(
+    "kind", [{}, {"loss": "hierarchical"}, {"preset": "quality"}, {"architecture": "skipgram"}], ids=str
+)
 def test_private_rows_lose_no_update(kind, monkeypatch):
     monkeypatch.setattr(engine_module, "_CHUNKS_FOR_A_WORKER", 0.01)
     monkeypatch.setattr(engine_module, "_UPDATES_FOR_A_PRIVATE_ROW", 50)

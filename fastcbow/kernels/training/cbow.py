@@ -16,7 +16,7 @@ from .state import Chunk, Weights
 class Cbow(NamedTuple):
     combiner: Average | WeightedByPosition
 
-    def train_on(self, weights: Weights, loss: Any, chunk: Chunk, reach: int) -> float:
+    def train_on(self, weights: Weights, loss: Any, chunk: Chunk, reach: int) -> tuple[float, int]:
         w_in, w_out = weights.w_in, weights.w_out
         hidden, correction = new_row(w_in), new_row(w_in)  # h, and -alpha W'e
         plan(loss, chunk)
@@ -32,4 +32,4 @@ class Cbow(NamedTuple):
             if weights.decay > 0 and chunk.rates[target] != 0:
                 own = row(w_in, chunk.rows[target])
                 multiply(own, own, 1 - alpha * weights.decay)
-        return total_loss(loss, chunk)
+        return total_loss(loss, chunk), chunk.size

@@ -26,6 +26,7 @@ class Decisions(NamedTuple):
     steps: np.ndarray  # float32: alpha * (label - sigmoid(u))
     margins: np.ndarray  # float32: u times the sign
     starts: np.ndarray  # int64, a row for each worker: where each example's decisions start
+    limit: np.float32  # a decision whose score is further from 0 is skipped
 
 
 @emitted(types.void)
@@ -38,7 +39,7 @@ def _score_group(
     The scores are summed together, and never leave the registers.
     """
     builder, (start, at, stop) = emit.builder, map(emit.cast, emit.fields(span))
-    ids, signs, _, steps, margins, _ = emit.fields(decisions)
+    ids, signs, _, steps, margins, _, limit = emit.fields(decisions)
     rows = [listed_row(emit, w_out, ids, builder.add(at, I64(k))) for k in range(GROUP)]
     products = [Sum(emit, w_out.type.lanes) for _ in rows]
     for tile in tiles(emit, w_out.type):
@@ -57,6 +58,7 @@ def _score_group(
     first = emit.spread(builder.load(emit.element(ids, start)), LANES)
     own = emit.spread(builder.load(emit.element(signs, start)), LANES)
     sign = numbers.select("==", first, own.select("==", sign, sign, 0), sign)
+    sign = abs(scores).select(">", emit.spread(limit, LANES), 0, sign)
 
     half = emit.spread(alpha, LANES) * 0.5  # sigmoid(u) = (1 + tanh(u / 2)) / 2
     (half * sign - half * abs(sign) * tanh(scores * 0.5)).store(emit.element(steps, at))
@@ -68,7 +70,7 @@ def decide(
     decisions: Decisions, w_out: Matrix, worker: int, example: int, hidden: Row, alpha: float, offset: np.float32,
     correction: Row,
 ) -> None:  # fmt: skip
-    rows, _, rates, steps, _, starts = decisions
+    rows, _, rates, steps, _, starts, _ = decisions
     start, stop = starts[u64(worker), u64(example)], starts[u64(worker), u64(example + 1)]
     at = start
     while at < stop:

@@ -47,7 +47,7 @@ class NegativeSampling(NamedTuple):
         """Nothing lasts from one launch to the next."""
 
     def plan(self, chunk: Chunk) -> None:
-        rows, _, rates, _, _, starts = self.decisions
+        rows, _, rates, _, _, starts, _ = self.decisions
         first, each = starts[chunk.worker, 0], self.negatives + 1
         period = min(chunk.size, max(_LEAST_PERIOD, -(-chunk.size // chunk.reuse)))
         for example in range(period):
@@ -85,7 +85,7 @@ class HierarchicalSoftmax(NamedTuple):
         """Nothing lasts from one launch to the next."""
 
     def plan(self, chunk: Chunk) -> None:
-        rows, signs, _, _, _, starts = self.decisions
+        rows, signs, _, _, _, starts, _ = self.decisions
         words, windows, at = chunk.examples.words, chunk.examples.windows, starts[chunk.worker, 0]
         for example in range(chunk.size):
             prefetch_element(self.paths, self.path_starts[words[u64(windows[u64(example), 1])]])

@@ -26,7 +26,7 @@ def _method(declaration: Callable[..., Any]) -> Any:
 
 @_method
 def train_on(architecture: Any, weights: Weights, loss: Any, chunk: Chunk, reach: int) -> Any:
-    """Train on a chunk's examples, whose windows go `reach` to the right, and return the sum of their losses."""
+    """Train on a chunk's windows, which go `reach` to the right. Returns the sum of losses, and how many."""
 
 
 @_method

@@ -62,18 +62,18 @@ def _work(
         for place in range(filled):
             word = min(examples.words[u64(place)], text.words - 1)
             rows[u64(place)], rates[u64(place)] = own_row(private, word), entry(weights.rates, word)
-        for place in range(
-            min(filled, text.left + text.right + LOOK_AHEAD + 1)
-        ):  # the architecture asks for the others
+        # The architecture asks for the later rows.
+        for place in range(min(filled, text.left + text.right + LOOK_AHEAD + 1)):
             prefetch(w_in, rows[u64(place)])
 
         alpha = launch.alphas[number]
         slope = (launch.alphas[number + 1] - alpha) / count
         chunk = Chunk(worker, private, examples, count, launch.reuse, rows, rates, filled - 1, alpha, slope)
-        totals[LOSS] += train_on(architecture, weights, loss, chunk, text.right)
+        cost, trained = train_on(architecture, weights, loss, chunk, text.right)
         if alpha > 0:
             settle(architecture.combiner, worker)
-        totals[EXAMPLES] += count
+        totals[LOSS] += cost
+        totals[EXAMPLES] += trained
         totals[WORDS] += known
         totals[CHUNKS] += 1
     finish(loss, w_out, worker)
