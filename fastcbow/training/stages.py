@@ -78,6 +78,7 @@ def fit(job: Job, run: Prepared, backend: Backend, checkpoints: Checkpoints | No
     network.w_in = network.w_in.copy()
     network.w_out = network.w_out.copy()
     network.w_positions = network.w_positions.copy()
+    job.start.restore_signs(run.model)
     warn_of_collapse(network)
     result.seconds["training"] = time.perf_counter() - started - result.seconds["preparing"]
     return result

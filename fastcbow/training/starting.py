@@ -100,6 +100,18 @@ class Start:
             )
         return ids[ids < len(vocabulary)]
 
+    def restore_signs(self, model: Model) -> None:
+        """Frozen rows train at the rate 0, which keeps every bit except the sign of a -0.0."""
+        if not (words := [word for word in self._frozen if word in model.vocabulary]):
+            return
+        if self._vectors is not None:
+            given = self._vectors[words]
+        elif self._parent is not None:
+            given = self._parent.network.w_in[self._parent.vocabulary.ids(words)]
+        rows, columns = np.nonzero(given == 0)
+        model.network.w_in[model.vocabulary.ids(words)[rows], columns] = given[rows, columns]
+        model.weights_changed()
+
     def model(self, corpus: Corpus, options: Options) -> tuple[Model, Indexed]:
         """The model before training, and the corpus as its words."""
         if self._parent is not None:
