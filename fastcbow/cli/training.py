@@ -138,9 +138,11 @@ def train(
     with _stopping_on_signals(lambda: _kept(outputs, options["checkpoint"])):
         outputs.check(corpus)
         from fastcbow.api import run
+        from fastcbow.engine.threads import numbas_pool
         from fastcbow.vectors.formats.writing import check_exportable
 
-        result = run(source_of(corpus), options, check_exportable if output else None)
+        with numbas_pool():
+            result = run(source_of(corpus), options, check_exportable if output else None)
         started = time.perf_counter()
         outputs.write(result.model, lambda: _report(result, time.perf_counter() - started))
     _summarise(_report(result, time.perf_counter() - started), outputs)

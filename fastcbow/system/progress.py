@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from datetime import timedelta
@@ -31,10 +32,11 @@ class Progress(contextlib.AbstractContextManager["Progress"]):
         if _shows_bars(progress):
             from tqdm import tqdm
 
-            # tqdm's monitor thread would outlive the bar.
-            unmonitored: Any = type("Bar", (tqdm,), {"monitor_interval": 0})
+            # tqdm's monitor thread would outlive the bar, and its own lock fixes multiprocessing's start method.
+            bar: Any = type("Bar", (tqdm,), {"monitor_interval": 0})
+            bar.set_lock(threading.RLock())
             layout = _BAR if total else _COUNTER
-            self._bar = unmonitored(
+            self._bar = bar(
                 desc=phase, total=total, initial=done, bar_format=layout, miniters=0, dynamic_ncols=True
             )
 

@@ -24,8 +24,10 @@ class _Clock:
 
 def _fastcbow(source: str | list[list[str]], output: str, options: dict[str, Any], clock: _Clock) -> int:
     from fastcbow.api import run
+    from fastcbow.engine.threads import numbas_pool
 
-    result = run(source, {**options, "progress": False})
+    with numbas_pool():  # as the command does
+        result = run(source, {**options, "progress": False})
     clock.lap("training")
     clock.seconds |= result.seconds
     options["epochs"] = result.model.options.epochs
