@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import fastcbow
+from fastcbow.options.presets import PRESETS
 from tests.samples import topic_lines, topic_purity
 
 OPTIONS = {"preset": "quality", "vector_size": 16, "sample": 0}
@@ -21,7 +22,7 @@ def test_the_preset_works_with_each_loss_and_is_stored_resolved(tmp_path, loss):
     model = fastcbow.train(topic_lines(1500), loss=loss, epochs=3, checkpoint=tmp_path, **OPTIONS)
     model.save(tmp_path / "m")
     assert topic_purity(model.vectors) == 1
-    assert (model.options.epochs, model.options.window) == (3, (8, 8))
+    assert (model.options.epochs, model.options.window) == (3, PRESETS["quality"]["window"])
     for path in (tmp_path / "m", tmp_path / "checkpoint.safetensors"):
         assert fastcbow.load(path).options == model.options
         assert np.array_equal(fastcbow.Vectors.load(path).vectors, model.vectors.vectors)

@@ -144,7 +144,7 @@ def test_plot_draws_the_loss_of_a_saved_model():
         ("evaluate v.txt pairs.csv --set-encoding klingon", "klingon"),
         ("convert v.txt v.vocab", "no word counts"),
         ("convert v.txt nowhere/v.bin", "its folder does not exist"),
-        ("plot v.txt --loss -o loss.png", "not a fastcbow model"),
+        ("plot v.txt --loss -o loss.png", "holds word vectors, not a whole model"),
         ("plot v.txt man -o map.doc", ".png"),
     ],
 )

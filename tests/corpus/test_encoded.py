@@ -70,7 +70,7 @@ def test_damaged_tokens_never_reach_a_kernel(tmp_path, damage):
 
 
 def test_scratch_is_clean_after_success_and_after_an_error(tmp_path):
-    fastcbow.train(LINES, scratch=tmp_path, vector_size=8)
+    fastcbow.train(LINES, scratch=tmp_path, vector_size=8, min_count=20)
     with pytest.raises(ValueError, match="missing value"):
         fastcbow.train([*LINES, None], scratch=tmp_path)
     assert not list(tmp_path.iterdir())

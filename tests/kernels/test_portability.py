@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import os
 import platform
+import re
 import shutil
 import signal
 import subprocess
@@ -52,8 +53,8 @@ def test_the_cache_is_used_and_never_stale(installed):
     assert run_python(COMPILES, changed).startswith("False")
     assert list(installed.rglob("*.nbc"))
     callee = installed / "kernels" / "simd" / "activations.py"
-    callee.write_text(callee.read_text().replace("(margin)))).reduce()", "(margin))) * 2).reduce()"))
-    assert float(run_python(COMPILES, "{}").split()[1]) == pytest.approx(2 * float(loss), rel=0.05)
+    callee.write_text(re.sub(r"return (.*_log1p.*)\.reduce", r"return (\1 * 2).reduce", callee.read_text()))
+    assert float(run_python(COMPILES, "{}").split()[1]) == pytest.approx(2 * float(loss), rel=1e-6)
 
 
 def test_a_damaged_cache_is_a_miss(tmp_path):

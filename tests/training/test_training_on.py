@@ -27,7 +27,7 @@ def test_new_words_are_added_and_counts_merged(old, tmp_path):
     assert model.vocabulary.counts.tolist() == both.counts.tolist()
     assert all(model.vocabulary.counts[model.vocabulary.index(w)] == both.counts[both.index(w)] for w in both)
     assert topic_purity(model.vectors) == 1
-    assert [record.epoch for record in model.history] == list(range(1, 11))
+    assert [record.epoch for record in model.history] == list(range(1, 2 * old.options.epochs + 1))
     model.save(tmp_path / "new")
     assert fastcbow.load(tmp_path / "new").fill("d1 __ d2")[0][0][0] == "d"
 
