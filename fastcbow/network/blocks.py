@@ -1,6 +1,8 @@
 """Work on a large matrix piece by piece, so that it is never copied whole."""
 
-from collections.abc import Callable, Iterable
+import contextlib
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -13,6 +15,7 @@ Result = TypeVar("Result")
 
 BLOCK_FLOATS = 1 << 18
 _MOST_THREADS = 4  # each holds working memory, and more would wait for the memory bus
+_blas_setting = threading.Lock()  # it belongs to the whole process
 
 
 def row_blocks(rows: int, columns: int) -> list[slice]:
@@ -29,6 +32,15 @@ def on_threads(
 ) -> list[Result]:
     with ThreadPoolExecutor(min(thread_count(), most)) as pool:
         return list(pool.map(work, pieces))
+
+
+@contextlib.contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """The last bits of a product depend on how many threads BLAS shares it among."""
+    from threadpoolctl import threadpool_limits
+
+    with _blas_setting, threadpool_limits(1, "blas"):
+        yield
 
 
 def squares(rows: np.ndarray) -> np.ndarray:

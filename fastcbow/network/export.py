@@ -4,7 +4,7 @@ import numpy as np
 
 from fastcbow.options import Options
 
-from .blocks import mean_row, normalise, row_blocks, squares, thread_count
+from .blocks import mean_row, normalise, one_blas_thread, row_blocks, squares, thread_count
 from .network import Network
 
 _SUM_OUTPUT_SHARE = 2  # W' against W, when both have the same spread
@@ -67,6 +67,7 @@ def _summed(network: Network) -> np.ndarray:
     return vectors
 
 
+@one_blas_thread()
 def _reduced(network: Network) -> np.ndarray:
     """The rows of W and W' side by side, on their main axes, with length 1. The frequency's column is zero."""
     words, size = network.w_in.shape
