@@ -51,6 +51,7 @@ def train(
     errors: str | None = None,
     workers: int | None = None,
     progress: bool | None = None,
+    deterministic: bool | None = None,
     scratch: PathLike | None = None,
     checkpoint: PathLike | None = None,
     checkpoint_every: float | None = None,
@@ -118,6 +119,8 @@ def train(
         errors: What to do with undecodable bytes: strict, replace or ignore.  [default: strict]
         workers: Threads.  [default: the usable cores]
         progress: Show progress bars.  [default: on a terminal]
+        deterministic: The same seed and workers (then 4 by default) give the same bits. Each worker
+            holds a copy of the weights.
         scratch: Where the encoded corpus lies during the run: 4 bytes a token.  [default: the system's
             temporary folder]
         checkpoint: A folder for checkpoints and the encoded corpus.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import importlib.util
 from collections.abc import Mapping
 
@@ -38,9 +37,9 @@ def run(source: SourceLike, options: Mapping[str, object], check_words: WordChec
         raise ImportError(
             "training on a cluster needs Dask; install it with: pip install 'fastcbow[cluster]'"
         )
-    job = Job(source, given, reading, Settings(**settings))
+    job = Job(source, given, reading, Settings(**settings), Cluster(**cluster))
     if not cluster:
         return carry_out(job, local_backend, check_words)
     from .cluster import cluster_backend
 
-    return carry_out(job, functools.partial(cluster_backend, Cluster(**cluster)), check_words)
+    return carry_out(job, cluster_backend, check_words)

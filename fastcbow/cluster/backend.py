@@ -7,7 +7,6 @@ from pathlib import Path
 
 from fastcbow.corpus import Corpus
 from fastcbow.corpus.sources import Source
-from fastcbow.options import Cluster
 from fastcbow.training.backend import Backend, Prepared, Trainer
 from fastcbow.training.job import Job
 
@@ -36,7 +35,6 @@ def _files_for_workers(source: Corpus | Source) -> list[str]:
 class ClusterBackend:
     job: Job
     workers: Workers
-    round_tokens: int | None
 
     def encode(self, source: Source, folder: Path | None) -> Corpus:
         destination = folder or self.workers.folder / "corpus"
@@ -47,16 +45,19 @@ class ClusterBackend:
             reading.check_tokens(self.workers, corpus)
 
     def trainer(self, run: Prepared) -> Trainer:
-        return ClusterTrainer(self.workers, run, self.job.how, self.round_tokens)
+        job = self.job
+        how = dataclasses.replace(job.how, workers=1) if job.settings.deterministic else job.how
+        return ClusterTrainer(self.workers, run, how, job.cluster.round_tokens)
 
 
 @contextlib.contextmanager
-def cluster_backend(cluster: Cluster, job: Job) -> Iterator[Backend]:
+def cluster_backend(job: Job) -> Iterator[Backend]:
+    cluster = job.cluster
     assert cluster.client is not None
     files, resumable = _files_for_workers(job.source), job.settings.checkpoint is not None
     with connected(cluster.client, resumable) as client, working_folder(job.settings) as folder:
         workers = Workers(client, folder, files, cluster.replicas)
         try:
-            yield ClusterBackend(job, workers, cluster.round_tokens)
+            yield ClusterBackend(job, workers)
         finally:
             workers.release()

@@ -88,8 +88,7 @@ def _hierarchical_softmax(network: Network, chunk_size: int, workers: int, threa
 
 def _softmax(network: Network, chunk_size: int, workers: int, threads: int) -> Team:
     words, size = network.w_in.shape
-    # Threads meet after every example, so one without a core of its own would stall the rest.
-    shards = max(1, min(threads, usable_cores(), words * size // _FLOATS_FOR_A_SHARD))
+    shards = max(1, min(threads, words * size // _FLOATS_FOR_A_SHARD))
     blocks = -(-words // EXP_LANES)
     starts = [blocks * shard // shards * EXP_LANES for shard in range(shards)]
     scores = aligned_zeros((blocks * EXP_LANES,), np.float32)
@@ -103,7 +102,8 @@ def _softmax(network: Network, chunk_size: int, workers: int, threads: int) -> T
         counters=aligned_zeros(groups, np.int64),
         numbers=aligned_zeros(groups, np.float64),
     )
-    return Team(loss, 1, shards)
+    # Threads meet after every example, so one without a core would stall the rest. Only the shards decide the bits.
+    return Team(loss, 1, min(shards, usable_cores()))
 
 
 # Each takes a chunk's size, the workers that the corpus has enough chunks for, and the threads that were asked for.

@@ -6,9 +6,11 @@ from fastcbow.network.export import export_bytes
 from fastcbow.options import Options
 from fastcbow.system.machine import usable_memory
 
+_TABLE_BYTES, _PATH_BYTES = 12, 128  # for a word in an engine: its rates, or those and its path in the tree
 
-def check_memory(words: int, options: Options) -> None:
-    """W and W', and what exporting takes."""
+
+def check_memory(words: int, options: Options, replicas: int = 0) -> None:
+    """W and W', what exporting takes, and the copies of a deterministic run."""
     size = options.vector_size
     weights = 4 * words * padded_width(size)
     needed, usable = 2 * weights + max(weights, export_bytes(words, options)), usable_memory()
@@ -16,6 +18,13 @@ def check_memory(words: int, options: Options) -> None:
         raise MemoryError(
             f"{words:,} words of size {size:,} need {needed / 1e9:,.1f} GB of memory, and there are "
             f"{usable / 1e9:,.1f} GB; raise min_count, or lower max_final_vocab or vector_size"
+        )
+    each = 2 * weights + words * (_PATH_BYTES if options.loss == "hierarchical" else _TABLE_BYTES)
+    if needed + replicas * each > usable:
+        raise MemoryError(
+            f"{replicas} deterministic workers need {each / 1e9:,.2f} GB of memory each, beside "
+            f"{needed / 1e9:,.1f} GB for the model, and there are {usable / 1e9:,.1f} GB; lower workers to "
+            f"{max(1, int((usable - needed) // each))}, or raise min_count"
         )
 
 

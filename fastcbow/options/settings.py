@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 class Settings:
     """How one run is carried out."""
 
+    deterministic: bool = option(False, FLAG,
+        "The same seed and workers (then 4 by default) give the same bits. Each worker holds a copy of the weights.")
     scratch: PathLike | None = option(None, FOLDER, "Where the encoded corpus lies during the run: 4 bytes a token.",
         "the system's temporary folder")
     checkpoint: PathLike | None = option(None, FOLDER, "A folder for checkpoints and the encoded corpus.")

@@ -21,6 +21,7 @@ from fastcbow.system.signals import uninterrupted
 from .first_run import compiling_ahead
 from .job import Job
 from .position import Position
+from .replicas import ReplicaTrainer, useful_replicas
 
 
 @dataclasses.dataclass
@@ -60,16 +61,15 @@ class Backend(Protocol):
 
 
 class LocalTrainer:
-    def __init__(self, run: Prepared, job: Job, wait_for_kernel: Callable[[], None]) -> None:
+    def __init__(self, run: Prepared, threads: int) -> None:
         network = run.model.network
-        self._engine = Engine(
-            network, job.how.threads, len(run.text.tokens), run.frozen, run.position.chunk_size
-        )
+        self._engine = Engine(network, threads, len(run.text.tokens), run.frozen, run.position.chunk_size)
         network.matrices = self._engine.matrices
         self._text, self.threads = self._engine.text(run.text), self._engine.threads
         self.details: dict[str, object] = {}
-        with announcing_compiles("the training kernel", job.how.progress):
-            self._engine.compile(self._text, wait_for_kernel)
+
+    def compile(self, meanwhile: Callable[[], None]) -> None:
+        self._engine.compile(self._text, meanwhile)
 
     def steps(self, position: Position) -> Iterator[None]:
         for chunks in self._engine.slices(position.remaining()):
@@ -102,7 +102,19 @@ class LocalBackend:
         check_tokens(corpus)
 
     def trainer(self, run: Prepared) -> Trainer:
-        return LocalTrainer(run, self.job, self.wait_for_kernel)
+        trainer = self._chosen(run)
+        with announcing_compiles("the training kernel", self.job.how.progress):
+            trainer.compile(self.wait_for_kernel)
+        return trainer
+
+    def _chosen(self, run: Prepared) -> LocalTrainer | ReplicaTrainer:
+        network, workers = run.model.network, self.job.workers
+        # The exact softmax's threads share each example, and so repeat as they are.
+        if not self.job.settings.deterministic or network.options.loss == "softmax":
+            return LocalTrainer(run, workers)
+        if (replicas := useful_replicas(workers, run.position)) == 1:
+            return LocalTrainer(run, 1)
+        return ReplicaTrainer(network, run.text, run.frozen, run.position.chunk_size, replicas)
 
 
 @contextlib.contextmanager

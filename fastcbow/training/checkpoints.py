@@ -61,11 +61,13 @@ def _differences(old: dict[str, object], new: dict[str, object]) -> Iterator[str
 
 
 class Checkpoints:
-    """`starting` names what the run starts from, beside its corpus and options."""
+    """`starting` names what the run starts from, beside its corpus and options. `division` is the job's."""
 
-    def __init__(self, folder: Path, resume: bool, starting: dict[str, object]) -> None:
+    def __init__(
+        self, folder: Path, resume: bool, starting: dict[str, object], division: dict[str, object] | None
+    ) -> None:
         self.folder, self.corpus_folder, self._starting = folder, folder / "corpus", starting
-        self._resume, self._stored = resume, None
+        self._resume, self._division, self._stored = resume, division, None
         if (folder / STATE).exists():
             if not resume:
                 raise FileExistsError(
@@ -93,6 +95,12 @@ class Checkpoints:
                 if header["starting"][name] != now
             )
             self._refuse(itertools.chain(_differences(old, new), changed))
+
+    def check_division(self) -> None:
+        if self._stored:
+            old, new = self._stored.header.get("division"), self._division
+            self._refuse(_differences({"deterministic": bool(old)}, {"deterministic": bool(new)}))
+            self._refuse(_differences(old or {}, new or {}))
 
     def kept_corpus(self, source: Source, how: Reading) -> Corpus | None:
         """The corpus of an earlier run, if it is this source's."""
@@ -140,7 +148,7 @@ class Checkpoints:
             "seconds": position.seconds,
             "stopped": position.stopped,
         }
-        header |= {"corpus": self._corpus, "starting": self._starting}
+        header |= {"corpus": self._corpus, "starting": self._starting, "division": self._division}
         storage.write(
             self.folder / STATE, "checkpoint", header, {**tensors, "chunks_done": np.packbits(position.done)}
         )
@@ -153,6 +161,7 @@ def checkpoints_of(job: Job) -> Iterator[Checkpoints | None]:
         yield None
         return
     with locked(job.settings.checkpoint) as folder:
-        checkpoints = Checkpoints(folder, job.settings.resume, job.start.fingerprint())
+        checkpoints = Checkpoints(folder, job.settings.resume, job.start.fingerprint(), job.division())
         checkpoints.check_options(job.options, job.given)
+        checkpoints.check_division()
         yield checkpoints

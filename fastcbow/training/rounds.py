@@ -1,6 +1,7 @@
 """Training in rounds: which chunks each replica of a network learns between two merges."""
 
 import dataclasses
+import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -14,6 +15,10 @@ _MOST_CHUNKS = 1 << 19  # for a replica in a round, which bounds what a fault ca
 # A replica finishes one section of its share before it starts the next, so it needs no more of the corpus in
 # memory. A section is blocks from all over the share, to mix topics; systems read and map 2 MB at a time.
 _BLOCK_TOKENS, _BLOCKS_IN_A_SECTION = 1 << 19, 16
+
+_FIRST_LENGTH, _LAST_LENGTH = 0.1, 3  # of growing rounds, against the usual one
+# With this many tokens for each replica, a merge in memory takes a few hundredths of a round's time.
+_AMPLE_TOKENS_FOR_A_WORD, _AMPLE_TOKENS = 8, 1 << 17
 
 
 def rounds_in_an_epoch(replicas: int) -> int:
@@ -76,6 +81,23 @@ class Schedule:
                 engine.launch(text, chunks, alphas[: len(chunks) + 1], lesson.key, totals)
                 alphas = alphas[len(chunks) :]
                 yield
+
+
+def growing_rounds(position: Position, replicas: int, words: int) -> Iterator[list[Lesson]]:
+    """As `Schedule.rounds`, for replicas in one process, which all see the whole corpus and merge cheaply.
+
+    They meet most often at first, when the learning rate is high and each would find directions of its own.
+    """
+    epochs = position.options.epochs
+    rounds = round(25 * replicas ** (1 / 3) * epochs**0.5)  # about so many in the run, found by measurement
+    usual = epochs * len(position.done) / (replicas * rounds)  # in chunks
+    ample = max(_AMPLE_TOKENS_FOR_A_WORD * words, _AMPLE_TOKENS) / position.chunk_size
+    remaining = position.remaining()
+    while len(remaining):
+        length = usual * (_FIRST_LENGTH + (_LAST_LENGTH - _FIRST_LENGTH) * position.progress)
+        chunks, remaining = np.split(remaining, [replicas * math.ceil(min(length, ample))])
+        first, last = position.alphas(len(chunks))[[0, -1]]
+        yield [Lesson(chunks[k::replicas], (first, last), position.key) for k in range(replicas)]
 
 
 def complete(position: Position, lessons: list[Lesson], totals: list[Totals], seconds: float) -> None:

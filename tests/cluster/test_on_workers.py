@@ -343,3 +343,22 @@ def test_a_job_outlives_all_its_workers(client, topics, monkeypatch, deaths_allo
     client.wait_for_workers(2)
     assert not pids.keys() & client.nthreads().keys()
     assert leftovers(client) == 0
+
+
+def test_a_deterministic_run_has_one_thread_for_each_replica_and_keeps_to_them(
+    client, topics, tmp_path, monkeypatch
+):
+    write_tables, threads = replica.Plan.write_tables, []
+    monkeypatch.setattr(
+        replica.Plan,
+        "write_tables",
+        lambda plan, *rest: (threads.append(plan.threads), write_tables(plan, *rest)),
+    )
+    options = {"client": client, "replicas": 3, "deterministic": True, **SMALL}
+    resumable = {"checkpoint": tmp_path / "run", "resume": True, **options}
+    with pytest.raises(KeyboardInterrupt):
+        fastcbow.train(topics, callbacks=interrupt, **resumable)
+    with pytest.raises(ValueError, match="replicas was 3 and is 2"):
+        fastcbow.train(topics, **resumable | {"replicas": 2})
+    assert same_weights(fastcbow.train(topics, **resumable), fastcbow.train(topics, **options))
+    assert threads == [1, 1, 1]
