@@ -1,0 +1,10 @@
+"""gensim's Word2Vec on fastcbow's engine. docs/gensim.md says what is covered."""
+
+import importlib.util
+
+if importlib.util.find_spec("gensim") is None:
+    raise ImportError("fastcbow.gensim needs gensim; install it with: pip install 'fastcbow[gensim]'")
+
+from .word2vec import Word2Vec, patch
+
+__all__ = ["Word2Vec", "patch"]

@@ -1,0 +1,121 @@
+"""gensim's corpora as token ids: files and lists once, and any other iterable anew on each pass."""
+
+import array
+import collections
+import dataclasses
+import itertools
+import os
+import re
+import tempfile
+from collections.abc import Hashable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gensim import utils
+from gensim.models.word2vec import MAX_WORDS_IN_BATCH, LineSentence
+
+from fastcbow.corpus.encoding.token_file import write_all
+from fastcbow.corpus.folder import map_tokens
+from fastcbow.corpus.lexicon import FIRST_ID, LINE_END, OVERLONG
+from fastcbow.corpus.sources.text import Origin, chunks_of, cut
+from fastcbow.corpus.tokenizers import WHITE_SPACE, Tokenizer
+from fastcbow.system.machine import usable_cores
+
+_BLOCK_TOKENS = 1 << 21
+_BYTES_FOR_A_WORD = 5
+_STR_SPLIT = Tokenizer(WHITE_SPACE, lambda text: re.sub(r"[^\S\n]", " ", text))
+
+
+@dataclasses.dataclass
+class Encoded:
+    tokens: np.ndarray  # uint32: LINE_END, or FIRST_ID plus a place in `keys`
+    keys: list[Hashable]  # in the order of their first appearance, as gensim's scan has them
+    counts: np.ndarray
+    rows: int
+    stamp: object = None  # changes when the corpus does
+
+    @property
+    def words(self) -> int:
+        return int(self.counts.sum())
+
+
+def _path_of(corpus: Any) -> Path | None:
+    """The local file, if the corpus is all of one."""
+    if type(corpus) is not LineSentence or not isinstance(corpus.source, str | os.PathLike):
+        return None
+    is_whole = corpus.limit is None and corpus.max_sentence_length == MAX_WORDS_IN_BATCH
+    return Path(corpus.source) if is_whole and os.path.isfile(corpus.source) else None  # noqa: PTH113 - never raises
+
+
+def words_in(corpus: Any) -> int | None:
+    """Roughly, where that takes no reading."""
+    if path := _path_of(corpus):
+        return path.stat().st_size // _BYTES_FOR_A_WORD
+    return sum(map(len, corpus)) if type(corpus) in (list, tuple) else None
+
+
+def encoded_once(corpus: Any, threads: int, earlier: Encoded | None = None) -> Encoded | None:
+    """None for a corpus that has to be read on every pass. `earlier` serves if it is of the same rows."""
+    stamp: object
+    if path := _path_of(corpus):
+        status = path.stat()
+        stamp = path.resolve(), status.st_ino, status.st_size, status.st_mtime_ns
+    elif type(corpus) in (list, tuple):
+        stamp = hash(tuple(map(hash, map(tuple, corpus))))
+    else:
+        return None
+    if earlier and earlier.stamp == stamp:
+        return earlier
+    encoded = _of_file(path, threads) if path else _of_rows(iter(corpus))
+    return encoded and dataclasses.replace(encoded, stamp=stamp)
+
+
+def blocks(corpus: Iterable[Any]) -> Iterator[Encoded]:
+    """One pass. The next block is read while the caller trains."""
+    rows = iter(corpus)
+    with ThreadPoolExecutor(1) as reader:
+        block = reader.submit(_of_rows, rows, _BLOCK_TOKENS).result()
+        while block.rows:
+            following = reader.submit(_of_rows, rows, _BLOCK_TOKENS)
+            yield block
+            block = following.result()
+
+
+def _of_rows(rows: Iterator[Any], enough: float = np.inf) -> Encoded:
+    ids: dict[Hashable, int] = collections.defaultdict(itertools.count(FIRST_ID).__next__)
+    stored, count = array.array("I"), 0
+    for row in rows:
+        stored.fromlist([*map(ids.__getitem__, row), LINE_END])
+        count += 1
+        if len(stored) >= enough:
+            break
+    tokens, counts = np.frombuffer(stored, np.uint32), np.zeros(FIRST_ID + len(ids), np.int64)
+    np.add.at(counts, tokens, 1)
+    tokens.flags.writeable = False  # as a mapped file is, so that the same machine code serves both
+    return Encoded(tokens, list(ids), counts[FIRST_ID:], count)
+
+
+def _of_file(path: Path, threads: int) -> Encoded | None:
+    """None where only gensim's reader gives gensim's answer: for a huge token, or bytes that are not UTF-8."""
+    from fastcbow.corpus.encoding.text_encoder import TextEncoder  # loads Numba
+
+    encoder = TextEncoder(_STR_SPLIT, max(1, min(threads, usable_cores())))
+    rows = unended = 0
+    with utils.open(path, "rb") as stream, tempfile.TemporaryFile(buffering=0) as file:
+        chunks = (chunk.replace(b"\r", b" ") for chunk in chunks_of(stream))  # gensim ends no line there
+        try:
+            for batch in encoder.encode(cut(chunks, WHITE_SPACE, None, Origin())):
+                write_all(file, batch, Path(tempfile.gettempdir()))
+                *lengths, unended = (
+                    np.diff(np.r_[-1 - unended, np.flatnonzero(batch == LINE_END), len(batch)]) - 1
+                )
+                rows += int(np.ceil(np.divide(lengths, MAX_WORDS_IN_BATCH)).sum())  # gensim cuts long lines
+        except ValueError:
+            return None
+        tokens, lexicon = map_tokens(file), encoder.lexicon()
+    if lexicon.counts[OVERLONG]:
+        return None
+    keys = lexicon.spell(np.arange(FIRST_ID, len(lexicon.counts)))
+    return Encoded(tokens, [*keys], lexicon.counts[FIRST_ID:], rows)

@@ -1,0 +1,120 @@
+"""Engines over a gensim model's weights, with its tree, its subsampling and its learning rates."""
+
+import itertools
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from fastcbow.corpus.lexicon import FIRST_ID
+from fastcbow.corpus.vocabulary import Indexed
+from fastcbow.engine import Engine, Totals
+from fastcbow.engine.rates import shortened
+from fastcbow.network import Network
+from fastcbow.network.network import NO_TREE
+from fastcbow.network.tree import is_tree
+from fastcbow.options import Options, checked
+from fastcbow.system.machine import usable_cores
+
+from .corpora import Encoded
+
+_MAX_EXP = 6  # gensim skips a score beyond this, which keeps even a huge alpha finite
+_SCHEDULE_POINTS = np.linspace(0, 1, 17)
+_FEWEST_TURNS, _CHUNKS_IN_A_TURN = 32, 512
+
+
+def _options(model: Any, loss: str) -> Options:
+    names = ("window", "shrink_windows", "negative", "ns_exponent", "epochs")
+    given = {name: getattr(model, name) for name in names} | {
+        "vector_size": model.wv.vector_size,
+        "loss": loss,
+    }
+    given |= {"architecture": "skipgram" if model.sg else "cbow", "sample": min(model.sample or 0, 1)}
+    return Options(**checked(given, Options)[0])
+
+
+def _by_word(model: Any, name: str) -> np.ndarray:
+    values = model.wv.expandos.get(name, ())
+    if len(values) != len(model.wv):
+        raise ValueError(f"not every word has a {name}")
+    return values
+
+
+def _tree(model: Any) -> np.ndarray:
+    """gensim numbers its nodes from the rarest up to the root, and its code is 0 for yes."""
+    words, points = len(model.wv), _by_word(model, "point")
+    nodes = words - 2 - np.concatenate(points).astype(np.int64)
+    tree, children = np.zeros((words - 1, 2), np.int64), np.roll(nodes, -1)
+    if len(nodes) and 0 <= nodes.min() <= nodes.max() < words - 1:
+        children[np.cumsum([*map(len, points)]) - 1] = ~np.arange(words)
+        tree[nodes, 1 - np.concatenate(_by_word(model, "code"))] = children
+    if words < 2 or not is_tree(tree, words):
+        raise ValueError("its codes do not form one tree")
+    return tree
+
+
+def _output_weights(model: Any) -> dict[str, np.ndarray]:
+    """Views of W' for each loss that is on."""
+    views = {"hierarchical": model.syn1[:-1][::-1]} if model.hs else {}
+    return views | ({"negative": model.syn1neg} if model.negative else {})
+
+
+class Trainer:
+    """With both losses on there are two engines, which share W and take turns. A ValueError is a refusal."""
+
+    def __init__(self, model: Any, tokens: int) -> None:
+        vectors, (words, size) = model.wv.vectors, (len(model.wv), model.wv.vector_size)
+        counts, threads = np.maximum(_by_word(model, "count"), 1), max(1, min(model.workers, usable_cores()))
+        self._engines: list[Engine] = []
+        for name, w_out in _output_weights(model).items():
+            tree = _tree(model) if name == "hierarchical" else NO_TREE
+            if vectors.shape != (words, size) or w_out.shape != (len(tree) or words, size):
+                raise ValueError("its matrices do not have a row for each word")
+            network = Network(_options(model, name), counts, tree, vectors, w_out, vectors[:0])
+            chunk = self._engines[0].chunk_size if self._engines else None
+            self._engines.append(Engine(network, threads, tokens, chunk=chunk))
+
+        rates = shortened(np.resize(model.wv.vectors_lockf, words).astype(np.float32))
+        for engine in self._engines:
+            engine.weights = engine.weights._replace(w_in=self._engines[0].weights.w_in, rates=rates)
+            loss: Any = engine.loss
+            engine.loss = loss._replace(decisions=loss.decisions._replace(limit=np.float32(_MAX_EXP)))
+        self._keep = np.full(words, 2**31, np.uint32)
+        if model.sample:
+            self._keep[:] = (_by_word(model, "sample_int").astype(np.int64) + 1) >> 1
+        self._block: Encoded | None = None
+
+    def train(self, model: Any, block: Encoded, epoch: int, start: float, stop: float) -> int:
+        """On a block that spans this part of an epoch. Returns how many words subsampling keeps, on average."""
+        first, words = self._engines[0], len(model.wv)
+        if block is not self._block:
+            ids = map(model.wv.key_to_index.get, block.keys, itertools.repeat(words))
+            self._block, self._word_of = (
+                block,
+                np.fromiter(itertools.chain([words] * FIRST_ID, ids), np.uint32),
+            )
+        text = first.text(Indexed(block.tokens, self._word_of))._replace(keep=shortened(self._keep))
+        key = np.frombuffer(model.random.bytes(8), np.uint64)[0]
+        order = np.random.default_rng(int(key)).permutation(-(-len(block.tokens) // first.chunk_size))
+        schedule = [model._get_next_alpha(start + (stop - start) * part, epoch) for part in _SCHEDULE_POINTS]
+        alphas, totals = np.interp(np.linspace(0, 1, len(order) + 1), _SCHEDULE_POINTS, schedule), Totals()
+
+        turns: Iterable[np.ndarray] = first.slices(order)
+        if len(self._engines) > 1:  # those follow the clock, and here they would change the result
+            turns = np.array_split(order, max(_FEWEST_TURNS, len(order) // _CHUNKS_IN_A_TURN))
+        try:
+            for chunks in turns:
+                for engine in self._engines:
+                    engine.launch(text, chunks, alphas[: len(chunks) + 1], key, totals)
+                alphas = alphas[len(chunks) :]
+        except KeyboardInterrupt:
+            self.hand_back(model)
+            raise
+        if model.compute_loss:
+            model.running_training_loss += totals.loss
+        return round(block.counts @ (np.append(self._keep, 0) / 2**31)[self._word_of[FIRST_ID:]])
+
+    def hand_back(self, model: Any) -> None:
+        model.wv.vectors[:] = self._engines[0].w_in
+        for engine, w_out in zip(self._engines, _output_weights(model).values(), strict=True):
+            w_out[:] = engine.w_out
