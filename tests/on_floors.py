@@ -12,11 +12,13 @@ import threading
 from pathlib import Path
 
 import distributed
+import gensim
 import numpy as np
 import pyarrow.parquet
 import sklearn.base
 
 import fastcbow
+from fastcbow.gensim import Word2Vec, methods
 from fastcbow.sklearn import DocumentVectorizer
 from tests.samples import PROGRAM, environment, same_weights, topic_lines, topic_purity, write_lines
 
@@ -74,6 +76,15 @@ def features():
     assert len(json.loads(command("compare v.bin m --json"))) == 10
 
 
+def the_drop_in():
+    methods.SMALLEST_JOB = 0
+    for corpus in {"sentences": LINES}, {"corpus_file": "text"}:
+        ours, theirs = (kind(**corpus, **OPTIONS, workers=1) for kind in (Word2Vec, gensim.models.Word2Vec))
+        assert ours.wv.index_to_key == theirs.wv.index_to_key
+        assert not np.array_equal(ours.wv.vectors, theirs.wv.vectors)  # as they would be after falling back
+        assert topic_purity(fastcbow.Vectors.from_gensim(ours)) == 1
+
+
 def a_cluster():
     place = {
         "host": "127.0.0.1",
@@ -89,6 +100,6 @@ if __name__ == "__main__":
     os.environ.update(environment(no_proxy="127.0.0.1"))
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         Path("text.xz").write_bytes(lzma.compress(write_lines(Path("text"), LINES).read_bytes()))
-        for part in (the_command, other_sources, the_quality_preset, features, a_cluster):
+        for part in (the_command, other_sources, the_quality_preset, features, the_drop_in, a_cluster):
             part()
             print(f"On the lowest versions: {part.__name__.replace('_', ' ')} passed.", flush=True)

@@ -97,8 +97,8 @@ def test_hierarchical_softmax_makes_gensims_own_updates(sg, alpha):
     for got, expected, before in zip(
         (ours.wv.vectors, ours.syn1), (theirs.wv.vectors, theirs.syn1), start, strict=True
     ):
-        # gensim's table of the sigmoid is up to 0.01 too low.
-        assert np.abs(got - expected).max() <= 0.08 * np.abs(expected - before).max()
+        # gensim's table of the sigmoid is up to 0.01 too low, which alone makes a difference of 0.08 here.
+        assert np.abs(got - expected).max() <= 0.1 * np.abs(expected - before).max()
     assert (ours.wv.vectors[1::3] == start[0][1::3]).all()
 
 

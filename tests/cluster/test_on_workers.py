@@ -89,7 +89,11 @@ def test_workers_encode_what_one_machine_does(client, tmp_path, reading):
     assert_encoded_alike(texts, client, tmp_path, **reading)
 
 
-@pytest.mark.parametrize("options", [*({"loss": loss} for loss in LOSSES), {"preset": "quality"}], ids=str)
+@pytest.mark.parametrize(
+    "options",
+    [*({"loss": loss} for loss in LOSSES), {"preset": "quality"}, {"architecture": "skipgram"}],
+    ids=str,
+)
 def test_every_loss_and_preset_learns(client, topics, options):
     seen = []
     watch = {"validation": topics, "callbacks": lambda model, _: seen.append(model.input_weights.copy())}

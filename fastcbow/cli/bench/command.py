@@ -22,6 +22,7 @@ _VARIED = ("loss", "vector_size", "workers")
 # What a peer needs to do the same job.
 _PEER_OPTIONS = {
     "preset",
+    "architecture",
     "window",
     "min_count",
     "sample",

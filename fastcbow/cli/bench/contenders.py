@@ -40,6 +40,7 @@ def _gensim(source: str | list[list[str]], output: str, options: dict[str, Any],
 
     tree = options["loss"] == "hierarchical"
     model = Word2Vec(
+        sg=int(options["architecture"] == "skipgram"),
         window=max(options["window"]),
         hs=int(tree),
         negative=0 if tree else options["negative"],
@@ -59,12 +60,19 @@ def _gensim(source: str | list[list[str]], output: str, options: dict[str, Any],
     return int(model.corpus_total_words)
 
 
+def _drop_in(source: str | list[list[str]], output: str, options: dict[str, Any], clock: _Clock) -> int:
+    from fastcbow.gensim import patch
+
+    with patch():
+        return _gensim(source, output, options, clock)
+
+
 def _fasttext(source: str | list[list[str]], output: str, options: dict[str, Any], clock: _Clock) -> int:
     import fasttext
 
     clock.lap("importing")
     model = fasttext.train_unsupervised(
-        source, model="cbow", minn=0, maxn=0, bucket=0, verbose=0, dim=options["vector_size"],
+        source, model=options["architecture"], minn=0, maxn=0, bucket=0, verbose=0, dim=options["vector_size"],
         loss={"negative": "ns", "hierarchical": "hs", "softmax": "softmax"}[options["loss"]],
         lr=options["alpha"], ws=max(options["window"]), epoch=options["epochs"], minCount=options["min_count"],
         neg=options["negative"], t=options["sample"] or 1, thread=options["workers"],
@@ -86,7 +94,7 @@ def main(system: str, corpus: str, output: str, options: dict[str, Any], as_list
         with Path(corpus).open(encoding="utf-8") as file:
             source = [line.split() for line in file]
         clock.lap("making lists")
-    contender = {"fastcbow": _fastcbow, "gensim": _gensim, "fasttext": _fasttext}[system]
+    contender = {"fastcbow": _fastcbow, "gensim": _gensim, "drop-in": _drop_in, "fasttext": _fasttext}[system]
     tokens = contender(source, output, options, clock)
     clock.lap("writing")
     print(json.dumps({"tokens": tokens, "options": options, "seconds": clock.seconds}))
