@@ -36,7 +36,7 @@ class _Notes(logging.Handler):
 
 
 @contextlib.contextmanager
-def _collecting_rarely() -> Iterator[None]:
+def collecting_rarely() -> Iterator[None]:
     """Searching Numba's modules for garbage, as they load and again at exit, takes a fifth of a short job."""
     before = gc.get_threshold()
     gc.set_threshold(200_000)
@@ -58,7 +58,7 @@ class Program(click.Group):
         log.addHandler(handler)
         log.setLevel(logging.INFO)
         try:
-            with warnings.catch_warnings(), _collecting_rarely():
+            with warnings.catch_warnings(), collecting_rarely():
                 warnings.simplefilter("default", UserWarning)
                 warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
                 return super().invoke(context)

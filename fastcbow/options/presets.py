@@ -9,7 +9,7 @@ from .model import SKIPGRAM_ALPHA, SOFTMAX_ALPHA, Options
 # fmt: off
 _QUALITY = {
     "window": (6, 6), "shrink_windows": False, "sample": 5e-5, "ns_exponent": 0.5, "negative_reuse": 4, "alpha": 0.13,
-    "epochs": 6, "gradient": "exact", "position_weights": True, "rare_boost": 0.2, "weight_decay": 0.025,
+    "epochs": 5, "gradient": "exact", "position_weights": True, "rare_boost": 0.2, "weight_decay": 0.025,
     "initial_spread": 8.0, "score_offset": -3.0, "export": "joint", "spelling": 1.0,
 }
 _FAST = _QUALITY | {
@@ -19,6 +19,7 @@ _FAST = _QUALITY | {
 # fmt: on
 PRESETS: dict[str, dict[str, Any]] = {"classic": {}, "fast": _FAST, "quality": _QUALITY}
 _ENOUGH_TOKENS, _MOST_EPOCHS = 8_000_000, 10
+_FAST_SKIPGRAM_ALPHA = 0.06
 MOST_POSITIONS = 1000
 
 
@@ -35,7 +36,8 @@ def _defaults(given: Mapping[str, Any], freezes: bool) -> Options:
     if loss == "softmax":
         defaults |= {"alpha": SOFTMAX_ALPHA, "gradient": "exact"}
     if given.get("architecture") == "skipgram":
-        defaults |= {"alpha": SKIPGRAM_ALPHA, "position_weights": False}
+        alpha = _FAST_SKIPGRAM_ALPHA if given.get("preset") == "fast" else SKIPGRAM_ALPHA
+        defaults |= {"alpha": alpha, "position_weights": False}
     if loss != "negative":
         defaults |= {"score_offset": 0.0}
     if loss == "hierarchical" or freezes:

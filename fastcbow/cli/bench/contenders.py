@@ -6,6 +6,8 @@ import time
 from pathlib import Path
 from typing import Any
 
+from fastcbow.cli.messages import collecting_rarely
+
 _NAMED_AS_IN_GENSIM = (
     "vector_size", "min_count", "max_final_vocab", "sample", "ns_exponent", "alpha", "min_alpha", "epochs",
     "seed", "workers", "shrink_windows",
@@ -23,15 +25,17 @@ class _Clock:
 
 
 def _fastcbow(source: str | list[list[str]], output: str, options: dict[str, Any], clock: _Clock) -> int:
-    from fastcbow.api import run
-    from fastcbow.engine.threads import numbas_pool
+    """Under the settings of `fastcbow train`."""
+    with collecting_rarely():
+        from fastcbow.api import run
+        from fastcbow.engine.threads import numbas_pool
 
-    with numbas_pool():  # as the command does
-        result = run(source, {**options, "progress": False})
-    clock.lap("training")
-    clock.seconds |= result.seconds
-    options["epochs"] = result.model.options.epochs
-    result.model.vectors.save(output)
+        with numbas_pool():
+            result = run(source, {**options, "progress": False})
+        clock.lap("training")
+        clock.seconds |= result.seconds
+        options["epochs"] = result.model.options.epochs
+        result.model.vectors.save(output)
     return result.tokens
 
 

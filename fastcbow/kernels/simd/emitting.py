@@ -5,8 +5,8 @@ import inspect
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from llvmlite import ir
-from numba import types
+from llvmlite import binding, ir
+from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
@@ -145,10 +145,10 @@ class Emitter:
         self.builder.call(cgutils.get_or_insert_function(self.builder.module, kind, name), values)
 
     def prefetch(self, pointer: ir.Value) -> None:
-        """Into the second-level cache, which can wait for far more lines at once than the first."""
-        self.call(
-            "llvm.prefetch.p0", self.builder.bitcast(pointer, cgutils.voidptr_t), I32(0), I32(2), I32(1)
-        )
+        """Into the second-level cache, which before Zen 5 can wait for far more lines at once than the first."""
+        locality = 3 if (config.CPU_NAME or binding.get_host_cpu_name()) == "znver5" else 2
+        address = self.builder.bitcast(pointer, cgutils.voidptr_t)
+        self.call("llvm.prefetch.p0", address, I32(0), I32(locality), I32(1))
 
     @contextlib.contextmanager
     def loop(self, start: ir.Value, stop: ir.Value) -> Iterator[ir.Value]:

@@ -13,7 +13,7 @@ from fastcbow.kernels.simd.matrix import Matrix, Row
 from fastcbow.kernels.simd.rows import Columns, Sum, add_to_rows, listed_row, prefetch, tiles, weighted_sum
 
 GROUP, LANES = 6, 8  # so many decisions are scored together, in a vector of so many floats
-AHEAD = 2  # examples between asking for a row of W' and using it
+AHEAD = 3  # examples between asking for a row of W' and using it
 _SURE = 1e9  # a margin that costs nothing
 
 

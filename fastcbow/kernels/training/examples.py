@@ -11,7 +11,7 @@ from fastcbow.kernels.text.splitting import LINE_END
 
 from .randomness import below, random_bits
 
-LOOK_AHEAD = 4  # words between asking for a row of W and using it
+LOOK_AHEAD = 6  # words between asking for a row of W and using it
 
 
 class Text(NamedTuple):
