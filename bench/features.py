@@ -54,19 +54,22 @@ def speed(corpus):
         texts = list(itertools.islice(filter(str.strip, lines), PARAGRAPHS))
     model, with_phrases = (fastcbow.train(texts, epochs=1, phrases=passes) for passes in (0, 1))
     tokens, keyed = [text.split() for text in texts], model.vectors.to_gensim()
-    theirs = [seconds(lambda: [keyed.get_mean_vector(row) for row in tokens])]
+    ways = {
+        "strings": (model, texts),
+        "lists of tokens": (model, tokens),
+        "strings, with `phrases=1`": (with_phrases, texts),
+        "lists of tokens, with `phrases=1`": (with_phrases, tokens),
+    }
+    theirs, ours = [], {name: [] for name in ways}
+    for _ in range(3):
+        theirs.append(seconds(lambda: [keyed.get_mean_vector(row) for row in tokens]))
+        for name, (which, given) in ways.items():
+            which.embed(given[:2000])  # compiles
+            ours[name].append(seconds(which.embed, given))
     rows = [
         [f"a loop over gensim's `get_mean_vector`, on {sum(map(len, tokens)):,} tokens", timed(theirs), ""]
     ]
-    for name, which, given in [
-        ("strings", model, texts),
-        ("lists of tokens", model, tokens),
-        ("strings, with `phrases=1`", with_phrases, texts),
-        ("lists of tokens, with `phrases=1`", with_phrases, tokens),
-    ]:
-        which.embed(given[:2000])  # compiles
-        ours = [seconds(which.embed, given) for _ in range(3)]
-        rows.append([f"`embed` on {name}", timed(ours), times_faster(ours, theirs)])
+    rows += [[f"`embed` on {name}", timed(own), times_faster(own, theirs)] for name, own in ours.items()]
     put_table(PAGE, "speed", [f"{len(texts):,} paragraphs", "time", "times as fast"], rows)
 
 

@@ -3,11 +3,12 @@
     python -m bench.performance CORPUS RAW_TEXT EVALUATION_FOLDER [--only whole,reading,...]
 
 CORPUS is the unpacked enwiki17, and RAW_TEXT is unpacked text with case and punctuation. Needs gensim and
-fastText, about an hour, and 10 GB of scratch space.
+fastText, over an hour, and 10 GB of scratch space.
 """
 
 import argparse
 import contextlib
+import lzma
 import os
 import statistics
 import subprocess
@@ -30,6 +31,8 @@ PAGE = "performance.md"
 ROUNDS = 3
 AUSTEN = DOCS.parent / "corpora" / "austen.txt.xz"
 RATIOS = ["job", "fastcbow", "peer", "ratio", "fastcbow's score", "peer's score"]
+BOTH = "fastcbow", "drop-in"
+SKIPGRAM = {"architecture": "skipgram", "window": 10, "sample": 1e-4}
 CPUS = {
     "this CPU": {},
     "AVX2 only": {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2,+sse4.2"},
@@ -63,15 +66,16 @@ def megabytes(measured):
 class Bench:
     def __init__(self, corpus, raw_text, evaluation, scratch):
         self.corpus, self.raw_text, self.evaluation, self.scratch = corpus, raw_text, evaluation, scratch
-        self.output = scratch / "vectors.txt"
+        self.output, self.sample = scratch / "vectors.txt", scratch / "austen.txt"
+        self.sample.write_bytes(lzma.decompress(AUSTEN.read_bytes()))
 
     def warm_up(self, ours, variables=None):
-        Case("fastcbow", {**ours.options, "epochs": 1}).run(AUSTEN, self.output, variables)
+        Case(ours.system, ours.options, ours.as_lists).run(self.sample, self.output, variables)
 
     def in_turns(self, *cases, once=()):
         """Run and score each case ROUNDS times. Those in `once` run only in the middle round."""
         for each in cases:
-            if each.system == "fastcbow":
+            if each.system in ("fastcbow", "drop-in"):
                 self.warm_up(each)
         for each in (
             each for turn in range(ROUNDS) for each in cases if turn == ROUNDS // 2 or each not in once
@@ -81,17 +85,20 @@ class Bench:
             print(each.system, run, flush=True)
 
     def compare(self, table, *rows):
-        cells = [
-            [job, timed(ours.seconds()), timed(peer.seconds()), times_faster(ours.seconds(), peer.seconds()),
-             scored(ours.runs), scored(peer.runs)]
-            for job, ours, peer in rows
-        ]  # fmt: skip
+        cells = []
+        for job, ours, peer in rows:
+            # The drop-in changes neither gensim's import nor its writing.
+            phases = ["reading", "training"] if ours.system == "drop-in" else ["whole job"]
+            times = [np.sum([each.seconds(p) for p in phases], axis=0).tolist() for each in (ours, peer)]
+            cells.append(
+                [job, *map(timed, times), times_faster(*times), scored(ours.runs), scored(peer.runs)]
+            )
         put_table(PAGE, table, RATIOS, cells)
 
     def whole(self):
         ours, fast, quality, one = case(), case(preset="fast"), case(preset="quality"), case(workers=1)
-        gensim, fasttext = case("gensim"), case("fasttext")
-        self.in_turns(quality, fast, gensim, ours, one, fasttext, once=[fasttext])
+        gensim, fasttext, drop_in = case("gensim"), case("fasttext"), case("drop-in")
+        self.in_turns(quality, fast, drop_in, gensim, ours, one, fasttext, once=[fasttext])
         put_table(PAGE, "machine", ["measured on"], [[machine(["gensim", "fasttext"])]])
         self.compare(
             "whole",
@@ -99,6 +106,7 @@ class Bench:
             ("defaults, against fastText", ours, fasttext),
             ("fast preset, against gensim's defaults", fast, gensim),
             ("quality preset, against gensim's defaults", quality, gensim),
+            ("the drop-in, against gensim", drop_in, gensim),
         )
         named = {
             "fastcbow": ours,
@@ -122,19 +130,27 @@ class Bench:
         for name, each in named.items():
             put_point(name, each.seconds(), each.runs)
 
-    def _against_gensim(self, table, job, **options):
-        ours, gensim = case(**options), case("gensim", **options)
-        self.in_turns(ours, gensim, once=[gensim])
-        self.compare(table, (job, ours, gensim))
+    def _against_gensim(self, table, job, systems=("fastcbow",), **options):
+        ours, gensim = [case(system, **options) for system in systems], case("gensim", **options)
+        self.in_turns(*ours, gensim, once=[gensim])
+        names = {"fastcbow": job, "drop-in": f"{job}, the drop-in"}
+        self.compare(table, *((f"{names[each.system]}, against gensim", each, gensim) for each in ours))
 
     def wide(self):
-        self._against_gensim("wide", "size 300, against gensim", vector_size=300)
+        self._against_gensim("wide", "size 300", vector_size=300)
 
     def hierarchical(self):
-        self._against_gensim("hierarchical", "hierarchical softmax, against gensim", loss="hierarchical")
+        self._against_gensim("hierarchical", "hierarchical softmax", loss="hierarchical")
 
     def lists(self):
-        self._against_gensim("lists", "token lists in memory, against gensim", as_lists=True)
+        self._against_gensim("lists", "token lists in memory", BOTH, as_lists=True)
+
+    def skipgram(self):
+        self._against_gensim("skipgram", "skip-gram", BOTH, **SKIPGRAM)
+
+    def skipgram_lists(self):
+        job = "one epoch of skip-gram on token lists"
+        self._against_gensim("skipgram_lists", job, ["drop-in"], as_lists=True, epochs=1, **SKIPGRAM)
 
     def reading(self):
         from gensim.models import Word2Vec
@@ -297,7 +313,7 @@ class Bench:
         put_table(PAGE, "files", ["job", "fastcbow", "gensim", "ratio"], rows)
 
 
-SECTIONS = "whole,wide,hierarchical,lists,reading,softmax,limit,first_run,cpus,scale,workers,files"
+SECTIONS = "whole,wide,hierarchical,lists,skipgram,skipgram_lists,reading,softmax,limit,first_run,cpus,scale,workers,files"
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)

@@ -2,16 +2,14 @@
 
     python -m bench.quality CORPUS KOREAN_TEXT EVALUATION_FOLDER [--only ingredients,gensim,carry_over,small]
 
-CORPUS is the unpacked enwiki17. The first two sections are timed, and need a quiet machine.
+CORPUS is the unpacked enwiki17. `gensim` is timed, and needs a quiet machine.
 """
 
 import argparse
 import contextlib
-import dataclasses
 import itertools
 import statistics
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -23,20 +21,16 @@ from .pages import DOCS, put_point, put_table, scored, timed
 from .scoring import score
 from .staleness import simulated
 
-PAGE, SEEDS, PRESETS = "options.md", (1, 2, 3), ("classic", "quality")
+PAGE, SEEDS, PRESETS = "options.md", (1, 2, 3), ("classic", "fast", "quality")
 GENSIM_TUNED = {"window": 10, "sample": 1e-4, "ns_exponent": 0.5, "negative": 10, "alpha": 0.075}
 TRAINED_WITHOUT = {
-    "position_weights": False, "weight_decay": 0, "score_offset": 0, "initial_spread": 1,
+    "position_weights": False, "weight_decay": 0, "score_offset": 0, "initial_spread": 1, "rare_boost": 0,
 }  # fmt: skip
-EXPORTED_WITHOUT = {"spelling": {"spelling": 0}, "spelling and export": {"spelling": 0, "export": "input"}}
-
-
-def exported_with(model, **changes):
-    """The same weights' vectors under other export options, and the seconds that those took."""
-    network = dataclasses.replace(model.network, options=dataclasses.replace(model.options, **changes))
-    other = fastcbow.Model(model.vocabulary, network, model.tokenization, [])
-    started = time.perf_counter()
-    return other.vectors, time.perf_counter() - started
+SMALL = {
+    **{preset: {"preset": preset} for preset in PRESETS},
+    "classic, `negative_reuse=1`": {"negative_reuse": 1},
+    "classic, skip-gram": {"architecture": "skipgram"},
+}
 
 
 def walks(nodes, communities, inside, walks_per_node, seed):
@@ -86,34 +80,27 @@ class Bench:
         self.corpus = fastcbow.Corpus.encode(corpus, scratch / "encoded")
 
     def ingredients(self):
-        results = {}
-
-        def record(name, model, **export):
-            vectors, exporting = exported_with(model, **export)
-            seconds = sum(epoch.seconds for epoch in model.history) + exporting
-            results.setdefault(name, []).append({**score(vectors, self.evaluation), "seconds": seconds})
-
-        for seed in SEEDS:
-            options = {"preset": "quality", "seed": seed, "workers": 2}
-            record("the quality preset", model := fastcbow.train(self.corpus, **options))
-            for name, export in EXPORTED_WITHOUT.items():
-                record(f"without {name}", model, **export)
-            for name, off in TRAINED_WITHOUT.items():
-                record(f"without {name}", fastcbow.train(self.corpus, **options, **{name: off}))
-            record("the classic preset", fastcbow.train(self.corpus, seed=seed, workers=2))
-        rows = [
-            [n, scored(r, "analogies"), scored(r), timed([x["seconds"] for x in r])]
-            for n, r in results.items()
-        ]
-        put_table(PAGE, "ingredients", ["", "analogies", "mean", "training and export"], rows)
+        changes = {
+            "the preset": {},
+            **{f"without `{name}`": {name: off} for name, off in TRAINED_WITHOUT.items()},
+        }
+        rows = [[name] for name in changes]
+        for preset, (row, change) in itertools.product(PRESETS[1:], zip(rows, changes.values(), strict=True)):
+            models = (
+                fastcbow.train(self.corpus, preset=preset, seed=seed, workers=2, **change) for seed in SEEDS
+            )
+            scores = [score(model.vectors, self.evaluation) for model in models]
+            row.append(f"{scored(scores, 'analogies')} / {scored(scores)}")
+        put_table(PAGE, "ingredients", ["analogies / mean", *PRESETS[1:]], rows)
 
     def gensim(self):
-        output, plain, summed = self.scratch / "vectors.txt", [], []
+        output = self.scratch / "vectors.txt"
         case = Case("gensim", {**GENSIM_TUNED, "workers": 2, "export": "sum"})
-        for _ in SEEDS:
-            case.run(self.text, output)
-            summed.append(score(fastcbow.Vectors.load(output), self.evaluation))
-            plain.append(score(fastcbow.Vectors.load(output.with_suffix(".input.bin")), self.evaluation))
+        case.run(self.text, output)
+        summed, plain = (
+            [score(fastcbow.Vectors.load(path), self.evaluation)]
+            for path in (output, output.with_suffix(".input.bin"))
+        )
         rows = [
             [name, scored(scores, "analogies"), scored(scores), timed(case.seconds())]
             for name, scores in (
@@ -128,7 +115,7 @@ class Bench:
         rows = []
         for name, options in {
             "size 50": {"vector_size": 50}, "size 300": {"vector_size": 300}, "1 epoch": {"epochs": 1},
-            "15 epochs": {"epochs": 15}, "32 threads": {"workers": 32}, "32 workers, simulated": {"workers": 32},
+            "15 epochs": {"epochs": 15}, "32 workers, simulated": {"workers": 32},
         }.items():  # fmt: skip
             with simulated() if "simulated" in name else contextlib.nullcontext():
                 models = (fastcbow.train(self.corpus, preset=preset, **options) for preset in PRESETS)
@@ -161,9 +148,9 @@ class Bench:
             "walks, 300 nodes in 6 communities: neighbours alike": by_communities(300, 6, 0.5, 10),
             "walks, 5,000 nodes in 25 communities: neighbours alike": by_communities(5000, 25, 0.5, 10),
         }.items():
-            values = [[measure({"preset": preset, "seed": seed}) for seed in SEEDS] for preset in PRESETS]
+            values = [[measure({**options, "seed": seed}) for seed in SEEDS] for options in SMALL.values()]
             rows.append([name, *(f"{statistics.mean(v):.1f} ± {statistics.stdev(v):.1f}" for v in values)])
-        put_table(PAGE, "small", ["corpus and measure", *PRESETS], rows)
+        put_table(PAGE, "small", ["corpus and measure", *SMALL], rows)
 
 
 if __name__ == "__main__":

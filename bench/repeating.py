@@ -151,7 +151,7 @@ def main():
     for figure in parsers.values():
         figure.add_argument("corpus", type=Path)
     parsers["quality"].add_argument("evaluation", type=Path)
-    parsers["speed"].add_argument("--repeats", type=int, default=1)
+    parsers["speed"].add_argument("--repeats", type=int, default=3)
     given = parser.parse_args()
     if given.figure == "proof":
         proof(given.corpus)

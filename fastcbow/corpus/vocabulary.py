@@ -1,6 +1,7 @@
 """The words that a model knows."""
 
 import functools
+import itertools
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -29,8 +30,7 @@ class Vocabulary:
 
     def ids(self, words: Iterable[str]) -> np.ndarray:
         """Each word's id, or the vocabulary's size for a word outside it."""
-        ids, outside = self._ids, len(self)
-        return np.array([ids.get(word, outside) for word in words], np.uint32)
+        return np.fromiter(map(self._ids.get, words, itertools.repeat(len(self))), np.uint32)
 
     def one_hot(self, word: str | int) -> np.ndarray:
         vector = np.zeros(len(self), np.float32)

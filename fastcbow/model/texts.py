@@ -19,7 +19,7 @@ from fastcbow.corpus.tokenization import Tokenization
 from fastcbow.corpus.tokenizers import LINE_BREAK, LONGEST_TOKEN
 from fastcbow.corpus.vocabulary import words_in
 
-Text = str | list[str]
+Text = str | tuple[str, ...]  # unlike lists, these cost the garbage collector nothing
 
 # Sizes are in characters. Each text adds about as many as take the time of one more call of the tokenizer.
 _BATCH_SIZE, _WORTH_ENCODING, _TEXT_SIZE, _TOKEN_SIZE = 1 << 24, 1 << 17, 256, 8
@@ -40,13 +40,13 @@ def tokens_of(text: Text, tokenization: Tokenization) -> list[str]:
 
 
 def checked_texts(given: Any, field: str | None = None) -> Iterator[Text]:
-    """Each row as a string or a list of strings."""
+    """Each row as a string or a tuple of strings."""
     for number, row in enumerate(_rows(given, field or "text")):
         if isinstance(row, str):
             yield row
         elif can_be_tokens(row):
-            tokens = list(row.tolist() if hasattr(row, "tolist") else row)
-            yield tokens if set(map(type, tokens)) <= {str} else [_spelt(token, number) for token in tokens]
+            tokens = tuple(row.tolist() if hasattr(row, "tolist") else row)
+            yield tokens if set(map(type, tokens)) <= {str} else tuple(_spelt(t, number) for t in tokens)
         elif isinstance(row, os.PathLike):
             raise TypeError(f"{row_place(number)} is a path; pass the file's text, such as path.read_text()")
         else:
@@ -97,7 +97,9 @@ def words_of(batch: list[Text], tokenization: Tokenization, vocabulary: Vocabula
     is_large = sum(map(len, strings)) + _TEXT_SIZE * len(strings) >= _WORTH_ENCODING
     if is_large and tokenization.is_built_in and len(strings) == len(batch):
         return _encoded(strings, tokenization, vocabulary)
-    rows = [tokens_of(text, tokenization) for text in batch]
+    rows = (
+        [tuple(tokens_of(text, tokenization)) for text in batch] if strings or tokenization.phrases else batch
+    )
     ends = np.cumsum(list(map(len, rows)), dtype=np.int64)
     return Words(vocabulary.ids(itertools.chain.from_iterable(rows)), ends)
 
