@@ -313,9 +313,8 @@ class Bench:
         put_table(PAGE, "files", ["job", "fastcbow", "gensim", "ratio"], rows)
 
 
-SECTIONS = (
-    "whole,wide,hierarchical,lists,skipgram,skipgram_lists,reading,softmax,limit,first_run,cpus,scale,workers,files"
-)
+SECTIONS = "whole,wide,hierarchical,lists,skipgram,skipgram_lists,"
+SECTIONS += "reading,softmax,limit,first_run,cpus,scale,workers,files"
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
