@@ -21,7 +21,8 @@ from fastcbow.gensim import patch
 from .pages import put_table, scored, timed, times_faster
 from .quality import neighbours_alike
 
-COMMUNITIES, MEMBERS, SEEDS = 10, 200, (1, 2, 3)
+# Under 2,500 nodes, DeepWalk's job is so small that the drop-in leaves it to gensim.
+COMMUNITIES, MEMBERS, SEEDS = 10, 300, (1, 2, 3)
 
 
 def by_node2vec(graph, seed):
@@ -53,7 +54,7 @@ def measure(embed, graph, seed, setting):
 
 
 if __name__ == "__main__":
-    graph, rows = networkx.planted_partition_graph(COMMUNITIES, MEMBERS, 0.035, 0.003, seed=0), []
+    graph, rows = networkx.planted_partition_graph(COMMUNITIES, MEMBERS, 0.023, 0.002, seed=0), []
     for name, embed in {"node2vec 0.5": by_node2vec, "karateclub 1.3's `DeepWalk`": by_karateclub}.items():
         measure(embed, graph, 0, patch)  # compiles
         plain, patched = zip(
