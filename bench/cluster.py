@@ -20,7 +20,7 @@ from distributed import Client, LocalCluster
 import fastcbow
 from fastcbow.api import run
 
-from .pages import put_table, timed
+from .pages import put_table, put_times, timed
 from .scoring import score
 
 PAGE = "cluster.md"
@@ -65,13 +65,13 @@ def speed(client, corpus, copies, repeats):
     ]
     local, distributed = (runs[-1] for runs in jobs.values())
     case = f"{copies} x {corpus.stem}: {local.tokens:,} tokens, {len(local.model.vocabulary):,} words"
-    put_table(PAGE, "speed", [case, "training", "whole job", "speed-up"], rows)
+    put_times(PAGE, "speed", [case, "training", "whole job", "speed-up"], rows)
     rounds = distributed.details["cluster"]["rounds"]
     seconds, moved, merging = (
         statistics.median(r[name] for r in rounds) for name in ("seconds", "bytes_moved", "merging_share")
     )
     row = [f"{seconds:.1f} s", f"{moved / 1e6:,.0f} MB", f"{merging:.0%}"]
-    put_table(PAGE, "rounds", ["the median round", "moved", "share of time merging"], [row])
+    put_times(PAGE, "rounds", ["the median round", "moved", "share of time merging"], [row])
 
 
 def peaks(client, source, options):

@@ -26,7 +26,7 @@ from fastcbow.options import Options
 from fastcbow.vectors.evaluation.questions import read_set
 from fastcbow.vectors.geometry import unit
 
-from .pages import put_table, scored, timed
+from .pages import put_table, put_times, scored, timed
 from .scoring import PAIRS, score
 
 PAGE, SEEDS = "export.md", (1, 2, 3)
@@ -164,14 +164,14 @@ def cost(model):
         for name, each in vocabularies.items():
             costs = [pool.submit(cost_of, each, kind).result() for kind in ("joint", "sum")]
             rows.append([name, f"{len(each):,}", f"{400 * len(each) / 1e6:,.0f} MB", *costs])
-    put_table(PAGE, "cost", ["vocabulary", "words", "the vectors", '`"joint"`', '`"sum"`'], rows)
+    put_times(PAGE, "cost", ["vocabulary", "words", "the vectors", '`"joint"`', '`"sum"`'], rows)
     vectors, asked, seconds = exported(model), [word + "ish" for word in words[::7]], []
     for batch in asked[:1], asked:
         started = time.perf_counter()
         vectors.infer(batch)
         seconds.append(time.perf_counter() - started)
     cells = [timed(seconds[:1]), f"{len(asked) / seconds[1]:,.0f}"]
-    put_table(PAGE, "inference", ["the first call", "words a second after it, in a list"], [cells])
+    put_times(PAGE, "inference", ["the first call", "words a second after it, in a list"], [cells])
 
 
 def main():

@@ -25,7 +25,7 @@ from fastcbow.model.embedding import HALVING_SHARE
 from fastcbow.vectors.alignment import changes, shared_words
 from fastcbow.vectors.geometry import unit
 
-from .pages import DOCS, put_table, timed, times_faster
+from .pages import DOCS, put_table, put_times, timed, times_faster
 
 PAGE, PARAGRAPHS, ARTICLES = "features.md", 100_000, 30
 NOVELS = [
@@ -70,7 +70,7 @@ def speed(corpus):
         [f"a loop over gensim's `get_mean_vector`, on {sum(map(len, tokens)):,} tokens", timed(theirs), ""]
     ]
     rows += [[f"`embed` on {name}", timed(own), times_faster(own, theirs)] for name, own in ours.items()]
-    put_table(PAGE, "speed", [f"{len(texts):,} paragraphs", "time", "times as fast"], rows)
+    put_times(PAGE, "speed", [f"{len(texts):,} paragraphs", "time", "times as fast"], rows)
 
 
 def articles(path):

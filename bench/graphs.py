@@ -18,7 +18,7 @@ import numpy as np
 from fastcbow import Vectors
 from fastcbow.gensim import patch
 
-from .pages import put_table, scored, timed, times_faster
+from .pages import put_times, scored, timed, times_faster
 from .quality import neighbours_alike
 
 # Under 2,500 nodes, DeepWalk's job is so small that the drop-in leaves it to gensim.
@@ -76,4 +76,4 @@ if __name__ == "__main__":
         "neighbours alike",
         "without the patch",
     ]
-    put_table("gensim.md", "graphs", heading, rows)
+    put_times("gensim.md", "graphs", heading, rows)

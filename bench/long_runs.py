@@ -17,7 +17,7 @@ import fastcbow
 from fastcbow.options import Settings
 
 from .kills import survive_kills
-from .pages import DOCS, put_table, timed
+from .pages import DOCS, put_table, put_times, timed
 from .scoring import score
 
 PAGE, AUSTEN = "long-runs.md", DOCS.parent / "corpora" / "austen.txt.xz"
@@ -66,7 +66,7 @@ def stopping(corpus, evaluation, scratch):
             model.save(folder / "checkpoint.safetensors")
             saves.append(time.perf_counter() - started)
         rows.append([loss, timed(stops), timed(saves), f"{max(saves) / Settings().checkpoint_every:.2%}"])
-    put_table(
+    put_times(
         PAGE,
         "stopping",
         ["loss", "from SIGTERM to exit, with a save", "a save", "of the default interval"],

@@ -5,19 +5,27 @@ import re
 import statistics
 from pathlib import Path
 
+from llvmlite.binding import get_host_cpu_name
+
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 POINTS = DOCS / "images" / "time-and-quality.json"
 
 
-def put_table(page: str, name: str, heading: list[str], rows: list[list[str]]) -> None:
+def put_table(page: str, name: str, heading: list[str], rows: list[list[str]], note: str = "") -> None:
     """Replace what stands between the page's `<!-- name -->` and `<!-- end -->`."""
     table = "\n".join("| " + " | ".join(row) + " |" for row in [heading, ["---"] * len(heading), *rows])
+    table += note and f"\n\n{note}"
     print(table, end="\n\n", flush=True)
     place = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
     text, found = place.subn(lambda _: table + "\n", (DOCS / page).read_text("utf-8"), count=1)
     if not found:
         raise SystemExit(f"{page} has no place for the table {name!r}")
     (DOCS / page).write_text(text, "utf-8")
+
+
+def put_times(page: str, name: str, heading: list[str], rows: list[list[str]]) -> None:
+    """A table that depends on the CPU, and so names it."""
+    put_table(page, name, heading, rows, f"CPU: `{get_host_cpu_name()}`.")
 
 
 def timed(seconds: list[float]) -> str:

@@ -23,7 +23,7 @@ import fastcbow
 from fastcbow.cli.bench.measuring import Case, anonymous_bytes, machine
 
 from . import limit, vector_files
-from .pages import DOCS, put_point, put_table, scored, timed, times_faster
+from .pages import DOCS, put_point, put_table, put_times, scored, timed, times_faster
 from .scoring import score
 from .staleness import simulated
 
@@ -93,7 +93,7 @@ class Bench:
             cells.append(
                 [job, *map(timed, times), times_faster(*times), scored(ours.runs), scored(peer.runs)]
             )
-        put_table(PAGE, table, RATIOS, cells)
+        put_times(PAGE, table, RATIOS, cells)
 
     def whole(self):
         ours, fast, quality, one = case(), case(preset="fast"), case(preset="quality"), case(workers=1)
@@ -126,7 +126,7 @@ class Bench:
             ["2 workers against 1", "", speedup, "", ""],
             ["fastcbow against gensim", "", "", writing, ""],
         ]
-        put_table(PAGE, "phases", ["", *phases, "peak memory"], rows)
+        put_times(PAGE, "phases", ["", *phases, "peak memory"], rows)
         for name, each in named.items():
             put_point(name, each.seconds(), each.runs)
 
@@ -177,7 +177,7 @@ class Bench:
                     times_faster(ours, theirs),
                 ]
             )
-        put_table(PAGE, "reading", ["text", "fastcbow", "gensim's `build_vocab`", "ratio"], rows)
+        put_times(PAGE, "reading", ["text", "fastcbow", "gensim's `build_vocab`", "ratio"], rows)
 
     def softmax(self):
         rows, text, ids_file = [], self.scratch / "softmax.txt", self.scratch / "ids.npy"
@@ -208,12 +208,12 @@ class Bench:
             ]
             rows.append([f"{words:,}", *rates, *ratios, f"{abs(losses[2] / losses[1] - 1):.4%}"])
         heading = ["V", "1 worker", "2 workers", "NumPy", "fastText, 2 threads", "2 workers against 1"]
-        put_table(PAGE, "softmax", [*heading, "against NumPy", "against fastText", "losses differ by"], rows)
+        put_times(PAGE, "softmax", [*heading, "against NumPy", "against fastText", "losses differ by"], rows)
 
     def limit(self):
         times = limit.nanoseconds(fastcbow.Corpus.encode(self.corpus, self.scratch / "encoded"))
         row = [f"{statistics.median(each):.0f} ns" for each in times]
-        put_table(PAGE, "limit", ["the kernel", "the bare loop", "the arithmetic alone"], [row])
+        put_times(PAGE, "limit", ["the kernel", "the bare loop", "the arithmetic alone"], [row])
 
     def first_run(self):
         """The seconds that compiling adds, on a text that takes next to none."""
@@ -225,7 +225,7 @@ class Bench:
                 cold, warm = (ours.run(AUSTEN, self.output, cache)["seconds"]["whole job"] for _ in range(2))
                 added.append(cold - warm)
             rows.append([f"{size:,}", timed(added)])
-        put_table(PAGE, "first_run", ["vector size", "the first run takes longer by"], rows)
+        put_times(PAGE, "first_run", ["vector size", "the first run takes longer by"], rows)
 
     def cpus(self):
         cases = {name: case(epochs=1) for name in CPUS}
@@ -233,7 +233,7 @@ class Bench:
             self.warm_up(each, CPUS[name])
         for name, each in [*cases.items()] * ROUNDS:
             each.run(self.corpus, self.output, CPUS[name])
-        put_table(
+        put_times(
             PAGE,
             "cpus",
             ["compiled for", "one epoch"],
@@ -266,7 +266,7 @@ class Bench:
         job = f"{copies} copies: {copies * counts.sum():,} words, at size 16 and sample 1e-7"
         options = ["--vector-size", "16", "--sample", "1e-7", "--min-count", str(5 * copies)]
         rows.append(self._huge(job, [text] * copies, options, copies * counts))
-        put_table(PAGE, "scale", ["corpus, for one epoch", "whole job", "peak memory"], rows)
+        put_times(PAGE, "scale", ["corpus, for one epoch", "whole job", "peak memory"], rows)
 
     def _huge(self, job, blocks, options, counts):
         """One run on standard input, whose counts must come out exactly."""
@@ -310,7 +310,7 @@ class Bench:
             [r["job"], timed(r["fastcbow"]), timed(r["gensim"]), times_faster(r["fastcbow"], r["gensim"])]
             for r in results
         ]
-        put_table(PAGE, "files", ["job", "fastcbow", "gensim", "ratio"], rows)
+        put_times(PAGE, "files", ["job", "fastcbow", "gensim", "ratio"], rows)
 
 
 SECTIONS = "whole,wide,hierarchical,lists,skipgram,skipgram_lists,"

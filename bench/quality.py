@@ -17,7 +17,7 @@ import numpy as np
 import fastcbow
 from fastcbow.cli.bench.measuring import Case
 
-from .pages import DOCS, put_point, put_table, scored, timed
+from .pages import DOCS, put_table, put_times, scored, timed
 from .scoring import score
 from .staleness import simulated
 
@@ -108,8 +108,7 @@ class Bench:
                 ("those, and centred W + W' added by hand", summed),
             )
         ]
-        put_table(PAGE, "gensim", ["gensim with", "analogies", "mean", "whole job"], rows)
-        put_point("gensim, tuned", case.seconds(), plain)
+        put_times(PAGE, "gensim", ["gensim with", "analogies", "mean", "whole job"], rows)
 
     def carry_over(self):
         rows = []

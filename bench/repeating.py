@@ -23,7 +23,7 @@ import psutil
 import fastcbow
 from fastcbow.training.checkpoints import STATE
 
-from .pages import put_table, timed
+from .pages import put_table, put_times, timed
 from .scoring import score
 
 PAGE = "repeating.md"
@@ -125,7 +125,7 @@ def speed(corpus, repeats):
         ]
         cells = [f"{timed(own)}, {gain:.2f}x" for own, gain in zip(seconds[1:], gains, strict=True)]
         rows.append([preset, timed(seconds[0]), *cells])
-    put_table(PAGE, "speed", ["preset", "one worker", "deterministic, 2 workers", "Hogwild, 2 workers"], rows)
+    put_times(PAGE, "speed", ["preset", "one worker", "deterministic, 2 workers", "Hogwild, 2 workers"], rows)
 
 
 def memory(corpus):
