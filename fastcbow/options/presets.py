@@ -19,15 +19,21 @@ _FAST = _QUALITY | {
 # fmt: on
 PRESETS: dict[str, dict[str, Any]] = {"classic": {}, "fast": _FAST, "quality": _QUALITY}
 _ENOUGH_TOKENS, _MOST_EPOCHS = 8_000_000, 10
+_TOKENS_FOR_FULL_THINNING = 16_000_000
 _FAST_SKIPGRAM_ALPHA = 0.06
 MOST_POSITIONS = 1000
 
 
-def for_corpus(options: Options, given: Mapping[str, Any], tokens: int) -> Options:
-    """The fast preset makes one pass over a large corpus, and as many as a small one needs."""
-    if options.preset != "fast" or "epochs" in given:
-        return options
-    return dataclasses.replace(options, epochs=min(-(-_ENOUGH_TOKENS // max(tokens, 1)), _MOST_EPOCHS))
+def for_corpus(options: Options, given: Mapping[str, Any], tokens: int, continues: bool = False) -> Options:
+    """A small corpus has no examples to spare: the presets thin it less, and the fast one makes more passes."""
+    chosen: dict[str, Any] = {}
+    if options.preset == "fast" and "epochs" not in given:
+        chosen["epochs"] = min(-(-_ENOUGH_TOKENS // max(tokens, 1)), _MOST_EPOCHS)
+    if options.preset != "classic" and "sample" not in given and not continues:
+        # Thinning then starts at the same count of a word as in a large corpus.
+        shortfall = max(_TOKENS_FOR_FULL_THINNING / max(tokens, 1), 1)
+        chosen["sample"] = min(float(f"{options.sample * shortfall:.2g}"), Options().sample)
+    return dataclasses.replace(options, **chosen)
 
 
 def _defaults(given: Mapping[str, Any], freezes: bool) -> Options:

@@ -54,7 +54,8 @@ def prepare(job: Job, corpus: Corpus, checkpoints: Checkpoints | None) -> Prepar
         text = indexed(corpus, model.vocabulary)
         log.info("Resuming at %.0f%%.", 100 * position.progress)
     else:
-        model, text = job.start.model(corpus, for_corpus(job.options, job.given, len(corpus)))
+        options = for_corpus(job.options, job.given, len(corpus), job.settings.continue_from is not None)
+        model, text = job.start.model(corpus, options)
         check_examples(text, len(model.vocabulary), "the corpus")
         size = chunk_size(model.network)
         position = Position(model.options, size, np.zeros(-(-len(text.tokens) // size), bool))

@@ -1,4 +1,7 @@
-"""The fast preset's number of epochs, and the warning of collapsed vectors."""
+"""What the presets choose by the corpus's size, and the warning of collapsed vectors."""
+
+from itertools import permutations
+from pathlib import Path
 
 import pytest
 
@@ -28,6 +31,40 @@ def test_only_the_fast_preset_chooses_its_epochs_by_the_corpus():
         == epochs(10**12, preset="quality")
         == presets.PRESETS["quality"]["epochs"]
     )
+
+
+@pytest.mark.parametrize(
+    ("given", "tokens", "sample"),
+    [
+        ({"preset": "quality"}, 0, 1e-3),
+        ({"preset": "quality"}, 700_000, 1e-3),
+        ({"preset": "quality"}, 4_000_000, 2e-4),
+        ({"preset": "quality"}, 10**12, 5e-5),
+        ({"preset": "fast"}, 1_600_000, 3e-4),
+        ({"preset": "fast"}, 16_000_000, 3e-5),
+        ({"preset": "quality", "sample": 5e-5}, 1000, 5e-5),
+        ({}, 1000, 1e-3),
+    ],
+)
+def test_the_presets_thin_a_small_corpus_less(given, tokens, sample):
+    assert presets.for_corpus(presets.resolve(given), given, tokens).sample == sample
+
+
+def test_training_on_keeps_the_models_sample():
+    first = fastcbow.train(LINES, **FAST | {"sample": 5e-4})
+    assert fastcbow.train(LINES, continue_from=first, workers=1).options.sample == 5e-4
+
+
+@pytest.mark.parametrize("preset", ["fast", "quality"])
+def test_the_presets_learn_family_analogies_from_the_sample_corpus(preset):
+    corpus = Path(__file__).parents[2] / "corpora" / "austen.txt.xz"
+    vectors = fastcbow.train(corpus, preset=preset, workers=1).vectors
+    male, female = "he his man father brother son uncle", "she her woman mother sister daughter aunt"
+    right = [
+        vectors.most_similar(positive=[b, c], negative=[a])[0][0] == d
+        for (a, b), (c, d) in permutations(zip(male.split(), female.split(), strict=True), 2)
+    ]
+    assert sum(right) >= 26  # of 42; about 20 when thinned like a large corpus
 
 
 def test_a_resumed_run_keeps_the_epochs_that_were_chosen(three_passes, tmp_path, monkeypatch):
