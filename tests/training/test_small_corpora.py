@@ -1,7 +1,6 @@
 """What the presets choose by the corpus's size, and the warning of collapsed vectors."""
 
 from itertools import permutations
-from pathlib import Path
 
 import pytest
 
@@ -56,9 +55,8 @@ def test_training_on_keeps_the_models_sample():
 
 
 @pytest.mark.parametrize("preset", ["fast", "quality"])
-def test_the_presets_learn_family_analogies_from_the_sample_corpus(preset):
-    corpus = Path(__file__).parents[2] / "corpora" / "austen.txt.xz"
-    vectors = fastcbow.train(corpus, preset=preset, workers=1).vectors
+def test_the_presets_learn_family_analogies_from_the_sample_corpus(austen, preset):
+    vectors = fastcbow.train(austen, preset=preset, workers=1).vectors
     male, female = "he his man father brother son uncle", "she her woman mother sister daughter aunt"
     right = [
         vectors.most_similar(positive=[b, c], negative=[a])[0][0] == d
