@@ -38,6 +38,23 @@ _EXCEPTIONS = {
 _JOINERS_WITHIN = {"\xb7": ("A", "\u024f"), '"': ("\u0591", "\u05f2"), "\u202f": ("\u1820", "\u18aa")}
 _STRAY_DOT = re.compile("(?<=[i\u012f\u1e2d\u1ecb])\u0307+")  # what lower-casing makes of the dot of İ
 
+# From version 3 on. Each pattern starts with its rare character, which a regex finds quickly.
+_RESPELT = {
+    "\u02bc": "'",
+    "\u0640": "",
+    "\u07fa": "",
+}  # the letter apostrophe; the tatweels of Arabic and N'Ko
+_STRESS_MARK = re.compile("[\u0300\u0301\u030f\u0311](?<=[аеиоуыэюяёєіїъ].)")
+_STRESSED_LETTER = re.compile(r"[ѐѝ](?:(?=\w)|(?<=\w\w.))")  # ѝ, сѐ and нѐ are words of their own
+_APOSTROPHE = re.compile(r"'(?!(?:s|d|t|m|ll|re|ve|em|you|ye)\b)")  # but for those of English endings
+# What French, Italian and Catalan shorten before a vowel. Articles also do so before an acronym, as in l'FBI.
+_ELIDED = re.compile(
+    r"(?:l|(?:a|da|de|ne|su|co|que)ll)'."
+    r"|(?:[cdjmnstv]|(?:jus|lors|puis|quoi)?qu|(?:ness|ciasc|qualc|alc)?un|(?:a|da|de|ne|su)?gl|quest|quant|quand"
+    r"|tutt|bell|buon|sant|anch|senz|mezz|dov|com|cos|vent|trent)'[aeiouyhà-æè-ïò-öù-üœ\d]"
+)
+_LONGEST_ELIDED = len("qualcun")
+
 
 def _kind(character: str, version: int) -> int:
     category = unicodedata.category(character)[0]
@@ -72,6 +89,26 @@ def _visible(text: str) -> str:
     return text
 
 
+def _without_stress(text: str) -> str:
+    if not any(mark in text for mark in "\u0300\u0301\u030f\u0311ѐѝ"):
+        return text
+    text = _STRESSED_LETTER.sub(lambda letter: "е" if letter[0] == "ѐ" else "и", _STRESS_MARK.sub("", text))
+    return unicodedata.normalize("NFC", text)
+
+
+def _space_if_elided(apostrophe: re.Match[str]) -> str:
+    text, end = apostrophe.string, apostrophe.end()
+    word = text[max(0, end - _LONGEST_ELIDED - 2) : end + 1].split()[-1]
+    return " " if _ELIDED.fullmatch(word) else "'"
+
+
+def _words_3(text: str) -> str:
+    """Version 2, with one spelling for each word, and elided articles as words of their own."""
+    for old, new in _RESPELT.items():
+        text = text.replace(old, new)
+    return _APOSTROPHE.sub(_space_if_elided, _without_stress(_words(2, text)))
+
+
 def _words(version: int, text: str) -> str:
     text = _visible(text) if version > 1 else text.replace("\xad", "")
     text = unicodedata.normalize("NFC", text.replace("’", "'").replace("‘", "'"))
@@ -103,16 +140,17 @@ class Tokenizer(NamedTuple):
         return re.findall(r"[^ \t\n\r\v\f]+", self.rewrite(line))
 
 
-def _rules(version: int, signs: str) -> dict[str, Tokenizer]:
+def _rules(words: Callable[[str], str], signs: str) -> dict[str, Tokenizer]:
     """`signs` are those of ASCII that may stand in a word, or combine with a following mark into one symbol."""
     in_pieces = (string.ascii_letters + string.digits + signs).encode()
     separators = bytes(byte for byte in range(128) if byte not in in_pieces)
-    return {
-        "words": Tokenizer(separators, functools.partial(_words, version)),
-        "whitespace": Tokenizer(WHITE_SPACE, str),
-    }
+    return {"words": Tokenizer(separators, words), "whitespace": Tokenizer(WHITE_SPACE, str)}
 
 
 # Changed rules need a new version, and the old ones must stay for what was stored with them.
-RULES = {1: _rules(1, "'_<=>"), 2: _rules(2, "'_<=>\"")}
+RULES = {
+    1: _rules(functools.partial(_words, 1), "'_<=>"),
+    2: _rules(functools.partial(_words, 2), "'_<=>\""),
+    3: _rules(_words_3, "'_<=>\""),
+}
 BUILT_IN = RULES[max(RULES)]

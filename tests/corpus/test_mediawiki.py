@@ -44,6 +44,22 @@ DUMP = (
         ('a\n{| class="x"\n|-\n| b\n{|\n|c\n|}\nmore\n|}\nd', "a d"),
         ("{{table start}}\n|-\n| a\n! b\n|}\nc", "c"),
         ("== A ==\n* ''b''&nbsp;c &amp; d\n#: e __NOTOC__", "A b c & d e"),
+        ("L''''abeille''' vole. L'''Odyssée'' est", "L'abeille vole. L'Odyssée est"),
+        ("'''Roma''' e l'''acqua''\ndell'''[[olio]]'' e '''''x'''''", "Roma e l'acqua dell'olio e x"),
+        ("L{{'}}'''orge''' L<nowiki>'</nowiki>'''usine''' l'<nowiki/>''eau''", "L'orge L'usine l'eau"),
+        ("''Jaws''{{'s}} [[end]]<nowiki />s <nowiki>{{a</nowiki> b {{c}}", "Jaws's ends {{a b"),
+        (
+            "12{{nbsp}}March{{snd}}a<ref>x</ref>b[[File:x.png]]c[//x.org]d<math>x</math>e",
+            "12 March a b c d e",
+        ),
+        ("wo<!-- x -->rd<ul><li>a</li></ul>b", "word a b"),
+        ("a\n{| class=x\n|-\n| 1 || x\n{{end}}\n== B ==\nc\n{{top}}\n|-\n| 2 || x\n|}\nd", "a B c d"),
+        ("a\n{| class=x\n| x\n{{end}}\nb\n{{top}}\n|-\n| x\nx\n\n* x\n|} c", "a b c"),
+        ('a\n:{| class="x" style="y"\n|-\n| x\n{{end}}\nb', "a b"),
+        ('a\n{{top}}\n|-\n|1||x\n{{sum}}2||colspan="2"|-||9\n|}\nb || c', "a b || c"),
+        ("a -{zh-hans:软件; zh-hant:軟體;}- -{b}- -{H|zh-cn:x;zh-tw:y}- -{A|zh-tw:c;zh-cn:x}-", "a 软件 b c"),
+        ("a[[分类:x y]]\n[[Kategorija:x|y]] [[Kategorija:z]]\n[[Alien: B]]\n* [[Re:C]]", "a Alien: B Re:C"),
+        ("[[:Category:X|a b]] [[:File:x.jpg|c]] [[:de:D]] [[:Category:E]] [[:F]]", "a b c D E F"),
     ],
 )
 def test_markup(markup, plain):
@@ -58,13 +74,38 @@ def test_only_articles_are_read(tmp_path, name):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(DUMP[:-30], "a, line 11 is not well-formed.*cut off"), ("<html/>", "no MediaWiki dump")],
-    ids=["cut", "other"],
+    [
+        (DUMP[:-30], 'cut off.*errors="ignore"'),
+        (DUMP.replace("third", "<"), "a, line 11 is not well-formed"),
+        ("<html/>", "no MediaWiki dump"),
+        (f"<mediawiki>{page('a', head='<ns>104</ns>')}</mediawiki>", "no articles.*other namespaces"),
+    ],
+    ids=["cut", "damaged", "other", "no articles"],
 )
 def test_other_xml_is_refused(tmp_path, content, message):
     (tmp_path / "a").write_text(content, "utf-8")
     with pytest.raises(ValueError, match=message):
         read(tmp_path / "a", format="mediawiki")
+
+
+@pytest.mark.parametrize("end", ["thi", "<tit", "넘"])
+def test_the_whole_pages_of_a_cut_dump_can_be_read(tmp_path, end):
+    data = DUMP.encode()
+    (tmp_path / "a.xml").write_bytes(data[: data.rindex(end.encode()) + 2])
+    with pytest.warns(UserWarning, match="cut off"):
+        assert read(tmp_path / "a.xml", errors="ignore") == [["the", "last", "one"], ["second"]]
+
+
+def test_only_wikitext_is_read(tmp_path):
+    slot = '<content><role>mediainfo</role><model>wikibase-mediainfo</model><text>{"no": 1}</text></content>'
+    pages = [
+        page("yes")
+        .replace("</text>", f"</text>{slot}")
+        .replace("<comment>", "<model>wikitext</model><comment>"),
+        page("no", '{"no": 1}').replace("</text>", "</text><model>json</model>"),
+    ]
+    (tmp_path / "a.xml").write_text(f"<mediawiki>{''.join(pages)}</mediawiki>", "utf-8")
+    assert read(tmp_path / "a.xml") == [["yes"]]
 
 
 def test_a_real_dump():

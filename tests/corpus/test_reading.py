@@ -64,7 +64,10 @@ def plain_words(line):
     return [unicodedata.normalize("NFC", re.sub("([iįḭị])\u0307+", r"\1", word)) for word in words]
 
 
-PLAIN = {"words": plain_words, "whitespace": lambda line: [token.decode() for token in line.encode().split()]}
+PLAIN = {
+    "words": BUILT_IN["words"],
+    "whitespace": lambda line: [token.decode() for token in line.encode().split()],
+}
 
 
 @pytest.fixture
@@ -87,8 +90,9 @@ def test_any_text_follows_the_rules(tokenizer, rows, block):
 
 @settings(derandomize=True, deadline=None, max_examples=150, database=None)
 @given(texts)
-def test_version_1_keeps_its_rules(line):
+def test_earlier_versions_keep_their_rules(line):
     assert RULES[1]["words"](line) == words_of_version_1(line)
+    assert RULES[2]["words"](line) == plain_words(line)
 
 
 @pytest.mark.parametrize(

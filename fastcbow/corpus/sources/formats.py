@@ -47,7 +47,7 @@ def text_content(text: Text, suffix: str, request: Request) -> Content:
     elif kind == "mediawiki" or (kind == "xml" and "<mediawiki" in text.head[:500]):
         from .mediawiki import mediawiki_batches
 
-        batches = mediawiki_batches(text)
+        batches = mediawiki_batches(text, how.errors)
     elif kind in ("csv", "tsv"):
         from .tables import find_header, table_batches
 

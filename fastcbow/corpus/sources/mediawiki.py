@@ -1,8 +1,12 @@
 """MediaWiki's XML dumps, such as Wikipedia's: the text of each article."""
 
+import collections
+import itertools
+import warnings
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from xml.etree.ElementTree import Element, ParseError, XMLPullParser
+from xml.parsers.expat import errors as expat
 
 from . import records
 from .records import Batch, batched, too_long
@@ -10,6 +14,7 @@ from .text import Text
 from .wikitext import Wikitext
 
 _MEDIA_FILE_CATEGORY = ("-2", "6", "14")  # the namespaces whose links are no part of a sentence
+_CUT_OFF = (expat.XML_ERROR_NO_ELEMENTS, expat.XML_ERROR_UNCLOSED_TOKEN, expat.XML_ERROR_PARTIAL_CHAR)
 
 
 def _read_ahead(chunks: Iterator[bytes]) -> Iterator[bytes]:
@@ -21,58 +26,83 @@ def _read_ahead(chunks: Iterator[bytes]) -> Iterator[bytes]:
             yield chunk
 
 
-def _elements(text: Text) -> Iterator[tuple[str, Element]]:
-    """Each element as it ends. A page is dropped after that, and so are all but the last of its revisions."""
+def _events(text: Text, errors: str) -> Iterator[tuple[str, Element]]:
     parser: XMLPullParser = XMLPullParser(("start", "end"))
-    parents: list[Element] = []
-    unended = 0
+    unended = 0  # bytes since an element last began or ended
     try:
         for chunk in _read_ahead(text.chunks):
             parser.feed(chunk)
-            unended += len(chunk)
-            for event, element in parser.read_events():  # type: ignore[misc]
-                assert isinstance(element, Element)
-                tag = element.tag.rpartition("}")[2]
-                if event == "start":
-                    if not parents and tag != "mediawiki":
-                        raise ValueError(f"{text.origin.name} is no MediaWiki dump: it starts with <{tag}>")
-                    parents.append(element)
-                    continue
-                parents.pop()
-                yield tag, element
-                if len(parents) == 1 or tag == "revision":
-                    parents[-1].remove(element)
-                    unended = 0
+            events = list(parser.read_events())
+            unended = 0 if events else unended + len(chunk)
             if unended > records.LONGEST_RECORD:
                 raise too_long(text.origin.name, "no wiki has such a page")
+            yield from events  # type: ignore[misc]
         parser.close()
-    except ParseError as error:
-        raise ValueError(
-            f"{text.origin.line(error.position[0])} is not well-formed XML ({str(error).partition(':')[0]}); "
-            "if the dump is cut off, fetch it again"
-        ) from None
+    except (ParseError, EOFError) as error:  # the second is from a compressed file
+        if isinstance(error, ParseError) and (cause := expat.messages[error.code]) not in _CUT_OFF:
+            raise ValueError(
+                f"{text.origin.line(error.position[0])} is not well-formed XML ({cause})"
+            ) from None
+        if errors != "ignore":
+            raise ValueError(
+                f"{text.origin.name} is cut off; fetch it again, or read its whole pages with --errors ignore "
+                '(errors="ignore" in Python)'
+            ) from None
+        warnings.warn(f"{text.origin.name} is cut off; only its whole pages were read", stacklevel=2)
+    yield from parser.read_events()  # type: ignore[misc]
 
 
-def _articles(text: Text) -> Iterator[str]:
+def _site_and_pages(text: Text, errors: str) -> Iterator[Element]:
+    """The children of the root, each dropped after use. A page keeps only its last revision."""
+    parents: list[Element] = []
+    for event, element in _events(text, errors):
+        if event == "start":
+            element.tag = element.tag.rpartition("}")[2]
+            if not parents and element.tag != "mediawiki":
+                raise ValueError(f"{text.origin.name} is no MediaWiki dump: it starts with <{element.tag}>")
+            parents.append(element)
+            continue
+        parents.pop()
+        if len(parents) == 1:
+            yield element
+            parents[0].remove(element)
+        elif element.tag == "revision" and (earlier := parents[-1].find("revision")) is not element:
+            parents[-1].remove(earlier)  # type: ignore[arg-type]
+
+
+def _articles(text: Text, errors: str) -> Iterator[str]:
     namespaces: dict[str, str] = {}
-    wikitext, markup = Wikitext([]), ""
-    for tag, element in _elements(text):
-        if tag == "namespace" and element.text:
-            namespaces[element.text] = element.get("key", "")
-        elif tag == "siteinfo":
+    wikitext, skipped, found = Wikitext([]), collections.Counter[str](), False
+    for page in _site_and_pages(text, errors):
+        if page.tag == "siteinfo":
+            namespaces = {name.text: name.get("key", "") for name in page.iter("namespace") if name.text}
             wikitext = Wikitext([name for name, key in namespaces.items() if key in _MEDIA_FILE_CATEGORY])
-        elif tag == "text":
-            markup = element.text or ""
-        elif tag == "page":
-            prefix, colon, _ = element.findtext("{*}title", "").partition(":")
-            namespace = element.findtext("{*}ns", namespaces.get(prefix, "0") if colon else "0")
-            is_redirect = (
-                element.find("{*}redirect") is not None or markup.lstrip()[:9].upper() == "#REDIRECT"
-            )
-            if namespace.strip() == "0" and not is_redirect and (plain := wikitext.plain(markup)):
-                yield plain
-            markup = ""
+            continue
+        prefix, colon, _ = page.findtext("title", "").partition(":")
+        namespace = page.findtext("ns", namespaces.get(prefix, "0") if colon else "0").strip()
+        slots = itertools.chain(page.iterfind("revision"), page.iterfind("revision/content"))
+        texts = [
+            slot.findtext("text", "") for slot in slots if slot.findtext("model", "wikitext") == "wikitext"
+        ]
+        markup = "\n\n".join(texts)
+        if namespace != "0":
+            skipped["of other namespaces than the main one"] += 1
+        elif page.find("redirect") is not None or markup.lstrip()[:9].upper() == "#REDIRECT":
+            skipped["redirects"] += 1
+        elif plain := wikitext.plain(markup):
+            found = True
+            yield plain
+        else:
+            skipped["without prose" if texts else "of another content model than wikitext"] += 1
+    if skipped and not found:
+        kinds = " or ".join(f"{kind} ({count:,})" for kind, count in skipped.most_common())
+        raise ValueError(
+            f"{text.origin.name} has no articles: its pages are {kinds}. Take a dump named pages-articles, "
+            "or save the text of these pages as plain text"
+        )
 
 
-def mediawiki_batches(text: Text) -> Iterator[Batch]:
-    return batched(enumerate(_articles(text), 1), lambda number: f"{text.origin.name}, article {number:,}")
+def mediawiki_batches(text: Text, errors: str) -> Iterator[Batch]:
+    """With `errors="ignore"`, a dump that is cut off gives its whole pages."""
+    articles = enumerate(_articles(text, errors), 1)
+    return batched(articles, lambda number: f"{text.origin.name}, article {number:,}")

@@ -9,72 +9,130 @@ from collections.abc import Iterable
 
 _NO_PROSE = (
     "ref|references|math|chem|ce|gallery|imagemap|timeline|score|graph|hiero|mapframe|maplink|inputbox|"
-    "syntaxhighlight|source|pre|nowiki|table|templatedata|includeonly|style|script"
+    "syntaxhighlight|source|pre|table|templatedata|includeonly|style|script"
 )
+# Neither can occur in XML. The first stands where a template was; the second keeps apostrophes from making one run.
+_TEMPLATE, _NOTHING = "\v", "\0"
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _ELEMENT = re.compile(
     rf"<({_NO_PROSE})\b[^<>]*(?:(?<=/)>|>[^<]*(?:<(?!/?\1\b)[^<]*)*</\1\s*>)", re.IGNORECASE
 )
+_NOWIKI = re.compile(r"<nowiki\s*(?:/>|>([^<]*(?:<(?!/?nowiki)[^<]*)*)</nowiki\s*>)", re.IGNORECASE)
+_ESCAPES = {ord(sign): f"&#{ord(sign)};" for sign in "'[]{}|<>!=*:_"}
+_APOSTROPHE_TEMPLATE = re.compile(r"\{\{ *(?:['`’]|-'|'-|[Aa]postrophe)(s?) *\}\}")
 _TEMPLATE_EDGE = re.compile(r"\{\{|\}\}")
-_TABLE_EDGE = re.compile(r"\n[ :]*\{\||\n *\|\}")
-_TABLE_ROW = re.compile(r"\n *[|!][^\n]*")  # of a table that a template opened
+_TABLE_LINE = re.compile(
+    r"[ \t\v:]*(?:(?P<start>\{\|)|(?P<end>\|\})|(?P<row>\|-))|[ \t\v]*[|!]"
+    r"| *\v.*(?:\|\||!!|\b(?:class|style|colspan|rowspan|align|bgcolor|width) *=)"  # a template began the row
+)
+_AFTER_TABLE = re.compile(r"=.*=\s*$| *\v\s*$")  # a heading, or a template such as {{end}}
+_VARIANTS = re.compile(r"-\{(?:([A-Za-z; -]*)\|)?([^{}]*)\}-")
+_FIRST_VARIANT = re.compile(r"(?:[^:;]*=>)?\s*(?:[a-z]{2,3}-[a-zA-Z-]+|zh|sr)\s*:((?:&#?\w+;|[^;])*)")
 _SCHEME = r"(?:https?://|ftp://|//|mailto:)"
 _WEB_LINK = re.compile(rf"\[{_SCHEME}[^\s\[\]]*(?: ((?:[^\[\]\n]|\[\[[^\[\]\n]*\]\])*))?\]")
 _ADDRESS = re.compile(r"https?://[^\s<>\[\]|]*")
 _INNERMOST_LINK = re.compile(r"\[\[([^\[\]]*(?:\[[^\[\]]*\][^\[\]]*)*)\]\]")
 _LINKS_IN_LINKS = 4
+# A dump does not list a namespace's other names. So categories are also known by standing on lines of their own,
+# and files by their endings.
+_CATEGORY_LINE = re.compile(r"\n(?:[ \v]*\[\[[^\W\d][^\[\]|:\n]*:[^\s\[\]][^\[\]\n]*\]\])+[ \v]*(?=\n)")
 _FILE_NAME = re.compile(
     r"\.(?:jpe?g|png|svg|gif|tiff?|webp|og[agv]|webm|wav|mp3|flac|midi?|pdf|djvu)\s*$", re.I
 )
 _LANGUAGE = re.compile(r"[a-z]{2,3}(?:-[a-z-]+)?|simple")
-_BREAK = re.compile(r"</?(?:br|hr|p|div|li|dd|dt|td|blockquote)\b[^<>]*>", re.IGNORECASE)
+_BREAK = re.compile(r"</?(?:[bh]r|p|div|center|poem|[oud]l|li|d[dt]|t[dhr]|h\d|blockquote)\b[^<>]*>", re.I)
 _TAG = re.compile(r"</?[A-Za-z][^<>\n]*>")
-_EMPHASIS = re.compile("''+")
+_EMPHASIS = re.compile("(''+)")
 _SWITCH = re.compile(r"__[^\W_a-z]+(?:_[^\W_a-z]+)*__")
 _HEADING = re.compile(r"\n={1,6}([^\n]*[^=\s])[ =]*=(?=\s)")
-_LINE_MARK = re.compile(r"\n(?:[*#:;]+|----+)")
+_LINE_MARK = re.compile(r"\n\v*(?:[*#:;]+|----+)")
 
 
-def _without_nested(text: str, edges: re.Pattern[str], opener_ends: str) -> str:
-    """Drop what stands between matching edges, and any edge that matches none."""
+def _without_templates(text: str) -> str:
     kept: list[str] = []
     opened: list[int] = []
     done = 0
-    for edge in edges.finditer(text):
+    for edge in _TEMPLATE_EDGE.finditer(text):
         kept.append(text[done : edge.start()])
         done = edge.end()
-        if text[done - 1] == opener_ends:
+        if edge[0] == "{{":
             opened.append(len(kept))
         elif opened:
             del kept[opened.pop() :]
+        kept.append(_TEMPLATE)
     return "".join([*kept, text[done:]])
 
 
+def _without_tables(text: str) -> str:
+    """Templates may open and close tables, so a line is a cell's only if more of the same table follows it."""
+    kept: list[str] = []
+    depth = prose = 0  # kept[:prose] is outside any table
+    for line in text.split("\n"):
+        if not (markup := _TABLE_LINE.match(line)):
+            kept.append(line)
+            if depth and _AFTER_TABLE.match(line):
+                depth = 0
+            continue
+        if depth and not markup["start"]:
+            del kept[prose:]
+        depth = max(depth + bool(markup["start"]) - bool(markup["end"]), bool(markup["row"]))
+        prose = len(kept)
+        kept.append(line[markup.end() :] if markup["end"] else "")
+    return "\n".join(kept)
+
+
+def _without_emphasis(line: str) -> str:
+    """By MediaWiki's rules, which leave an apostrophe of a run that is too long, or that nothing closes."""
+    pieces = _EMPHASIS.split(line)
+    texts, runs = pieces[::2], list(map(len, pieces[1::2]))
+    for k, run in enumerate(runs):
+        if run == 4 or run > 5:
+            texts[k], runs[k] = texts[k] + "'", 3 if run == 4 else 5
+    bold = [k for k, run in enumerate(runs) if run == 3]
+    if bold and (len(runs) - len(bold)) % 2 and (len(runs) - runs.count(2)) % 2:
+        # Best after a word of one letter, and worst after a space.
+        texts[min(bold, key=lambda k: (texts[k][-1:] in " ", texts[k][-2:-1] not in " "))] += "'"
+    return "".join(texts)
+
+
+def _one_variant(rule: re.Match[str]) -> str:
+    """Wikis in several scripts, such as the Chinese, give a word in each. Some flags make a rule show nothing."""
+    if {"H", "T", "-"}.intersection((rule[1] or "").replace(" ", "").split(";")):
+        return ""
+    first = _FIRST_VARIANT.match(rule[2])
+    return first[1].strip() if first else rule[2]
+
+
 class Wikitext:
-    """`namespaces` are the wiki's own names for files and categories; the English ones hold everywhere."""
+    """`namespaces` are the wiki's own names for files and categories; the English and Chinese ones hold everywhere."""
 
     def __init__(self, namespaces: Iterable[str]) -> None:
-        self._hidden = {name.casefold() for name in ("File", "Image", "Media", "Category", *namespaces)}
+        names = ("File", "Image", "Media", "Category", "分类", "分類", *namespaces)
+        self._hidden = {name.casefold() for name in names}
 
     def _label(self, link: re.Match[str]) -> str:
         target, _, label = link[1].partition("|")
-        if ":" in target:
-            prefix = target.lstrip(": ").partition(":")[0]
-            # A dump does not list a namespace's other names, so files are also known by their endings.
-            if prefix.strip().casefold() in self._hidden or _FILE_NAME.search(target):
-                return ""
-            if not label and _LANGUAGE.fullmatch(prefix):
-                return ""
-        return label or target
+        if ":" not in target:
+            return label or target
+        prefix, _, name = target.lstrip(": ").partition(":")
+        is_hidden = prefix.replace("_", " ").strip().casefold() in self._hidden or _FILE_NAME.search(target)
+        is_foreign = _LANGUAGE.fullmatch(prefix)
+        if target.lstrip().startswith(":"):  # which makes any link an ordinary one
+            return label or (name if name and (is_hidden or is_foreign) else target.lstrip(": "))
+        return " " if is_hidden or (is_foreign and not label) else label or target
 
     def plain(self, markup: str) -> str:
-        text = _ELEMENT.sub("", _COMMENT.sub("", f"\n{markup}\n"))
-        text = _without_nested(text, _TEMPLATE_EDGE, "{")
-        text = _TABLE_ROW.sub("", _without_nested(text, _TABLE_EDGE, "|"))
-        text = _ADDRESS.sub("", _WEB_LINK.sub(r"\1", text))
+        """What a reader of the page sees as prose. Whatever is taken out from between words leaves a space."""
+        text = _COMMENT.sub("", f"\n{markup}\n")
+        text = _NOWIKI.sub(lambda literal: _NOTHING + (literal[1] or "").translate(_ESCAPES), text)
+        text = _APOSTROPHE_TEMPLATE.sub(r"&#39;\1", _ELEMENT.sub(" ", text))
+        text = _VARIANTS.sub(_one_variant, _without_templates(text))
+        text = _CATEGORY_LINE.sub("\n", _without_tables(text))
+        text = _ADDRESS.sub(" ", _WEB_LINK.sub(r" \1", text))
+        text = "\n".join(_without_emphasis(line) if "''" in line else line for line in text.split("\n"))
         for _ in range(_LINKS_IN_LINKS):
             if "[[" in text:
                 text = _INNERMOST_LINK.sub(self._label, text)
-        text = _SWITCH.sub("", _EMPHASIS.sub("", _TAG.sub("", _BREAK.sub(" ", text))))
+        text = _SWITCH.sub(" ", _TAG.sub("", _BREAK.sub(" ", text)))
         text = _LINE_MARK.sub("\n", _HEADING.sub(r"\n\n\1\n", text))
-        return html.unescape(text).replace("\xa0", " ").strip()
+        return html.unescape(text.replace(_NOTHING, "")).replace("\xa0", " ").replace(_TEMPLATE, " ").strip()
