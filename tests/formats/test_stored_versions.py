@@ -1,6 +1,7 @@
 """Files of every format version must keep opening. They were written once, and are never regenerated."""
 
 import json
+import os
 import pickle
 import shutil
 from pathlib import Path
@@ -77,3 +78,51 @@ def test_version_2_has_new_rules_and_phrases(tmp_path):
     for model in (fastcbow.load(HERE / "model-2.safetensors"), resumed, fastcbow.train(corpus, **options)):
         assert model.tokenize("İyi New York") == ["iyi", "new_york"]
         assert model.vocabulary.words == ["iyi", "new_york"]
+
+
+def unpickled(name):
+    return pickle.loads((HERE / f"{name}.pickle").read_bytes())
+
+
+@pytest.mark.parametrize("name", ["model-2", "model-2-quality"])
+def test_pickled_models_of_version_2(name):
+    model, saved = unpickled(name), fastcbow.load(HERE / f"{name}.safetensors")
+    blank = f"{saved.vocabulary.words[0]} ____"
+    for opened in (model, pickle.loads(pickle.dumps(model))):
+        assert (opened.options, opened.history) == (saved.options, saved.history)
+        assert opened.tokenize("İyi New York") == saved.tokenize("İyi New York")
+        assert opened.fill(blank, None) == saved.fill(blank, None)
+        assert np.array_equal(opened.input_weights, saved.input_weights)
+        assert opened.vectors.index_to_key == saved.vocabulary.words
+    assert "more" in fastcbow.train(["red more"] * 9, continue_from=model).vocabulary
+
+
+def test_pickled_parts_of_version_2():
+    saved, vectors = fastcbow.load(HERE / "model-2.safetensors"), unpickled("vectors-2")
+    vocabulary, options, history = unpickled("parts-2")
+    assert (options, history) == (saved.options, saved.history)
+    assert vectors.index_to_key == vocabulary.words == saved.vocabulary.words
+    assert vocabulary.index("new_york") == 1
+    assert np.array_equal(vectors.vectors, saved.vectors.vectors)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the pickle holds a PosixPath")
+def test_pickled_corpus_and_files(monkeypatch):
+    monkeypatch.chdir(HERE)
+    assert unpickled("corpus-2").vocabulary().words == ["iyi", "new_york"]
+    assert repr(unpickled("files-2")) == "Files(['README.md'])"
+
+
+def test_pickled_vectorizer():
+    base = pytest.importorskip("sklearn.base")
+    vectorizer = unpickled("vectorizer-2")
+    for opened in (vectorizer, pickle.loads(pickle.dumps(vectorizer))):
+        np.testing.assert_allclose(opened.transform(["red wine"]), [EXPECTED["vectorizer"]], atol=1e-6)
+    assert base.clone(vectorizer).fit_transform(["red wine"] * 9).shape == (9, 4)
+
+
+def test_pickled_drop_in():
+    pytest.importorskip("gensim")
+    model = unpickled("word2vec-2")
+    assert np.array_equal(model.wv["red"], EXPECTED["word2vec"])
+    assert model.train([["red", "wine"]], total_examples=1, epochs=1)[1] == 2
