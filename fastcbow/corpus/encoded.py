@@ -4,7 +4,6 @@ import dataclasses
 import os
 import tempfile
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -14,6 +13,7 @@ from fastcbow.options import Reading, as_stored, checked
 from fastcbow.system import storage
 from fastcbow.system.files import PathLike
 from fastcbow.system.machine import usable_cores
+from fastcbow.system.threads import ThreadPool
 
 from .diagnosis import check_vocabulary, warn_of_odd_tokens
 from .encoding import Encoding, encode_into, with_phrases
@@ -120,7 +120,7 @@ def check_tokens(corpus: Corpus) -> None:
     """Read the tokens of a stored corpus once, before a kernel does."""
     if not corpus.is_checked:
         blocks = [corpus.tokens[at : at + _BLOCK] for at in range(0, len(corpus.tokens), _BLOCK)]
-        with ThreadPoolExecutor(usable_cores()) as pool:
+        with ThreadPool(usable_cores()) as pool:
             check_summaries(corpus, list(pool.map(summary, blocks)))
     corpus.is_checked = True
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -131,11 +131,9 @@ class Engine:
         launch = Launch(starts, self.chunk_size, alphas, key, reuse, self._taken, len(starts) + 1)
         return self.weights, self._architecture, self.loss, text, launch, self.space
 
-    def compile(self, text: Text, meanwhile: Callable[[], None] = lambda: None) -> None:
-        """`meanwhile` comes before the kernel itself, which another process may be compiling."""
+    def compile(self, text: Text) -> None:
         arguments = self.arguments(text, np.zeros(0), np.zeros(1), np.uint64(0))
         compile_driver(self.threads, arguments)
-        meanwhile()
         work.compile(*arguments)
 
     def launch(

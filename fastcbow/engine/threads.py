@@ -3,12 +3,12 @@
 import contextlib
 import contextvars
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 
 import numba
 
 from fastcbow.kernels.compiling import Kernel
 from fastcbow.kernels.parallel import address_of, on_threads
+from fastcbow.system.threads import ThreadPool
 
 # Starting the pool fixes multiprocessing's start method, and under OpenMP kills a forked child that uses it too.
 _owns_the_process = contextvars.ContextVar("owns_the_process", default=False)
@@ -45,7 +45,7 @@ def run_on_threads(kernel: Kernel, threads: int, arguments: tuple[object, ...]) 
     if driver:
         driver(threads, address, arguments)
         return
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPool(threads) as pool:
         others = [pool.submit(compiled, *arguments) for _ in range(threads - 1)]
         compiled(*arguments)
         for task in others:

@@ -8,7 +8,6 @@ import os
 import re
 import tempfile
 from collections.abc import Hashable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +21,7 @@ from fastcbow.corpus.lexicon import FIRST_ID, LINE_END, OVERLONG
 from fastcbow.corpus.sources.text import Origin, chunks_of, cut
 from fastcbow.corpus.tokenizers import WHITE_SPACE, Tokenizer
 from fastcbow.system.machine import usable_cores
+from fastcbow.system.threads import ThreadPool
 
 _BLOCK_TOKENS = 1 << 21
 _BYTES_FOR_A_WORD = 5
@@ -75,7 +75,7 @@ def encoded_once(corpus: Any, threads: int, earlier: Encoded | None = None) -> E
 def blocks(corpus: Iterable[Any]) -> Iterator[Encoded]:
     """One pass. The next block is read while the caller trains."""
     rows = iter(corpus)
-    with ThreadPoolExecutor(1) as reader:
+    with ThreadPool(1) as reader:
         block = reader.submit(_of_rows, rows, _BLOCK_TOKENS).result()
         while block.rows:
             following = reader.submit(_of_rows, rows, _BLOCK_TOKENS)

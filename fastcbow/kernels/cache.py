@@ -31,15 +31,6 @@ def name_for(function: Callable[..., object], signature: tuple[numba.types.Type,
     return f"{function.__name__}_{_source_hash()}_{_hash(signature)}"
 
 
-def awaits(function: Callable[..., object]) -> bool:
-    """Whether there is a cache, and it has no variant of this function yet."""
-    with contextlib.suppress(Exception):
-        return not any(
-            Path(_cache_class()(function).cache_path).glob(f"{function.__name__}_{_source_hash()}_*")
-        )
-    return False
-
-
 def install(dispatcher: Any) -> None:
     with contextlib.suppress(Exception):  # such as no writable folder
         dispatcher._cache = _cache_class()(dispatcher.py_func)

@@ -48,9 +48,6 @@ class Kernel:
                 dispatcher.compile(signature)
         return dispatcher
 
-    def was_never_compiled(self) -> bool:
-        return not self._variants and cache.awaits(self._function)
-
     def _dispatcher(self, signature: tuple[Any, ...]) -> Any:
         if config.DISABLE_JIT:
             raise ValueError("fastcbow's kernels exist only as machine code; unset NUMBA_DISABLE_JIT")

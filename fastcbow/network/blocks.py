@@ -3,12 +3,12 @@
 import contextlib
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
 
 from fastcbow.system.machine import usable_cores
+from fastcbow.system.threads import ThreadPool
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
@@ -30,7 +30,7 @@ def thread_count() -> int:
 def on_threads(
     work: Callable[[Piece], Result], pieces: Iterable[Piece], most: int = _MOST_THREADS
 ) -> list[Result]:
-    with ThreadPoolExecutor(min(thread_count(), most)) as pool:
+    with ThreadPool(min(thread_count(), most)) as pool:
         return list(pool.map(work, pieces))
 
 

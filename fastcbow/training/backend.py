@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Protocol
 
@@ -18,7 +18,6 @@ from fastcbow.model import Model
 from fastcbow.system.progress import announcing_compiles
 from fastcbow.system.signals import uninterrupted
 
-from .first_run import compiling_ahead
 from .job import Job
 from .position import Position
 from .replicas import ReplicaTrainer, useful_replicas
@@ -68,8 +67,8 @@ class LocalTrainer:
         self._text, self.threads = self._engine.text(run.text), self._engine.threads
         self.details: dict[str, object] = {}
 
-    def compile(self, meanwhile: Callable[[], None]) -> None:
-        self._engine.compile(self._text, meanwhile)
+    def compile(self) -> None:
+        self._engine.compile(self._text)
 
     def steps(self, position: Position) -> Iterator[None]:
         for chunks in self._engine.slices(position.remaining()):
@@ -91,7 +90,6 @@ class LocalTrainer:
 @dataclasses.dataclass
 class LocalBackend:
     job: Job
-    wait_for_kernel: Callable[[], None]
 
     def encode(self, source: Source, folder: Path | None) -> Corpus:
         if folder is None:
@@ -104,7 +102,7 @@ class LocalBackend:
     def trainer(self, run: Prepared) -> Trainer:
         trainer = self._chosen(run)
         with announcing_compiles("the training kernel", self.job.how.progress):
-            trainer.compile(self.wait_for_kernel)
+            trainer.compile()
         return trainer
 
     def _chosen(self, run: Prepared) -> LocalTrainer | ReplicaTrainer:
@@ -119,5 +117,4 @@ class LocalBackend:
 
 @contextlib.contextmanager
 def local_backend(job: Job) -> Iterator[Backend]:
-    with compiling_ahead(job.options) as wait_for_kernel:
-        yield LocalBackend(job, wait_for_kernel)
+    yield LocalBackend(job)

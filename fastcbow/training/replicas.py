@@ -3,8 +3,7 @@
 import functools
 import threading
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from fastcbow.kernels.training.meeting import meet
 from fastcbow.network import Network
 from fastcbow.system.machine import usable_cores
 from fastcbow.system.signals import uninterrupted
+from fastcbow.system.threads import ThreadPool
 
 from .position import Position
 from .rounds import Lesson, complete, growing_rounds
@@ -44,7 +44,7 @@ class ReplicaTrainer:
         self.details: dict[str, object] = {}
         self._merged = list(map(_in_kernel_layout, network.matrices))
         network.matrices = self.matrices()
-        with ThreadPoolExecutor(self._cores) as pool:
+        with ThreadPool(self._cores) as pool:
             self._engines = list(
                 pool.map(lambda _: Engine(network, 1, len(text.tokens), frozen, chunk_size), range(replicas))
             )
@@ -56,15 +56,15 @@ class ReplicaTrainer:
         size = network.options.vector_size
         self._rooms = [Matrix(replicas, size) for _ in range(_PARTS_FOR_A_THREAD * self._cores)]
 
-    def compile(self, meanwhile: Callable[[], None]) -> None:
+    def compile(self) -> None:
         meet.compile(self._merged[0], self._addresses[0], self._rooms[0], 0, 0)
-        self._engines[0].compile(self._text, meanwhile)
+        self._engines[0].compile(self._text)
 
     def steps(self, position: Position) -> Iterator[None]:
         """A Ctrl-C drops the round that it comes in, which has not touched the merged weights yet."""
         stop = threading.Event()
         learn = functools.partial(self._learn, stop)
-        with ThreadPoolExecutor(self._cores) as pool:
+        with ThreadPool(self._cores) as pool:
             try:
                 started = time.perf_counter()
                 list(pool.map(self._refresh, self._engines))

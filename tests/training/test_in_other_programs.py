@@ -59,3 +59,29 @@ def test_only_our_own_programs_ask_for_numbas_pool(caller, tmp_path, monkeypatch
         fastcbow.train("text", **options).vectors.save("v.txt")
     assert set(asked) == (set() if caller == "library" else {2})
     assert topic_purity(fastcbow.Vectors.load("v.txt")) == 1
+
+
+_AFTER_THE_MAIN_THREAD = """
+import sys, threading
+
+def work():
+    threading.main_thread().join()
+    import fastcbow
+    from tests.samples import topic_lines, topic_purity
+
+    text = [" ".join(line) for line in topic_lines(12000)]
+    corpus = fastcbow.Corpus.encode(text, sys.argv[1] + "/corpus")
+    for more in ({}, {"deterministic": True}):
+        model = fastcbow.train(corpus.directory, vector_size=16, sample=0, workers=2, **more)
+        model.vectors.save(sys.argv[1] + "/v.txt")
+        print(topic_purity(fastcbow.Vectors.load(sys.argv[1] + "/v.txt")))
+
+threading.Thread(target=work).start()
+"""
+
+
+@pytest.mark.skipif((3, 12) <= sys.version_info < (3, 12, 3), reason="these start no thread by then")
+def test_a_thread_trains_after_the_main_thread_has_ended(tmp_path):
+    command = [sys.executable, "-c", _AFTER_THE_MAIN_THREAD, str(tmp_path)]
+    result = subprocess.run(command, env=environment(), capture_output=True, text=True, timeout=300)
+    assert list(map(float, result.stdout.split())) == [1, 1], result.stderr

@@ -6,7 +6,6 @@ pieces never seen before through the Unicode rules, so its work grows with the v
 
 import itertools
 from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from fastcbow.corpus.sources.text import Part, part_bytes
 from fastcbow.corpus.tokenizers import LONGEST_TOKEN, WHITE_SPACE, Tokenizer
 from fastcbow.kernels.text import splitting
 from fastcbow.kernels.text.splitting import LINE_END
+from fastcbow.system.threads import ThreadPool
 
 from .table import Splitter, StringTable, with_room
 
@@ -68,7 +68,7 @@ class TextEncoder:
     def encode(self, parts: Iterable[Part]) -> Generator[np.ndarray, None, None]:
         """Token ids, in arrays that are valid until the next is asked for."""
         blocks = _blocks(parts)
-        with ThreadPoolExecutor(len(self._lanes)) as pool:
+        with ThreadPool(len(self._lanes)) as pool:
             following = list(itertools.islice(blocks, len(self._lanes)))
             while batch := following:
                 if self._pieces.text_bytes > _MOST_PIECE_BYTES:

@@ -4,9 +4,10 @@ import collections
 import itertools
 import warnings
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 from xml.parsers.expat import errors as expat
+
+from fastcbow.system.threads import ThreadPool
 
 from . import records
 from .records import Batch, batched, too_long
@@ -19,7 +20,7 @@ _CUT_OFF = (expat.XML_ERROR_NO_ELEMENTS, expat.XML_ERROR_UNCLOSED_TOKEN, expat.X
 
 def _read_ahead(chunks: Iterator[bytes]) -> Iterator[bytes]:
     """Unpacking a dump takes as long as stripping it, and can run beside that."""
-    with ThreadPoolExecutor(1) as pool:
+    with ThreadPool(1) as pool:
         following = pool.submit(next, chunks, None)
         while (chunk := following.result()) is not None:
             following = pool.submit(next, chunks, None)

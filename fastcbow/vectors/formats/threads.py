@@ -2,10 +2,11 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import TypeVar
 
 from fastcbow.system.machine import usable_cores
+from fastcbow.system.threads import ThreadPool
 
 Block = TypeVar("Block")
 Result = TypeVar("Result")
@@ -18,7 +19,7 @@ def map_ahead(work: Callable[[Block], Result], blocks: Iterable[Block]) -> Itera
     """Like `map`, with the next few results being made while the caller uses this one."""
     threads = min(usable_cores(), _MAX_THREADS)
     pending: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPool(threads) as pool:
         for block in blocks:
             pending.append(pool.submit(work, block))
             if len(pending) > 2 * threads:

@@ -1,0 +1,41 @@
+"""The thread pool that all of fastcbow uses."""
+
+import queue
+import threading
+from collections.abc import Callable
+from concurrent.futures import Executor, Future
+from typing import Any
+
+
+class ThreadPool(Executor):
+    """Like `ThreadPoolExecutor`, which refuses all work once a program's main thread has ended."""
+
+    def __init__(self, threads: int) -> None:
+        self._tasks: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._threads: list[threading.Thread] = []
+        self._max_threads = threads
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Future[Any]:
+        if len(self._threads) < self._max_threads:
+            thread = threading.Thread(target=self._work, daemon=True)  # an abandoned pool must not block exit
+            thread.start()
+            self._threads.append(thread)
+        future: Future[Any] = Future()
+        self._tasks.put((future, lambda: function(*arguments, **options)))
+        return future
+
+    def _work(self) -> None:
+        for future, task in iter(self._tasks.get, None):
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(task())
+                except BaseException as error:
+                    future.set_exception(error)
+            del future, task  # an idle thread must not keep their arrays alive
+        self._tasks.put(None)  # for the next thread
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        """Finish the tasks that were submitted."""
+        self._tasks.put(None)
+        for thread in self._threads:
+            thread.join()
