@@ -43,6 +43,8 @@ def train(
     tokenizer: Literal["words", "whitespace"] | Callable[[str], Iterable[str | int]] | None = None,
     format: Literal["text", "jsonl", "csv", "tsv", "parquet", "mediawiki"] | None = None,
     field: str | None = None,
+    group_by: str | None = None,
+    order_by: str | None = None,
     unit: Literal["line", "paragraph"] | None = None,
     phrases: int | None = None,
     phrase_threshold: float | None = None,
@@ -109,6 +111,10 @@ def train(
             [default: words]
         format: What the files hold.  [default: by the name's ending]
         field: The key or column of a record that holds its text or its list of tokens.  [default: text]
+        group_by: For a table of events: rows with the same value in this column are one sequence, and
+            each cell of field is one token.
+        order_by: The column of numbers or times that orders each sequence.  [default: the order of the
+            rows]
         unit: Where windows stop: at each line's end, or only at a blank line and the end of a record or
             file.  [default: line]
         phrases: Passes that join pairs of words, as in new_york; 2 reach four words.  [default: none]

@@ -1,6 +1,7 @@
 """The encoded corpus: token ids in a memory-mapped file, and the lexicon that spells them."""
 
 import dataclasses
+import json
 import os
 import tempfile
 from collections.abc import Callable, Mapping
@@ -37,6 +38,7 @@ class Corpus:
     tokens: np.ndarray
     lexicon: Lexicon
     tokenization: Tokenization
+    holds_items: bool = False  # it was made of integer sequences, or with `group_by`
     # The others belong to a corpus in a folder.
     token_file: Path | None = None
     reading: dict[str, object] = dataclasses.field(default_factory=dict)
@@ -99,7 +101,12 @@ def open_unchecked(directory: PathLike) -> Corpus:
     reading = {**reading_record(Reading(**as_stored(options, Reading, folder))), **stored.header["reading"]}
     with path.open("rb") as file:
         tokens, lexicon = map_tokens(file), Lexicon(*map(stored.tensor, Lexicon._fields))
-    return Corpus(tokens, lexicon, tokenization, path, reading, stored.header["sources"], is_checked=False)
+    # Up to version 2 the header had the sources, and nothing said whether the tokens were items.
+    sources = (
+        json.loads(stored.tensor("sources").tobytes()) if "sources" in stored else stored.header["sources"]
+    )
+    holds_items = stored.header.get("holds_items", False)
+    return Corpus(tokens, lexicon, tokenization, holds_items, path, reading, sources, is_checked=False)
 
 
 def summary(tokens: np.ndarray) -> tuple[int, int]:
@@ -145,7 +152,7 @@ def _temporary(scratch: PathLike | None, write: Callable[[BinaryIO, Path], Encod
         lexicon, tokenization, remarks = with_phrases(file, folder, write(file, folder), how)
         tokens = map_tokens(file)
     remarks.warn()
-    return Corpus(tokens, lexicon, tokenization)
+    return Corpus(tokens, lexicon, tokenization, remarks.holds_items)
 
 
 def encode_temporarily(scratch: PathLike | None, source: Source, how: Reading) -> Corpus:
@@ -174,7 +181,7 @@ def fitted(corpus: Corpus, given: Mapping[str, Any], how: Reading, scratch: Path
     def copy(file: BinaryIO, folder: Path) -> Encoding:
         check_tokens(corpus)
         write_all(file, corpus.tokens, folder)
-        return Encoding(corpus.lexicon, corpus.tokenization, Remarks())
+        return Encoding(corpus.lexicon, corpus.tokenization, Remarks(holds_items=corpus.holds_items))
 
     return _temporary(scratch, copy, how)
 
@@ -195,15 +202,17 @@ def seal(path: Path, encoding: Encoding, sources: list[Fingerprint] | None, how:
         "length": len(tokens),
         "tokenizer": tokenizer,
         "reading": reading_record(how),
-        "sources": sources,
+        "holds_items": remarks.holds_items,
     }
-    storage.write(path.with_name(INDEX), "corpus", header, lexicon._asdict() | phrases)
-    return Corpus(tokens, lexicon, tokenization, path, reading_record(how), sources)
+    # A tensor, since safetensors opens no header of more than 100 MB, which a million files would fill.
+    listed = {"sources": np.frombuffer(json.dumps(sources).encode(), np.uint8)}
+    storage.write(path.with_name(INDEX), "corpus", header, lexicon._asdict() | phrases | listed)
+    return Corpus(tokens, lexicon, tokenization, remarks.holds_items, path, reading_record(how), sources)
 
 
 def reading_record(how: Reading) -> dict[str, object]:
     """The options that decide a corpus's tokens."""
-    names = ("encoding", "errors", "format", "field", *_PHRASE_OPTIONS)
+    names = ("encoding", "errors", "format", "field", "group_by", "order_by", *_PHRASE_OPTIONS)
     tokenizer, unit = Tokenization.of(how).name, how.unit or "line"
     return {"tokenizer": tokenizer, "unit": unit} | {name: getattr(how, name) for name in names}
 

@@ -22,6 +22,11 @@ class Reading:
         "What the files hold.", "by the name's ending")
     field: str | None = option(None, FIELD,
         "The key or column of a record that holds its text or its list of tokens.", "text")
+    group_by: str | None = option(None, FIELD,
+        "For a table of events: rows with the same value in this column are one sequence, and each cell of field "
+        "is one token.")
+    order_by: str | None = option(None, FIELD,
+        "The column of numbers or times that orders each sequence.", "the order of the rows")
     unit: str | None = option(None, choice("line", "paragraph"),
         "Where windows stop: at each line's end, or only at a blank line and the end of a record or file.", "line")
     phrases: int = option(0, whole(0, 8), "Passes that join pairs of words, as in new_york; 2 reach four words.",

@@ -13,10 +13,11 @@ import numpy as np
 from .files import PathLike, is_url, shown, writing
 
 # The newest version of each format. docs/formats.md describes them; tests/formats keeps a file of each.
-VERSIONS = {"model": 2, "corpus": 2, "checkpoint": 2}
+VERSIONS = {"model": 2, "corpus": 3, "checkpoint": 2}
 _KEY = "fastcbow"
 # A checksum covers a tensor's bytes, but not what they are read as.
 _TYPES = {
+    "sources": "U8",
     "words": "U8", "word_ends": "I64", "counts": "I64", "tree": "I64", "history": "F64", "chunks_done": "U8",
     "input_weights": "F32", "output_weights": "F32", "position_weights": "F32", "vectors": "F32",
     "phrase_words": "U8", "phrase_word_ends": "I64",

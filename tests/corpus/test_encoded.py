@@ -74,3 +74,18 @@ def test_scratch_is_clean_after_success_and_after_an_error(tmp_path):
     with pytest.raises(ValueError, match="missing value"):
         fastcbow.train([*LINES, None], scratch=tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("rows", "holds_items"), [([[4, 2], [], [7]], True), ([["4", "2"]], False), (["4 2"], False)]
+)
+def test_integer_sequences_are_items(tmp_path, rows, holds_items):
+    assert Corpus.encode(rows, tmp_path).holds_items == Corpus.open(tmp_path).holds_items == holds_items
+
+
+def test_the_list_of_files_is_not_in_the_header(tmp_path):
+    for number in range(200):
+        (tmp_path / f"{number:03}.txt").write_text("a b")
+    Corpus.encode(tmp_path, tmp_path / "encoded")
+    assert int.from_bytes((tmp_path / "encoded/corpus.safetensors").read_bytes()[:8], "little") < 2000
+    assert Corpus.open(tmp_path / "encoded").sources[199]["name"] == "199.txt"

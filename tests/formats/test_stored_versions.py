@@ -36,6 +36,13 @@ def test_corpus():
     assert (vocabulary.words, vocabulary.counts.tolist()) == (EXPECTED["words"], EXPECTED["counts"])
 
 
+def test_version_3_of_the_corpus_knows_items():
+    corpus = fastcbow.Corpus.open(HERE / "corpus-3")
+    assert (corpus.holds_items, corpus.vocabulary(1).words) == (True, ["7", "42"])
+    assert [source["name"] for source in corpus.sources] == ["walks.jsonl"]
+    assert not fastcbow.Corpus.open(HERE / "corpus-2").holds_items
+
+
 def test_checkpoint_from_the_middle_of_an_epoch(tmp_path):
     folder = shutil.copytree(HERE / "checkpoint-1", tmp_path / "run")
     model = fastcbow.train(iter([]), checkpoint=folder, resume=True, vector_size=4, sample=0, epochs=2)

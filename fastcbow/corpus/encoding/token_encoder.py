@@ -38,7 +38,12 @@ class TokenEncoder:
     def __init__(self) -> None:
         self._words, self._splitter = StringTable(), Splitter(b" ", LONGEST_TOKEN)
         self._spellings = _Spellings()
+        self._first_types: set[type] = set()
         self._counts = np.zeros(FIRST_ID, np.int64)
+
+    @property
+    def are_integers(self) -> bool:
+        return {issubclass(kind, str) for kind in self._first_types} == {False}
 
     def compile(self) -> None:
         self._look_up(bytearray())
@@ -51,6 +56,7 @@ class TokenEncoder:
                 if type(row) is not list and not can_be_tokens(row):
                     raise bad_row(place(number), row, "a list of tokens")
                 if tokens := row if type(row) is list else _as_list(row):
+                    self._first_types.add(type(tokens[0]))
                     text += _joined_plainly(tokens) or self._joined_with_care(tokens, place, number)
                     text += b"\n"
                 if len(text) >= _BATCH_BYTES:

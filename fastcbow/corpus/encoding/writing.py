@@ -60,11 +60,12 @@ def encode_into(file: BinaryIO, folder: Path, source: Source, how: Reading) -> E
         content = itertools.chain(head, opened)
         if head and isinstance(head[0], TokenRows):
             tokenization = Tokenization("whitespace")
-            lexicon = _encode_tokens(file, folder, _only(TokenRows, content), how)
+            lexicon, are_integers = _encode_tokens(file, folder, _only(TokenRows, content), how)
+            remarks.holds_items = are_integers or how.group_by is not None
         elif callable(how.tokenizer):
             rows = _tokenized(lines_of(_only(Part, content), how.unit), how.tokenizer)
             place = "what the tokenizer made of line {:,} (counting from 0)".format
-            lexicon = _encode_tokens(file, folder, [TokenRows(rows, place)], how)
+            lexicon, _ = _encode_tokens(file, folder, [TokenRows(rows, place)], how)
         else:
             lexicon = _encode_text(file, folder, _only(Part, content), source.size(how), how)
     return Encoding(lexicon, tokenization, remarks)
@@ -80,14 +81,16 @@ def with_phrases(file: BinaryIO, folder: Path, encoding: Encoding, how: Reading)
     return Encoding(lexicon, dataclasses.replace(encoding.tokenization, phrases=phrases), encoding.remarks)
 
 
-def _encode_tokens(file: BinaryIO, folder: Path, batches: Iterable[TokenRows], how: Reading) -> Lexicon:
+def _encode_tokens(
+    file: BinaryIO, folder: Path, batches: Iterable[TokenRows], how: Reading
+) -> tuple[Lexicon, bool]:
     from .token_encoder import TokenEncoder  # loads Numba
 
     encoder = TokenEncoder()
     with announcing_compiles("the tokenizer", how.progress):
         encoder.compile()
     _write(encoder.encode(batches), file, folder, Progress("Reading", None, how.progress), lambda: 0)
-    return encoder.lexicon()
+    return encoder.lexicon(), encoder.are_integers
 
 
 def _encode_text(

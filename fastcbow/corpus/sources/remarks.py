@@ -15,6 +15,7 @@ _LOOKS_FOR_A_SUFFIX = 8  # a folder of a million files is not slowed down
 class Remarks:
     doubts: dict[str, str] = dataclasses.field(default_factory=dict)
     empty_records: int = 0
+    holds_items: bool = False
     _looks: collections.Counter[str] = dataclasses.field(default_factory=collections.Counter)
 
     def look_at(self, name: str, suffix: str, head: str, how: Reading, is_plain: bool = True) -> None:
@@ -44,6 +45,7 @@ class Remarks:
     def add(self, later: "Remarks") -> None:
         self.doubts = later.doubts | self.doubts
         self.empty_records += later.empty_records
+        self.holds_items |= later.holds_items
 
     def warn(self) -> None:
         for doubt in self.doubts.values():
