@@ -1,6 +1,6 @@
-"""The exact softmax in plain NumPy, example by example: prints its seconds for one example.
+"""The exact softmax in plain NumPy, example by example: prints its examples a second.
 
-    python -m bench.numpy_softmax IDS.npy
+    python numpy_softmax.py VOCABULARY_SIZE
 
 It needs a process of its own. Beside Numba's threads, it ran several times slower.
 """
@@ -13,7 +13,7 @@ import numpy as np
 SIZE, EXAMPLES = 100, 2000
 
 
-def learn(w_in, w_out, context, target, alpha):
+def learn(w_in: np.ndarray, w_out: np.ndarray, context: np.ndarray, target: int, alpha: float) -> None:
     h = w_in[context].mean(axis=0)
     u = h @ w_out
     e = np.exp(u - u.max())
@@ -24,10 +24,11 @@ def learn(w_in, w_out, context, target, alpha):
 
 
 if __name__ == "__main__":
-    ids = np.load(sys.argv[1])
-    w_in = np.random.default_rng(0).normal(0, 0.01, (ids.max() + 1, SIZE)).astype(np.float32)
-    w_out = np.zeros((SIZE, len(w_in)), np.float32)
+    words, random = int(sys.argv[1]), np.random.default_rng(0)
+    ids = random.integers(words, size=EXAMPLES + 6)
+    w_in = random.normal(0, 0.01, (words, SIZE)).astype(np.float32)
+    w_out = np.zeros((SIZE, words), np.float32)
     started = time.perf_counter()
     for k in range(3, 3 + EXAMPLES):
         learn(w_in, w_out, np.r_[ids[k - 3 : k], ids[k + 1 : k + 4]], ids[k], 0.05)
-    print((time.perf_counter() - started) / EXAMPLES)
+    print(EXAMPLES / (time.perf_counter() - started))

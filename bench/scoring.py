@@ -1,14 +1,39 @@
-"""The quality score of the benchmarks: the mean over one set of analogies and four of rated word pairs."""
+"""The scores of word vectors, as percentages. docs/benchmarks.md says what each means."""
 
+import math
+import statistics
 from pathlib import Path
 
 from fastcbow import Vectors
 
-ANALOGIES = "questions-words.txt"
 PAIRS = ["wordsim353.tsv", "simlex999.txt", "men3000.txt", "rarewords.txt"]
 
 
-def score(vectors: Vectors, folder: Path) -> dict[str, float]:
-    analogies = vectors.evaluate(folder / ANALOGIES, restrict_vocab=30_000).value
+def sets(vectors: Vectors, folder: Path) -> dict[str, float]:
+    analogies = vectors.evaluate(folder / "questions-words.txt", restrict_vocab=30_000).value
     pairs = [vectors.evaluate(folder / name, restrict_vocab=None).value for name in PAIRS]
-    return {"analogies": 100 * analogies, "mean": 100 * (analogies + sum(pairs)) / 5}
+    return {"mean": 100 * statistics.mean([analogies, *pairs]), "analogies": 100 * analogies}
+
+
+def _best_rated_quarter(path: Path) -> list[list[str]]:
+    rows = [line.split() for line in path.read_text("utf-8").lower().splitlines() if not line.startswith("#")]
+    rows.sort(key=lambda row: float(row[2]), reverse=True)
+    return rows[: len(rows) // 4]
+
+
+def _rhyme(word: str, other: str) -> bool:
+    ending = max(3, math.ceil(max(len(word), len(other)) / 2))
+    return word[0] != other[0] and word[-ending:] == other[-ending:]
+
+
+def neighbours(vectors: Vectors, folder: Path) -> dict[str, float]:
+    rated = [row[:2] for name in PAIRS[:3] for row in _best_rated_quarter(folder / name)]
+    pairs = [(a, b) for a, b in rated if a != b and a in vectors and b in vectors]
+    pairs += [(b, a) for a, b in pairs]
+    common = vectors.index_to_key[200:3200]
+    words = sorted({*common, *(word for word, _ in pairs)})
+    nearest = dict(zip(words, map(dict, vectors.most_similar_batch(words, topn=10)), strict=True))
+    return {
+        "found": 100 * statistics.mean(partner in nearest[word] for word, partner in pairs),
+        "rhymes": 100 * statistics.mean(_rhyme(word, other) for word in common for other in nearest[word]),
+    }

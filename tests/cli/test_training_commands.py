@@ -10,8 +10,8 @@ from click.testing import CliRunner
 from gensim.models import KeyedVectors
 
 import fastcbow
-from bench.kills import survive_kills
 from fastcbow.cli import main
+from tests.kills import survive_kills
 from tests.samples import LOSSES, PROGRAM, environment, run_python, topic_lines, write_lines
 
 LINES = topic_lines(1000)

@@ -7,7 +7,6 @@ from click.testing import CliRunner
 
 import fastcbow
 from fastcbow.cli import main
-from fastcbow.cli.bench import contenders
 from fastcbow.engine import threads
 from tests.samples import environment, topic_lines, topic_purity, write_lines
 
@@ -44,7 +43,7 @@ def test_numbas_pool_is_used_when_asked_for_and_is_never_needed(works, monkeypat
     assert len(launches) > 3 if works else len(launches) == 2
 
 
-@pytest.mark.parametrize("caller", ["command", "benchmark", "library"])
+@pytest.mark.parametrize("caller", ["command", "library"])
 def test_only_our_own_programs_ask_for_numbas_pool(caller, tmp_path, monkeypatch):
     asked, options = [], {"vector_size": 16, "sample": 0, "workers": 2}
     monkeypatch.setattr(threads.on_threads, "compile", lambda count, *_: asked.append(count))
@@ -53,8 +52,6 @@ def test_only_our_own_programs_ask_for_numbas_pool(caller, tmp_path, monkeypatch
     write_lines(tmp_path / "text", topic_lines(6000))
     if caller == "command":
         CliRunner().invoke(main, "train text -o v.txt --vector-size 16 --sample 0 --workers 2")
-    elif caller == "benchmark":
-        contenders.main("fastcbow", "text", "v.txt", options, as_lists=False)
     else:
         fastcbow.train("text", **options).vectors.save("v.txt")
     assert set(asked) == (set() if caller == "library" else {2})

@@ -1,3 +1,1 @@
 """`fastcbow bench`: whole jobs, each in a process of its own, timed side by side."""
-
-PEERS = ("gensim", "fasttext")
