@@ -40,7 +40,7 @@ TABLES = {
 def fill_slot(page: Path, name: str, text: str) -> None:
     """Replace what stands between `<!-- name -->` and `<!-- end -->`."""
     slot = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    filled, found = slot.subn(lambda _: text + "\n", page.read_text("utf-8"))
+    filled, found = slot.subn(lambda _: text + "\n", page.read_text("utf-8"), count=1)
     if not found:
         raise click.ClickException(f"{page} has no slot for {name!r}")
     page.write_text(filled, "utf-8")
