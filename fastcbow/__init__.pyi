@@ -16,7 +16,7 @@ __version__: str
 def train(
     source: SourceLike,
     *,
-    preset: Literal["classic", "fast", "quality"] | None = None,
+    preset: Literal["classic", "fast", "quality", "items"] | None = None,
     architecture: Literal["cbow", "skipgram"] | None = None,
     loss: Literal["negative", "hierarchical", "softmax"] | None = None,
     vector_size: int | None = None,
@@ -75,8 +75,8 @@ def train(
     After a Ctrl-C, the `KeyboardInterrupt` has the partly trained model as `.model`.
 
     Args:
-        preset: A set of defaults: word2vec's, the least time to good vectors, or the best. Options that
-            you give win.  [default: classic]
+        preset: A set of defaults: word2vec's; the fastest or the best for text; or for ids. Options
+            that you give win.  [default: quality or items, by the corpus]
         architecture: Predict a word from the mean of its context, or from each word of it alone, which
             takes longer.  [default: cbow]
         loss: Negative sampling, hierarchical softmax, or the exact softmax over the whole vocabulary.

@@ -23,7 +23,7 @@ from fastcbow.sklearn import DocumentVectorizer
 from tests.samples import PROGRAM, environment, same_weights, topic_lines, topic_purity, write_lines
 
 LINES = topic_lines(4000)
-OPTIONS = {"vector_size": 16, "sample": 0, "epochs": 3}
+OPTIONS = {"preset": "classic", "vector_size": 16, "sample": 0, "epochs": 3}
 
 
 def command(arguments):

@@ -36,7 +36,7 @@ def paragraphs(austen):
 
 @pytest.fixture(scope="module")
 def model(paragraphs):
-    return fastcbow.train(paragraphs, vector_size=20, epochs=1, phrases=2, workers=1)
+    return fastcbow.train(paragraphs, preset="classic", vector_size=20, epochs=1, phrases=2, workers=1)
 
 
 def plainly(model, tokens):
@@ -93,7 +93,7 @@ def test_tokens_are_taken_as_given_and_joined_into_phrases(model):
 
 def test_integers_are_words_and_never_rows():
     walks = np.random.default_rng(0).integers(100, 120, (300, 8))
-    model = fastcbow.train(walks, vector_size=20, sample=0)
+    model = fastcbow.train(walks, preset="classic", vector_size=20, sample=0)
     np.testing.assert_allclose(model.embed(walks)[0], plainly(model, walks[0]), atol=1e-6)
     with pytest.warns(UserWarning, match="1 of 1"):
         assert not model.embed([[0, 1]]).any()
@@ -101,7 +101,9 @@ def test_integers_are_words_and_never_rows():
 
 def test_a_tokenizer_function_is_used_and_missed(tmp_path):
     lines = ["|".join(line) for line in topic_lines(2000)]
-    model = fastcbow.train(lines, tokenizer=lambda line: line.split("|"), vector_size=20, sample=0)
+    model = fastcbow.train(
+        lines, preset="classic", tokenizer=lambda line: line.split("|"), vector_size=20, sample=0
+    )
     matrix = model.embed(lines)
     model.save(tmp_path / "model")
     loaded = fastcbow.load(tmp_path / "model")
@@ -121,7 +123,9 @@ def test_texts_without_known_words_get_zeros_and_one_warning(model):
 def test_texts_that_were_split_in_another_way_get_a_warning(model, paragraphs):
     with pytest.warns(UserWarning, match="capitals or punctuation, such as 'Emma'; pass the texts unsplit"):
         model.embed(text.split() for text in paragraphs[4:30])
-    of_tokens = fastcbow.train(map(model.tokenize, paragraphs[:2000]), vector_size=20, epochs=1)
+    of_tokens = fastcbow.train(
+        map(model.tokenize, paragraphs[:2000]), preset="classic", vector_size=20, epochs=1
+    )
     with pytest.warns(UserWarning, match="clean the texts"):
         of_tokens.embed(paragraphs[4:30])
 

@@ -91,7 +91,7 @@ def test_saving_and_pickling_keep_everything(model, tmp_path):
 
 def test_any_token_can_be_stored(tmp_path):
     words = ["new york", "", "\n", "\0", "é"]
-    fastcbow.train([words] * 5, vector_size=4, sample=0).save(tmp_path / "m")
+    fastcbow.train([words] * 5, preset="classic", vector_size=4, sample=0).save(tmp_path / "m")
     assert fastcbow.load(tmp_path / "m").vocabulary.words == words
 
 
@@ -99,7 +99,7 @@ def test_a_tokenizer_function_is_given_again(tmp_path):
     def tokenizer(line):
         return [token for token in line.upper().split(",") if token]
 
-    model = fastcbow.train(map(",".join, LINES), tokenizer=tokenizer, vector_size=8)
+    model = fastcbow.train(map(",".join, LINES), preset="classic", tokenizer=tokenizer, vector_size=8)
     model.save(tmp_path / "m")
     assert fastcbow.load(tmp_path / "m", tokenizer=tokenizer).fill("a1,__") == model.fill("a1,__")
     assert fastcbow.load(tmp_path / "m").fill(["A1", "__"]) == model.fill("a1,__")
@@ -148,7 +148,9 @@ def test_changing_the_vectors_leaves_the_model_as_it_is(preset, tmp_path):
 
 
 def test_a_deep_copy_keeps_the_tokenizer_function():
-    model = fastcbow.train(["a-b-c"] * 9, tokenizer=lambda line: line.split("-"), vector_size=8, sample=0)
+    model = fastcbow.train(
+        ["a-b-c"] * 9, preset="classic", tokenizer=lambda line: line.split("-"), vector_size=8, sample=0
+    )
     twin = deepcopy(model)
     assert twin.fill("a ____", None) == model.fill("a ____", None)
     assert not np.shares_memory(twin.input_weights, model.input_weights)
@@ -158,7 +160,7 @@ def test_the_weights_are_saved_even_if_the_export_fails(tmp_path, monkeypatch):
     def fail(*_):
         raise MemoryError("no room")
 
-    model = fastcbow.train(LINES, export="sum", vector_size=8)
+    model = fastcbow.train(LINES, preset="classic", export="sum", vector_size=8)
     with monkeypatch.context() as patch, pytest.warns(UserWarning, match="without its exported.*no room"):
         patch.setattr("fastcbow.model.model.exported", fail)
         model.save(tmp_path / "model")

@@ -14,7 +14,10 @@ from tests import stub
 from tests.samples import same_weights, topic_lines
 
 FIELDS = [field for group in (Options, Reading, Settings, Cluster) for field in dataclasses.fields(group)]
-LINES, SMALL = topic_lines(500), {"vector_size": 8, "workers": 1, "sample": 0.01, "epochs": 2}
+LINES, SMALL = (
+    topic_lines(500),
+    {"preset": "classic", "vector_size": 8, "workers": 1, "sample": 0.01, "epochs": 2},
+)
 
 
 def rewrite(path, change):
@@ -63,7 +66,7 @@ def test_what_a_newer_release_stored_asks_for_an_upgrade(tmp_path, file, part, n
 
 
 def test_a_run_resumes_in_a_release_with_other_chunks_presets_and_options(tmp_path, monkeypatch):
-    options = {"preset": "quality", **SMALL}
+    options = SMALL | {"preset": "quality"}
 
     def interrupt(*_):
         raise KeyboardInterrupt

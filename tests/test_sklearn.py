@@ -20,7 +20,7 @@ from tests.samples import environment, topic_lines
 
 LINES = topic_lines(1500)
 TEXTS, TOPICS = [", ".join(line).title() for line in LINES], [line[0][0] for line in LINES]
-OPTIONS = {"vector_size": 16, "sample": 0, "workers": 1}
+OPTIONS = {"preset": "classic", "vector_size": 16, "sample": 0, "workers": 1}
 
 
 def at_commas(line):
@@ -94,7 +94,7 @@ def test_a_trained_model_is_wrapped_and_left_alone(model, tmp_path):
 
 @pytest.mark.parametrize("kind", ["trained", "wrapped", "path"])
 def test_a_tokenizer_function_survives_joblib(kind, tmp_path):
-    options = {"tokenizer": at_commas, "preset": "quality", **OPTIONS}
+    options = {"tokenizer": at_commas, **OPTIONS, "preset": "quality"}
     model = fastcbow.train(TEXTS, **options)
     model.save(tmp_path / "model")
     given = {

@@ -27,10 +27,6 @@ if TYPE_CHECKING:
     from fastcbow.corpus.sources import SourceLike
     from fastcbow.training import Result
 
-_OTHER_PRESETS = (
-    "Next time, try --preset fast (the least time to good vectors) or --preset quality (the best vectors)."
-)
-
 
 def source_of(names: tuple[str, ...]) -> "SourceLike":
     from fastcbow.corpus import Files
@@ -81,7 +77,8 @@ def _summarise(report: dict[str, Any], outputs: Outputs) -> None:
         losses += f", validation loss {history[-1]['validation_loss']:.3f}"
     note(
         f"Trained {report['vocabulary']:,} vectors of size {report['options']['vector_size']} on "
-        f"{report['tokens']:,} tokens: {len(history)} epoch(s), {losses}.\n"
+        f"{report['tokens']:,} tokens with the preset {report['options']['preset']}: "
+        f"{len(history)} epoch(s), {losses}.\n"
         f"{math.floor(1000 * report['coverage']) / 10:g}% of the running words have a vector.\n"
         f"{report['workers']} worker(s), {rate(report['words_per_second'])}. "
         + ", ".join(f"{phase} {time:.1f} s" for phase, time in seconds.items()).capitalize()
@@ -130,8 +127,8 @@ def train(
 
     \b
     Examples:
-      fastcbow train corpus.txt --preset fast -o vectors.txt
-      fastcbow train books/ --preset quality --vector-size 300 -o vectors.bin
+      fastcbow train corpus.txt -o vectors.txt
+      fastcbow train books/ --preset fast --vector-size 300 -o vectors.bin
       fastcbow train huge.txt.gz --model model.safetensors --checkpoint run/ --resume
     """
     outputs = Outputs(output, model_path, report_path, options)
@@ -146,8 +143,6 @@ def train(
         started = time.perf_counter()
         outputs.write(result.model, lambda: _report(result, time.perf_counter() - started))
     _summarise(_report(result, time.perf_counter() - started), outputs)
-    if options["preset"] is None and options["continue_from"] is None:
-        note(_OTHER_PRESETS)
 
 
 @flags_of(Reading)

@@ -159,7 +159,7 @@ class Model:
         (header, tensors), failure = stored_parts(self), None
         if not is_input(self.options):
             try:
-                tensors["vectors"] = self._unchanged_vectors()
+                tensors["vectors"] = self.exported_matrix()
             except Exception as error:  # whatever it was, the weights are worth more
                 failure = f"{type(error).__name__}: {error}"
         storage.write(path, "model", header, tensors)
@@ -170,7 +170,10 @@ class Model:
                 stacklevel=2,
             )
 
-    def _unchanged_vectors(self) -> np.ndarray:
+    def exported_matrix(self) -> np.ndarray:
+        """The matrix of `vectors`, without what the user has written to it."""
+        if is_input(self.options):
+            return self.network.w_in
         matrix = self.vectors.vectors
         return (
             matrix

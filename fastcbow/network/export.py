@@ -5,7 +5,7 @@ import numpy as np
 from fastcbow.options import Options
 
 from .blocks import mean_row, normalise, one_blas_thread, row_blocks, squares, thread_count
-from .network import Network
+from .network import EarlierVectors, Network
 
 _SUM_OUTPUT_SHARE = 2  # W' against W, when both have the same spread
 
@@ -53,7 +53,20 @@ def exported(network: Network, words: list[str]) -> np.ndarray:
     elif options.spelling:
         vectors -= mean_row(normalise(vectors))
         spelling.add_kin(normalise(vectors), shared, counts, options.spelling)
+    if network.earlier is not None:
+        _align(vectors, network.earlier)
     return vectors
+
+
+@one_blas_thread()
+def _align(vectors: np.ndarray, earlier: EarlierVectors) -> None:
+    """Rotate the vectors onto the earlier ones (orthogonal Procrustes), which changes no cosine among them."""
+    left, _, right = np.linalg.svd(vectors[earlier.ids].T @ earlier.vectors)
+    rotation = left @ right
+    for block in row_blocks(*vectors.shape):
+        vectors[block] = vectors[block] @ rotation
+    is_frozen = np.isin(earlier.ids, earlier.frozen_ids)
+    vectors[earlier.ids[is_frozen]] = earlier.vectors[is_frozen]
 
 
 def _summed(network: Network) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,14 @@ from .losses import LOSSES, Loss
 NO_TREE = np.zeros((0, 2), np.int64)
 
 
+class EarlierVectors(NamedTuple):
+    """Vectors of the model that training continued from. The export keeps to their space."""
+
+    ids: np.ndarray  # of their words, in the new vocabulary
+    vectors: np.ndarray
+    frozen_ids: np.ndarray  # those of the ids whose vectors stay as they are
+
+
 @dataclasses.dataclass(repr=False, eq=False)
 class Network:
     options: Options
@@ -21,6 +30,7 @@ class Network:
     w_in: np.ndarray  # W
     w_out: np.ndarray  # a row for each column of W'
     w_positions: np.ndarray  # P: a row for each place in the window, or none
+    earlier: EarlierVectors | None = None
 
     @classmethod
     def untrained(cls, options: Options, counts: np.ndarray, tree: np.ndarray | None = None) -> "Network":

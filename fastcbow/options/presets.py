@@ -16,12 +16,28 @@ _FAST = _QUALITY | {
     "window": (4, 4), "sample": 3e-5, "negative_reuse": 8, "alpha": 0.15, "epochs": 1, "rare_boost": 0.4,
     "spelling": 1.5,
 }
+_ITEMS = _QUALITY | {
+    "architecture": "skipgram", "position_weights": False, "shrink_windows": True, "alpha": 0.025, "epochs": 20,
+    "weight_decay": 0.1, "export": "sum", "spelling": 0.0,
+}
 # fmt: on
-PRESETS: dict[str, dict[str, Any]] = {"classic": {}, "fast": _FAST, "quality": _QUALITY}
+PRESETS: dict[str, dict[str, Any]] = {"classic": {}, "fast": _FAST, "quality": _QUALITY, "items": _ITEMS}
+# Their meaning depends on the recipe, so a program that gives one without a preset means word2vec's.
+_CLASSIC_OPTIONS = {"loss", "alpha", "gradient"}
 _ENOUGH_TOKENS, _MOST_EPOCHS = 8_000_000, 10
 _TOKENS_FOR_FULL_THINNING = 16_000_000
 _FAST_SKIPGRAM_ALPHA = 0.06
 MOST_POSITIONS = 1000
+
+
+def with_preset(given: Mapping[str, Any], holds_items: bool, has_initial_vectors: bool) -> dict[str, Any]:
+    """The given options of a new model, with a preset chosen if they name none."""
+    if "preset" in given:
+        return dict(given)
+    if has_initial_vectors or not _CLASSIC_OPTIONS.isdisjoint(given):
+        return {"preset": "classic", **given}
+    plain_weights = {"spelling": 0.0} if given.get("export") == "input" else {}
+    return {"preset": "items" if holds_items else "quality", **plain_weights, **given}
 
 
 def for_corpus(options: Options, given: Mapping[str, Any], tokens: int, continues: bool = False) -> Options:
@@ -39,18 +55,24 @@ def for_corpus(options: Options, given: Mapping[str, Any], tokens: int, continue
 def _defaults(given: Mapping[str, Any], freezes: bool) -> Options:
     """The preset, less what the given options rule out."""
     defaults, loss = dict(PRESETS[given.get("preset", "classic")]), given.get("loss", "negative")
+    if given.get("preset") == "items" and (
+        given.get("architecture") == "cbow" or given.get("position_weights")
+    ):
+        defaults |= {"architecture": "cbow", "alpha": 0.13}
     if loss == "softmax":
         defaults |= {"alpha": SOFTMAX_ALPHA, "gradient": "exact"}
     if given.get("architecture") == "skipgram":
         alpha = _FAST_SKIPGRAM_ALPHA if given.get("preset") == "fast" else SKIPGRAM_ALPHA
         defaults |= {"alpha": alpha, "position_weights": False}
+    if sum(given.get("window", ())) > MOST_POSITIONS:
+        defaults |= {"position_weights": False}
     if loss != "negative":
         defaults |= {"score_offset": 0.0}
     if loss == "hierarchical" or freezes:
         defaults |= {"export": "input"}
     if freezes:
         defaults |= {"spelling": 0.0}
-    if given.get("gradient") == "word2vec" and defaults.get("position_weights"):
+    if given.get("gradient") == "word2vec" and given.get("preset", "classic") != "classic":
         defaults |= {"alpha": 0.025}  # each context word moves C times as far
     return Options(**defaults)
 

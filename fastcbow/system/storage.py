@@ -21,6 +21,7 @@ _TYPES = {
     "words": "U8", "word_ends": "I64", "counts": "I64", "tree": "I64", "history": "F64", "chunks_done": "U8",
     "input_weights": "F32", "output_weights": "F32", "position_weights": "F32", "vectors": "F32",
     "phrase_words": "U8", "phrase_word_ends": "I64",
+    "earlier_ids": "I64", "earlier_vectors": "F32", "earlier_frozen_ids": "I64",
 }  # fmt: skip
 
 

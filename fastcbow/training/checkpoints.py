@@ -87,7 +87,7 @@ class Checkpoints:
         """A run keeps what it did not choose itself: a preset's values, and options newer than its checkpoint."""
         if self._stored:
             header, old = self._stored.header, dataclasses.asdict(stored_options(self._stored))
-            fixed = {"preset", *given, *(header["options"] if options.preset == "classic" else ())}
+            fixed = {*given, *(header["options"] if options.preset == "classic" else ())}
             new = {name: value for name, value in dataclasses.asdict(options).items() if name in fixed}
             changed = (
                 f"{name} has changed"

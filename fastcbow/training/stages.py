@@ -12,7 +12,6 @@ from fastcbow.corpus.diagnosis import check_examples
 from fastcbow.corpus.encoded import indexed
 from fastcbow.engine import chunk_size
 from fastcbow.model.model import Model, held_out
-from fastcbow.options.presets import for_corpus
 from fastcbow.system.progress import log
 
 from .backend import Backend, Prepared
@@ -54,8 +53,7 @@ def prepare(job: Job, corpus: Corpus, checkpoints: Checkpoints | None) -> Prepar
         text = indexed(corpus, model.vocabulary)
         log.info("Resuming at %.0f%%.", 100 * position.progress)
     else:
-        options = for_corpus(job.options, job.given, len(corpus), job.settings.continue_from is not None)
-        model, text = job.start.model(corpus, options)
+        model, text = job.start.model(corpus, job.start.options(job.given, corpus))
         check_examples(text, len(model.vocabulary), "the corpus")
         size = chunk_size(model.network)
         position = Position(model.options, size, np.zeros(-(-len(text.tokens) // size), bool))

@@ -1,6 +1,8 @@
 """The weights that a run starts from: random ones, given vectors, or an earlier model's."""
 
+import dataclasses
 import os
+import re
 import warnings
 import zlib
 from collections.abc import Iterable
@@ -17,11 +19,24 @@ from fastcbow.engine import check_memory
 from fastcbow.model import Model, load
 from fastcbow.network import Network
 from fastcbow.network import tree as trees
+from fastcbow.network.export import is_input
+from fastcbow.network.network import EarlierVectors
 from fastcbow.options import Options, Reading, Settings, resolve
+from fastcbow.options.presets import for_corpus, with_preset
 from fastcbow.system import storage
 from fastcbow.vectors import Vectors
 
 _FIXED_BY_A_MODEL = ("preset", "architecture", "loss", "vector_size", "position_weights", "score_offset")
+_JUDGED_TOKENS = 10_000  # the most frequent ones tell ids from language
+_ALIGNED_WORDS = 10_000  # the most frequent ones keep a continued model's vectors in their space
+
+
+def holds_items(corpus: Corpus) -> bool:
+    """Whether the tokens are ids: at least half of the running ones have a digit."""
+    ids = corpus.lexicon.most_frequent(1, _JUDGED_TOKENS)
+    has_digit = [re.search("[0-9]", token) is not None for token in corpus.lexicon.spell(ids)]
+    counts = corpus.lexicon.counts[ids]
+    return bool(2 * (counts @ has_digit) >= counts.sum())
 
 
 def _frozen_words(frozen: object, known: list[str] | None) -> list[str]:
@@ -62,7 +77,17 @@ class Start:
         self._frozen = _frozen_words(settings.frozen, self._vectors.index_to_key if self._vectors else known)
         self._freezes_all = settings.frozen is True
 
-    def options(self, given: dict[str, Any]) -> Options:
+    def options(self, given: dict[str, Any], corpus: Corpus | None = None) -> Options:
+        """All options, checked. Until the corpus is read they are provisional, and those for text."""
+        if self._parent is None:
+            options = self._new_options(given, corpus is not None and holds_items(corpus))
+        else:
+            options = _continued_options(given, self._parent.options)
+        return (
+            options if corpus is None else for_corpus(options, given, len(corpus), self._parent is not None)
+        )
+
+    def _new_options(self, given: dict[str, Any], for_items: bool) -> Options:
         if self._vectors is not None:
             size = self._vectors.vectors.shape[1]
             if given.get("vector_size", size) != size:
@@ -70,17 +95,14 @@ class Start:
                     f"vector_size is {given['vector_size']}, but the initial vectors have size {size}"
                 )
             given = {**given, "vector_size": size}
-        if self._parent is None:
-            return resolve(given, freezes=bool(self._frozen))
-        for name in (*_FIXED_BY_A_MODEL, *["window"] * self._parent.options.position_weights):
-            if given.get(name, old := getattr(self._parent.options, name)) != old:
-                raise ValueError(
-                    f"{name} cannot change when a model is trained on, and this model's is {old!r}"
-                )
-        return resolve(given, self._parent.options, bool(self._frozen))
+        return resolve(with_preset(given, for_items, self._vectors is not None), freezes=bool(self._frozen))
 
     def reading(self, given: dict[str, Any]) -> Reading:
-        return self._parent.tokenization.reading(given) if self._parent else Reading(**given)
+        if self._parent is None:
+            return Reading(**given)
+        if "tokenizer" in given:
+            _check_tokenizer(self._parent, "function" if callable(given["tokenizer"]) else given["tokenizer"])
+        return self._parent.tokenization.reading(given)
 
     def fingerprint(self) -> dict[str, object]:
         """What a resumed run must have in common with the first."""
@@ -115,7 +137,11 @@ class Start:
     def model(self, corpus: Corpus, options: Options) -> tuple[Model, Indexed]:
         """The model before training, and the corpus as its words."""
         if self._parent is not None:
+            if corpus.reading.get("tokenizer") == corpus.tokenization.name:  # else it was given as tokens
+                _check_tokenizer(self._parent, corpus.tokenization.name)
             model = _grown(self._parent, corpus, options)
+            if not is_input(options):
+                model.network.earlier = _earlier_vectors(self._parent, model.vocabulary, self._frozen)
             return model, indexed(corpus, model.vocabulary)
         vocabulary, word_of = select(corpus.lexicon, options.min_count, options.max_final_vocab)
         check_vocabulary(corpus.lexicon, len(vocabulary), options.min_count)
@@ -129,6 +155,30 @@ class Start:
                 )
             network.w_in[ids[shared]] = self._vectors.vectors[shared]
         return Model(vocabulary, network, corpus.tokenization, []), Indexed(corpus.tokens, word_of)
+
+
+def _continued_options(given: dict[str, Any], old: Options) -> Options:
+    for name in _FIXED_BY_A_MODEL:
+        if given.get(name, value := getattr(old, name)) != value:
+            raise ValueError(f"{name} cannot change when training continues, and this model's is {value!r}")
+    # A model that reached its max_final_vocab would otherwise take no new word.
+    return resolve(given, dataclasses.replace(old, max_final_vocab=None))
+
+
+def _check_tokenizer(parent: Model, name: str) -> None:
+    """A model of token lists records "whitespace", and the function that made those lists cannot be checked."""
+    if name != (old := parent.tokenization.name) and (old, name) != ("whitespace", "function"):
+        raise ValueError(
+            f"the new text's tokenizer is {name!r} and the model's is {old!r}, so their words would be spelt in "
+            "two ways; split the text as the model does, or pass lists of tokens"
+        )
+
+
+def _earlier_vectors(parent: Model, vocabulary: Vocabulary, frozen: list[str]) -> EarlierVectors:
+    frozen_rows = parent.vocabulary.ids(frozen)
+    rows = np.union1d(np.arange(min(len(parent.vocabulary), _ALIGNED_WORDS)), frozen_rows)
+    ids = vocabulary.ids(parent.vocabulary.words[row] for row in rows.tolist()).astype(np.int64)
+    return EarlierVectors(ids, parent.exported_matrix()[rows], ids[np.isin(rows, frozen_rows)])
 
 
 def _grown(parent: Model, corpus: Corpus, options: Options) -> Model:
@@ -152,7 +202,12 @@ def _grown(parent: Model, corpus: Corpus, options: Options) -> Model:
     before = parent.network
     tree = trees.grafted(before.tree, ids[:old], ids[old:], counts[old:]) if before.loss.has_tree else None
     network = Network.untrained(options, vocabulary.counts, tree)
-    network.w_in[ids[:old]], network.w_positions[:] = before.w_in, before.w_positions
+    network.w_in[ids[:old]] = before.w_in
+    if options.position_weights:  # the places that both windows have keep their weights
+        left, right = np.minimum(options.window, before.options.window)
+        new_centre, old_centre = options.window[0], before.options.window[0]
+        kept = before.w_positions[old_centre - left : old_centre + right]
+        network.w_positions[new_centre - left : new_centre + right] = kept
     if before.loss.has_tree:
         network.w_out[int(len(added) > 0) :][: old - 1] = before.w_out
     else:

@@ -16,7 +16,7 @@ from fastcbow.system.products import is_product
 from tests.samples import same_weights, topic_lines, write_lines
 
 LINES = topic_lines(500)
-SMALL = {"vector_size": 8, "epochs": 2, "workers": 1}
+SMALL = {"preset": "classic", "vector_size": 8, "epochs": 2, "workers": 1}
 
 
 @pytest.fixture(autouse=True)
@@ -27,7 +27,7 @@ def books(tmp_path, monkeypatch):
 
 
 def train(arguments, status=0):
-    command = f"train books --vector-size 8 --epochs 2 --workers 1 {arguments}"
+    command = f"train books --preset classic --vector-size 8 --epochs 2 --workers 1 {arguments}"
     result = CliRunner().invoke(main, command, catch_exceptions=False)
     assert result.exit_code == status, result.output
     return result.stderr

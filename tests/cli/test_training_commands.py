@@ -32,8 +32,12 @@ def run(command, status=0, **more):
 
 @pytest.mark.parametrize("name", ["v.txt", "v.bin", "v.txt.gz", "v.bin.zst"])
 def test_train_writes_what_gensim_reads(name):
-    result = run(f"train corpus.txt -o {name} --vector-size 8 --window 2,1 --no-shrink-windows --workers 1")
-    expected = fastcbow.train(LINES, vector_size=8, window=(2, 1), shrink_windows=False, workers=1).vectors
+    result = run(
+        f"train corpus.txt -o {name} --preset classic --vector-size 8 --window 2,1 --no-shrink-windows --workers 1"
+    )
+    expected = fastcbow.train(
+        LINES, preset="classic", vector_size=8, window=(2, 1), shrink_windows=False, workers=1
+    ).vectors
     loaded = KeyedVectors.load_word2vec_format(name, binary=".bin" in name)
     assert loaded.index_to_key == expected.index_to_key
     assert np.array_equal(loaded.vectors, expected.vectors)
@@ -102,15 +106,13 @@ def test_a_token_with_a_space_is_refused_before_training(tmp_path):
     assert "'new york'" in run("train encoded -o v.txt --epochs 999999999", 1).stderr
 
 
-def test_the_summary_gives_the_share_with_a_vector_and_points_to_the_presets(tmp_path):
+def test_the_summary_gives_the_share_with_a_vector_and_names_the_preset(tmp_path):
     write_lines(tmp_path / "corpus.txt", [*LINES, *([f"rare{k}", "a1"] for k in range(2000)), ["a1"]])
     command = "train corpus.txt --vector-size 8 --epochs 1 --model m"
     said = run(f"{command} --report r.json").stderr
     assert "87.5% of the running words have a vector" in said
     assert json.loads((tmp_path / "r.json").read_text())["coverage"] == 14_001 / 16_001
-    assert re.search("--preset fast .* --preset quality", said.splitlines()[-1])
-    for chosen in ("--preset classic", "--continue-from m"):
-        assert "--preset" not in run(f"{command} {chosen}").stderr
+    assert "with the preset items" in said
 
 
 def test_help_has_every_option_once_and_the_few_that_matter_first():
@@ -123,7 +125,9 @@ def test_help_has_every_option_once_and_the_few_that_matter_first():
 
 
 def test_words_that_standard_output_cannot_encode_are_escaped():
-    fastcbow.train([["왕", "café"]] * 50, vector_size=8, sample=0, tokenizer="whitespace").save("m")
+    fastcbow.train(
+        [["왕", "café"]] * 50, preset="classic", vector_size=8, sample=0, tokenizer="whitespace"
+    ).save("m")
     result = subprocess.run(
         [*PROGRAM, "fill", "m", "café __"], env=environment(PYTHONIOENCODING="cp1252"), capture_output=True
     )

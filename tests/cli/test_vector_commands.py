@@ -127,7 +127,9 @@ def test_plot_draws_a_map():
 
 
 def test_plot_draws_the_loss_of_a_saved_model():
-    fastcbow.train(["the king met the queen"] * 20, epochs=2, sample=0, workers=1).save("m.safetensors")
+    fastcbow.train(["the king met the queen"] * 20, preset="classic", epochs=2, sample=0, workers=1).save(
+        "m.safetensors"
+    )
     run("plot m.safetensors --loss -o loss.svg")
     assert ">epoch<" in Path("loss.svg").read_text()
 

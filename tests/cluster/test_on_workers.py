@@ -24,7 +24,7 @@ from fastcbow.cluster import checks, replica
 from fastcbow.cluster.workers import Workers
 from tests.samples import LOSSES, same_weights, topic_purity, zipf_lines
 
-SMALL = {"vector_size": 16, "sample": 0, "epochs": 2, "progress": False}
+SMALL = {"preset": "classic", "vector_size": 16, "sample": 0, "epochs": 2, "progress": False}
 TIMEOUT = "distributed.comm.timeouts.connect"
 
 

@@ -15,7 +15,7 @@ LINES = [[*line, "new", "york"] if k % 9 == 0 else line for k, line in enumerate
 def test_records_and_phrases_are_those_of_one_machine(client, tmp_path, held, tokenizer):
     values = [None, *map(held, LINES), None]
     (path := tmp_path / "a.jsonl").write_text("".join(json.dumps({"body": v}) + "\n" for v in values))
-    options = {"field": "body", "vector_size": 8, "epochs": 1, "client": client}
+    options = {"preset": "classic", "field": "body", "vector_size": 8, "epochs": 1, "client": client}
     with pytest.warns(UserWarning, match="skipped 2 record"):
         model = fastcbow.train(path, phrases=1, checkpoint=tmp_path / "run", **options)
     assert spelt(fastcbow.Corpus.open(tmp_path / "run/corpus")) == read(LINES, phrases=1)

@@ -12,7 +12,7 @@ LINES = zipf_lines(3000, 200)
 @pytest.mark.parametrize("min_count", [1, 8])
 def test_an_encoded_corpus_trains_like_its_source(tmp_path, min_count):
     Corpus.encode(iter(LINES), tmp_path / "c")
-    options = {"min_count": min_count, "vector_size": 8, "workers": 1}
+    options = {"preset": "classic", "min_count": min_count, "vector_size": 8, "workers": 1}
     expected = fastcbow.train(LINES, **options)
     for source in (tmp_path / "c", pickle.loads(pickle.dumps(Corpus.open(tmp_path / "c")))):
         assert same_weights(fastcbow.train(source, **options), expected)
@@ -70,9 +70,9 @@ def test_damaged_tokens_never_reach_a_kernel(tmp_path, damage):
 
 
 def test_scratch_is_clean_after_success_and_after_an_error(tmp_path):
-    fastcbow.train(LINES, scratch=tmp_path, vector_size=8, min_count=20)
+    fastcbow.train(LINES, preset="classic", scratch=tmp_path, vector_size=8, min_count=20)
     with pytest.raises(ValueError, match="missing value"):
-        fastcbow.train([*LINES, None], scratch=tmp_path)
+        fastcbow.train([*LINES, None], preset="classic", scratch=tmp_path)
     assert not list(tmp_path.iterdir())
 
 

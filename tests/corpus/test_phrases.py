@@ -19,7 +19,7 @@ LINES = [
     for k, line in enumerate(topic_lines(600))
 ]
 JOINED = [line.replace("New York", "new_york") for line in LINES]
-SMALL = {"vector_size": 8, "workers": 1, "epochs": 1}
+SMALL = {"preset": "classic", "vector_size": 8, "workers": 1, "epochs": 1}
 
 
 def by_gensim(lines, passes, threshold=10, min_count=5):

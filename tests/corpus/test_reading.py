@@ -173,7 +173,7 @@ def test_linked_folders_are_followed_once(tmp_path):
 def test_results_inside_the_folder_are_not_read(tmp_path):
     lines = zipf_lines(500, 20)
     write_lines(tmp_path / "a.txt", lines)
-    options = {"checkpoint": tmp_path / "run", "resume": True, "vector_size": 8}
+    options = {"preset": "classic", "checkpoint": tmp_path / "run", "resume": True, "vector_size": 8}
     model = fastcbow.train(tmp_path, **options)
     model.vectors.save(tmp_path / "vectors.txt")
     model.save(tmp_path / "model")

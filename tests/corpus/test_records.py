@@ -274,7 +274,14 @@ def test_shares_never_cut_a_record_or_paragraph(saved, kind, unit):
 def test_the_options_hold_for_validation_and_resuming(saved, tmp_path):
     texts = list(map(" ".join, topic_lines(300)))
     path, how = saved("a", packed("jsonl", texts, "body")), {"format": "jsonl", "field": "body"}
-    options = {"vector_size": 8, "workers": 1, "epochs": 1, "checkpoint": tmp_path / "run", "resume": True}
+    options = {
+        "preset": "classic",
+        "vector_size": 8,
+        "workers": 1,
+        "epochs": 1,
+        "checkpoint": tmp_path / "run",
+        "resume": True,
+    }
     model = fastcbow.train(path, validation=texts, **how, **options)
     assert model.history[0].validation_loss == model.loss(path, **how) == model.loss(texts)
     with pytest.raises(ValueError, match="field was 'body' and is 'date'"):

@@ -16,7 +16,7 @@ from tests.samples import same_weights, topic_lines
 
 LINES = topic_lines(4000)
 TEXT = "".join(" ".join(line) + "\n" for line in LINES).encode()
-SMALL = {"vector_size": 8, "epochs": 1, "workers": 1}
+SMALL = {"preset": "classic", "vector_size": 8, "epochs": 1, "workers": 1}
 SECRET = "hunter2"
 
 

@@ -15,7 +15,7 @@ TEXT = [" ".join(line) for line in topic_lines(6000)]
 
 
 def train(_=None):
-    return fastcbow.train(TEXT, vector_size=16, sample=0, workers=2, epochs=2)
+    return fastcbow.train(TEXT, preset="classic", vector_size=16, sample=0, workers=2, epochs=2)
 
 
 def resources():
@@ -47,7 +47,7 @@ def own_sum(count):
 
 
 def main():
-    models = [train(), fastcbow.train(TEXT, vector_size=16, sample=0, progress=True)]
+    models = [train(), fastcbow.train(TEXT, preset="classic", vector_size=16, sample=0, progress=True)]
     assert multiprocessing.get_start_method(allow_none=True) is None
     if "fork" in multiprocessing.get_all_start_methods():
         assert in_a_forked_child(own_sum, 10) == 45

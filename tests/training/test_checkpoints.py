@@ -11,7 +11,7 @@ from fastcbow.training import checkpoints
 from tests.samples import LOSSES, same_weights, topic_lines, write_lines
 
 LINES = topic_lines(1000)
-OPTIONS = {"vector_size": 8, "epochs": 3, "workers": 1, "sample": 0.01}
+OPTIONS = {"preset": "classic", "vector_size": 8, "epochs": 3, "workers": 1, "sample": 0.01}
 
 
 def interrupt_at_launch(monkeypatch, number):

@@ -38,7 +38,9 @@ def test_numbas_pool_is_used_when_asked_for_and_is_never_needed(works, monkeypat
     monkeypatch.setattr(threads.on_threads, "compile", spy)
     monkeypatch.setattr(threads.numba, "get_num_threads", lambda: 2)
     with threads.numbas_pool():
-        model = fastcbow.train(topic_lines(6000), vector_size=16, sample=0, workers=2, epochs=3)
+        model = fastcbow.train(
+            topic_lines(6000), preset="classic", vector_size=16, sample=0, workers=2, epochs=3
+        )
     assert topic_purity(model.vectors) == 1
     assert len(launches) > 3 if works else len(launches) == 2
 

@@ -13,7 +13,14 @@ from tests.samples import LOSSES, run_python, same_weights, topic_lines, topic_p
 from tests.test_options import rewrite
 from tests.training.test_rounds import adasum
 
-OPTIONS = {"vector_size": 8, "epochs": 2, "sample": 0.01, "workers": 3, "deterministic": True}
+OPTIONS = {
+    "preset": "classic",
+    "vector_size": 8,
+    "epochs": 2,
+    "sample": 0.01,
+    "workers": 3,
+    "deterministic": True,
+}
 KINDS = [
     *({"loss": loss} for loss in LOSSES),
     {"preset": "quality"},

@@ -7,7 +7,14 @@ import fastcbow
 from tests.samples import same_weights, topic_lines, topic_purity
 
 LINES = topic_lines(2000)
-OPTIONS = {"architecture": "skipgram", "vector_size": 10, "sample": 0, "epochs": 3, "workers": 1}
+OPTIONS = {
+    "preset": "classic",
+    "architecture": "skipgram",
+    "vector_size": 10,
+    "sample": 0,
+    "epochs": 3,
+    "workers": 1,
+}
 
 
 @pytest.mark.parametrize(

@@ -88,10 +88,12 @@ def test_training_on_chooses_by_the_new_corpus(three_passes):
 def test_collapse_is_reported_only_where_the_vectors_show_it():
     lines = zipf_lines(3000, 200)
     with pytest.warns(UserWarning, match="collapsed.*--preset.*more epochs than 5"):
-        fastcbow.train(lines, vector_size=16)
-    assert len(fastcbow.train(lines, vector_size=16, export="sum").vectors) > 100  # a warning is an error
+        fastcbow.train(lines, preset="classic", vector_size=16)
+    assert (
+        len(fastcbow.train(lines, preset="classic", vector_size=16, export="sum").vectors) > 100
+    )  # a warning is an error
 
 
-def test_the_korean_sample_collapses_with_the_defaults(data):
+def test_the_korean_sample_collapses_under_classic(data):
     with pytest.warns(UserWarning, match="collapsed"):
-        fastcbow.train(data / "corpora" / "kowiki-raw.txt.xz")
+        fastcbow.train(data / "corpora" / "kowiki-raw.txt.xz", preset="classic")

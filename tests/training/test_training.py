@@ -50,7 +50,10 @@ def test_each_position_trains_once_an_epoch(workers):
 @pytest.mark.parametrize("workers", [2, 8, 64])
 def test_many_workers_learn_as_well(workers):
     lines = topic_lines(12_000) * (1 + workers // 4)
-    one, many = (fastcbow.train(lines, vector_size=16, sample=0, epochs=2, workers=w) for w in (1, workers))
+    one, many = (
+        fastcbow.train(lines, preset="classic", vector_size=16, sample=0, epochs=2, workers=w)
+        for w in (1, workers)
+    )
     assert topic_purity(many.vectors) == 1
     assert many.loss(LINES) < one.loss(LINES) * 1.05
 
@@ -149,7 +152,7 @@ def test_a_misspelt_option_suggests_the_right_one(wrong, right):
 def test_a_model_too_large_for_memory(monkeypatch):
     monkeypatch.setattr(sizes, "usable_memory", lambda: 1e6)
     with pytest.raises(MemoryError, match=r"80 words of size 4,000 .* vector_size"):
-        fastcbow.train(LINES, vector_size=4000)
+        fastcbow.train(LINES, preset="classic", vector_size=4000)
 
 
 def test_a_softmax_that_would_take_days_says_so():
@@ -183,11 +186,11 @@ def test_cgroup_limits_count(tmp_path, monkeypatch, membership, files):
 def test_progress_is_a_bar_a_log_line_or_nothing(capsys, caplog, monkeypatch):
     monkeypatch.setattr(progress, "SECONDS_BETWEEN_LINES", 0)
     caplog.set_level(logging.INFO, "fastcbow")
-    fastcbow.train(LINES, vector_size=8, progress=False)
+    fastcbow.train(LINES, preset="classic", vector_size=8, progress=False)
     assert (capsys.readouterr(), caplog.text) == (("", ""), "")
-    fastcbow.train(LINES, vector_size=8)
+    fastcbow.train(LINES, preset="classic", vector_size=8)
     assert capsys.readouterr() == ("", "")
     assert all(part in caplog.text for part in ("Reading", "left", "words/s", "epoch 5/5, loss"))
-    fastcbow.train(LINES, vector_size=8, progress=True)
+    fastcbow.train(LINES, preset="classic", vector_size=8, progress=True)
     shown = capsys.readouterr().err
     assert all(part in shown for part in ("Reading", "Training: 100%", "left", "words/s", "loss"))

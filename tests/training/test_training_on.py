@@ -1,14 +1,17 @@
+import lzma
 import pickle
 
 import numpy as np
 import pytest
 
 import fastcbow
+from fastcbow.vectors.geometry import unit
 from tests.samples import LOSSES, same_weights, topic_lines, topic_purity
 
 OLD = topic_lines(1500, "abc")
 NEW = topic_lines(1500, "ad", words=24, seed=1)  # a20 to a23 join an old topic, and d is a new one
 OPTIONS = {"vector_size": 16, "sample": 0}
+QUALITY = {"preset": "quality", "workers": 1, **OPTIONS}
 KINDS = [*({"loss": loss} for loss in LOSSES), {"preset": "quality"}]
 
 
@@ -49,7 +52,7 @@ def test_max_final_vocab_limits_only_new_words(old):
 @pytest.mark.parametrize("workers", [1, 3])
 @pytest.mark.parametrize("kind", KINDS, ids=str)
 def test_frozen_vectors_keep_their_bits(tmp_path, kind, workers):
-    given = fastcbow.train(OLD, **OPTIONS).vectors
+    given = fastcbow.train(OLD, preset="classic", **OPTIONS).vectors
     given.vectors[given.key_to_index["a1"], 0] = -0.0
     given.save(tmp_path / "given.bin")
     (tmp_path / "frozen.txt").write_bytes(b"\xef\xbb\xbfa1\r\n\r\na2 \r\n")
@@ -67,8 +70,51 @@ def test_freezing_all_known_words_trains_only_new_ones(old):
     assert topic_purity(model.vectors, ["a20", "a21", "d1"]) == 1
 
 
+def test_frozen_words_keep_their_exported_vectors(old, tmp_path):
+    model = fastcbow.train(NEW, continue_from=old, frozen=["a1", "b1"], checkpoint=tmp_path)
+    for opened in (
+        model,
+        pickle.loads(pickle.dumps(model)),
+        fastcbow.load(tmp_path / "checkpoint.safetensors"),
+    ):
+        same = [np.array_equal(opened.vectors[word], old.vectors[word]) for word in ("a1", "b1", "a2")]
+        assert same == [True, True, False]
+    assert topic_purity(model.vectors, ["a20", "a21", "d1"]) == 1
+
+
+def test_new_vectors_lie_in_the_space_of_the_old_ones(austen):
+    lines = lzma.decompress(austen.read_bytes()).decode().splitlines()
+    first = model = fastcbow.train(lines[::3], vector_size=20, epochs=3, workers=1)
+    words = first.vocabulary.words[:1000]
+    for part in (1, 2):
+        model = fastcbow.train(lines[part::3], continue_from=model, epochs=3, workers=1)
+        assert np.mean(np.sum(unit(model.vectors[words]) * unit(first.vectors[words]), axis=1)) > 0.8
+
+
+def test_the_old_limit_of_words_is_not_inherited():
+    old = fastcbow.train(OLD, max_final_vocab=50, **QUALITY)
+    assert "d1" in fastcbow.train(NEW, continue_from=old).vocabulary
+
+
+def test_another_window_keeps_the_weights_of_the_places_in_both():
+    old = fastcbow.train(OLD, window=2, **QUALITY)
+    model = fastcbow.train(NEW, continue_from=old, window=(3, 1), alpha=1e-12)
+    np.testing.assert_allclose(model.position_weights[1:], old.position_weights[:3], atol=1e-4)
+
+
+def test_another_tokenizer_is_refused(tmp_path):
+    texts = [" ".join(line) for line in OLD]
+    old = fastcbow.train(texts, **QUALITY)
+    encoded = fastcbow.Corpus.encode(texts, tmp_path / "text", tokenizer="whitespace")
+    for source, tokenizer in (texts, "whitespace"), (texts, str.split), (encoded, None):
+        with pytest.raises(ValueError, match="the model's is 'words'"):
+            fastcbow.train(source, continue_from=old, tokenizer=tokenizer)
+    of_tokens = fastcbow.Corpus.encode(NEW, tmp_path / "tokens")
+    assert "d1" in fastcbow.train(of_tokens, continue_from=old).vocabulary
+
+
 def test_what_cannot_work_is_refused():
-    old = fastcbow.train(OLD, **OPTIONS)
+    old = fastcbow.train(OLD, preset="classic", **OPTIONS)
     for options, message in [
         ({"continue_from": old, "vector_size": 8}, "vector_size cannot change"),
         ({"continue_from": old, "loss": "softmax"}, "loss cannot change"),

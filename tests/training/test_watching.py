@@ -5,7 +5,7 @@ import fastcbow
 from tests.samples import LOSSES, same_weights, topic_lines, zipf_lines
 
 LINES, HELD_OUT = topic_lines(1000), topic_lines(100, seed=1)
-OPTIONS = {"vector_size": 8, "workers": 1, "sample": 0}
+OPTIONS = {"preset": "classic", "vector_size": 8, "workers": 1, "sample": 0}
 
 
 @pytest.mark.parametrize("more", [*({"loss": loss} for loss in LOSSES), {"preset": "quality"}], ids=str)

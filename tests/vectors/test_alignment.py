@@ -102,9 +102,12 @@ def test_words_swapped_in_one_half_of_austen_lead_the_list(austen, compare):
     lines = list(map(BUILT_IN["words"], lzma.decompress(austen.read_bytes()).decode().splitlines()))
     pairs = {"sister": "morning", "letter": "happy", "house": "think", "father": "walk"}
     swaps = pairs | {second: first for first, second in pairs.items()}
-    first = fastcbow.train(lines[::2], workers=1).vectors
+    first = fastcbow.train(lines[::2], preset="classic", workers=1).vectors
     second = fastcbow.train(
-        [[swaps.get(word, word) for word in line] for line in lines[1::2]], workers=1, seed=2
+        [[swaps.get(word, word) for word in line] for line in lines[1::2]],
+        preset="classic",
+        workers=1,
+        seed=2,
     ).vectors
     words = [row["word"] for row in json.loads(compare(first, second, "-n", "30", "--json").stdout)]
     assert set(words[:8]) == set(swaps)
