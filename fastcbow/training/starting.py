@@ -31,8 +31,10 @@ _JUDGED_TOKENS = 10_000  # the most frequent ones tell ids from language
 _ALIGNED_WORDS = 10_000  # the most frequent ones keep a continued model's vectors in their space
 
 
-def holds_items(corpus: Corpus) -> bool:
-    """Whether the tokens are ids: at least half of the running ones have a digit."""
+def _holds_items(corpus: Corpus) -> bool:
+    """Whether the tokens are ids: integers, a table's groups, or text where half of them have a digit."""
+    if corpus.holds_items:
+        return True
     ids = corpus.lexicon.most_frequent(1, _JUDGED_TOKENS)
     has_digit = [re.search("[0-9]", token) is not None for token in corpus.lexicon.spell(ids)]
     counts = corpus.lexicon.counts[ids]
@@ -80,7 +82,7 @@ class Start:
     def options(self, given: dict[str, Any], corpus: Corpus | None = None) -> Options:
         """All options, checked. Until the corpus is read they are provisional, and those for text."""
         if self._parent is None:
-            options = self._new_options(given, corpus is not None and holds_items(corpus))
+            options = self._new_options(given, corpus is not None and _holds_items(corpus))
         else:
             options = _continued_options(given, self._parent.options)
         return (
