@@ -84,7 +84,7 @@ def test_frozen_words_keep_their_exported_vectors(old, tmp_path):
 
 def test_new_vectors_lie_in_the_space_of_the_old_ones(austen):
     lines = lzma.decompress(austen.read_bytes()).decode().splitlines()
-    first = model = fastcbow.train(lines[::3], vector_size=20, epochs=3, workers=1)
+    first = model = fastcbow.train(lines[::3], vector_size=20, epochs=10, workers=1)
     words = first.vocabulary.words[:1000]
     for part in (1, 2):
         model = fastcbow.train(lines[part::3], continue_from=model, epochs=3, workers=1)
