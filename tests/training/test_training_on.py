@@ -99,7 +99,8 @@ def test_the_old_limit_of_words_is_not_inherited():
 def test_another_window_keeps_the_weights_of_the_places_in_both():
     old = fastcbow.train(OLD, window=2, **QUALITY)
     model = fastcbow.train(NEW, continue_from=old, window=(3, 1), alpha=1e-12)
-    np.testing.assert_allclose(model.position_weights[1:], old.position_weights[:3], atol=1e-4)
+    kept, before = model.position_weights[1:].T, old.position_weights[:3].T
+    np.testing.assert_allclose(unit(kept), unit(before), atol=1e-5)  # training holds each column's norm
 
 
 def test_another_tokenizer_is_refused(tmp_path):
