@@ -1,6 +1,9 @@
 """What `train` returns and `load` opens."""
 
-from .history import Epoch
-from .model import Model, load
+import sys
+
+from .model import Epoch, Model, load
 
 __all__ = ["Epoch", "Model", "load"]
+
+sys.modules[f"{__name__}.history"] = sys.modules[__name__]  # where older pickles look for Epoch

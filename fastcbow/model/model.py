@@ -1,5 +1,6 @@
 """A trained model: its words, its network, how it splits text, and its history."""
 
+import copy
 import dataclasses
 import math
 import numbers
@@ -27,11 +28,21 @@ from fastcbow.vectors import Vectors
 from fastcbow.vectors.formats.recognising import refuse_other_than_model
 
 from .blanks import around_blank, context_of
-from .history import Epoch, as_table, from_table
 from .texts import checked_texts, tokens_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+@dataclasses.dataclass(frozen=True)
+class Epoch:
+    """The record of one pass over the corpus."""
+
+    epoch: int  # from 1
+    loss: float  # the mean for one example
+    words: int  # in the vocabulary, before subsampling
+    seconds: float  # of training alone
+    validation_loss: float | None = None
 
 
 class Model:
@@ -188,14 +199,23 @@ class Model:
             f"loss={self.options.loss!r}, {len(self.history)} epoch(s){last}>"
         )
 
+    def __copy__(self) -> "Model":
+        return Model(self.vocabulary, self.network, self.tokenization, self.history)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Model":
+        return Model(*copy.deepcopy((self.vocabulary, self.network, self.tokenization, self.history), memo))
+
     def __getstate__(self) -> dict[str, object]:
-        return {name: getattr(self, name) for name in ("vocabulary", "network", "tokenization", "history")}
+        """The stored format, so that a pickle names no class but this one."""
+        return {"stored": ("model", storage.VERSIONS["model"], *stored_parts(self))}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if "network" not in state:  # as release 0.1 pickled it
+        if "_w_in" in state:  # pickled with version 1 of the format
             arrays = (state[name] for name in ("_tree", "_w_in", "_w_out", "_w_positions"))
             state["network"] = Network(state["options"], state["vocabulary"].counts, *arrays)
             state["tokenization"] = Tokenization(state["_tokenizer_name"], version=1)
+        elif "stored" in state:
+            state = vars(from_stored(storage.Pickled(*state["stored"])))
         Model.__init__(self, state["vocabulary"], state["network"], state["tokenization"], state["history"])
 
 
@@ -224,16 +244,23 @@ def stored_parts(model: Model) -> tuple[dict[str, object], dict[str, np.ndarray]
     tokenizer, phrases = model.tokenization.stored()
     header: dict[str, object] = {"options": dataclasses.asdict(model.options), "tokenizer": tokenizer}
     words = storage.word_tensors(model.vocabulary.words)
-    return header, {**words, **phrases, **tensors_of(model.network), "history": as_table(model.history)}
+    history = np.array(list(map(dataclasses.astuple, model.history)), float).reshape(
+        -1, 5
+    )  # None becomes NaN
+    return header, {**words, **phrases, **tensors_of(model.network), "history": history}
 
 
 def from_stored(stored: storage.Stored) -> Model:
     network = stored_network(stored)
+    history = [
+        Epoch(int(epoch), loss, int(words), seconds, None if math.isnan(validation) else validation)
+        for epoch, loss, words, seconds, validation in stored.tensor("history").tolist()
+    ]
     return Model(
         Vocabulary(stored.words(), network.counts),
         network,
         Tokenization.from_stored(stored),
-        from_table(stored.tensor("history")),
+        history,
         stored.tensor("vectors") if "vectors" in stored else None,
     )
 

@@ -62,6 +62,14 @@ def write(path: PathLike, kind: str, header: Mapping[str, Any], tensors: Mapping
             stream.write(_bytes(arrays[name]))
 
 
+def _check_version(name: PathLike, kind: str, version: int) -> None:
+    if version > VERSIONS[kind]:
+        raise ValueError(
+            f"{name} has version {version} of the {kind} format, and this fastcbow reads up to "
+            f"version {VERSIONS[kind]}; upgrade fastcbow"
+        )
+
+
 class Stored:
     """A stored file of one of these kinds. A tensor is read, and checked, only when it is asked for."""
 
@@ -80,11 +88,7 @@ class Stored:
             raise ValueError(f"{path} is not a fastcbow {kinds[0]}, or is cut off or damaged") from error
         if self.kind not in kinds:
             raise ValueError(f"{path} holds a {self.kind}, not a {kinds[0]}")
-        if version > VERSIONS[self.kind]:
-            raise ValueError(
-                f"{path} has version {version} of the {self.kind} format, and this fastcbow reads up to "
-                f"version {VERSIONS[self.kind]}; upgrade fastcbow"
-            )
+        _check_version(path, self.kind, version)
         if self.header.pop("header_checksum", None) != _header_checksum(self.header):
             raise self._damaged("header")
 
@@ -113,6 +117,22 @@ class Stored:
     def words(self) -> list[str]:
         text, ends = self.tensor("words").tobytes(), self.tensor("word_ends").tolist()
         return [text[start:end].decode() for start, end in itertools.pairwise([0, *ends])]
+
+
+class Pickled(Stored):
+    """The same header and tensors, out of a pickle."""
+
+    def __init__(
+        self, kind: str, version: int, header: dict[str, Any], tensors: dict[str, np.ndarray]
+    ) -> None:
+        self.path, self.kind, self.header, self._tensors = Path("the pickle"), kind, header, tensors
+        _check_version(self.path, kind, version)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._tensors
+
+    def tensor(self, name: str) -> np.ndarray:
+        return self._tensors[name]
 
 
 def word_tensors(words: Sequence[str]) -> dict[str, np.ndarray]:

@@ -91,9 +91,9 @@ def unpickled(name):
     return pickle.loads((HERE / f"{name}.pickle").read_bytes())
 
 
-@pytest.mark.parametrize("name", ["model-2", "model-2-quality"])
+@pytest.mark.parametrize("name", ["model-2", "model-2-quality", "model-2-quality.stored"])
 def test_pickled_models_of_version_2(name):
-    model, saved = unpickled(name), fastcbow.load(HERE / f"{name}.safetensors")
+    model, saved = unpickled(name), fastcbow.load((HERE / name).with_suffix(".safetensors"))
     blank = f"{saved.vocabulary.words[0]} ____"
     for opened in (model, pickle.loads(pickle.dumps(model))):
         assert (opened.options, opened.history) == (saved.options, saved.history)
@@ -102,6 +102,14 @@ def test_pickled_models_of_version_2(name):
         assert np.array_equal(opened.input_weights, saved.input_weights)
         assert opened.vectors.index_to_key == saved.vocabulary.words
     assert "more" in fastcbow.train(["red more"] * 9, continue_from=model).vocabulary
+
+
+def test_a_new_pickle_names_only_the_model_and_has_a_version(monkeypatch):
+    pickled = pickle.dumps(fastcbow.load(HERE / "model-2-quality.safetensors"))
+    assert pickled.count(b"fastcbow") == 1
+    monkeypatch.setitem(storage.VERSIONS, "model", 1)
+    with pytest.raises(ValueError, match=r"the pickle has version .* upgrade fastcbow"):
+        pickle.loads(pickled)
 
 
 def test_pickled_parts_of_version_2():
