@@ -14,7 +14,8 @@ class Data(NamedTuple):
     quick: bool  # tiny inputs and one round, only to try the code
 
     def rounds(self, count: int) -> range:
-        return range(1 if self.quick else count)
+        """From 1, so that they serve as seeds."""
+        return range(1, 2 if self.quick else count + 1)
 
     def lines(self, corpus: str, characters: int = -1) -> list[str]:
         """A corpus's paragraphs, or those in about its first so many characters."""

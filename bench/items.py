@@ -1,12 +1,10 @@
 """Vectors for items and nodes, beside plain counting and gensim's skip-gram."""
 
 import functools
-import itertools
 import warnings
 from collections.abc import Callable
 from typing import Any
 
-import networkx
 import numpy as np
 import pandas as pd
 from gensim.models import Word2Vec
@@ -53,21 +51,23 @@ def _sessions(data: Data, name: str, held_out: int) -> tuple[Sequences, int, Sco
     return [session[:-held_out] for session in sessions], len(names), hit_rate
 
 
+def _walks(edges: np.ndarray) -> Sequences:
+    """From each node, with every neighbour as likely as the others."""
+    arcs, random = np.unique(np.concatenate([edges, edges[:, ::-1]]), axis=0), np.random.default_rng(0)
+    first_arc = np.searchsorted(arcs[:, 0], np.arange(arcs.max() + 2))
+    places = [random.permutation(np.repeat(np.unique(arcs), WALKS))]
+    for _ in range(STEPS - 1):
+        places.append(arcs[random.integers(first_arc[places[-1]], first_arc[places[-1] + 1]), 1])
+    return np.transpose(places).tolist()
+
+
 def _graph(data: Data, name: str) -> tuple[Sequences, int, Scorer]:
-    """Uniform walks, and DeepWalk's test (Perozzi et al. 2014): a node gets as many labels as it has."""
+    """DeepWalk's test (Perozzi et al. 2014): a node gets as many labels as it has."""
     edges, labels = (
         np.loadtxt(data.folder / "items" / f"{name}.{kind}.xz", int) for kind in ("edges", "labels")
     )
     if data.quick:
         edges, labels = edges[edges.max(axis=1) < 600], labels[labels[:, 0] < 600]
-    graph, random = networkx.Graph(edges.tolist()), np.random.default_rng(0)
-    neighbours = {node: list(graph[node]) for node in graph}
-
-    def step(node: int, draw: float) -> int:
-        return neighbours[node][int(draw * len(neighbours[node]))]
-
-    starts = random.permutation(list(graph) * WALKS).tolist()
-    walks = [list(itertools.accumulate(random.random(STEPS - 1), step, initial=start)) for start in starts]
     by_node = pd.Series(labels[:, 1]).groupby(labels[:, 0]).agg(list)
     nodes, truth = by_node.index.to_numpy(), MultiLabelBinarizer().fit_transform(by_node)
 
@@ -82,7 +82,7 @@ def _graph(data: Data, name: str) -> tuple[Sequences, int, Scorer]:
             scores.append(f1_score(truth[hidden], guesses, average="micro"))
         return 100 * np.mean(scores)
 
-    return walks, 1 + max(*graph, *nodes), micro_f1
+    return _walks(edges), 1 + max(edges.max(), nodes.max()), micro_f1
 
 
 def _counts(sequences: Sequences, size: int) -> sparse.csr_matrix:

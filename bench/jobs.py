@@ -1,11 +1,14 @@
 """Word vectors from text, beside gensim and fastText."""
 
 import importlib.util
+import os
 import statistics
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest import mock
 
 import gensim.models
 
@@ -26,11 +29,13 @@ RECIPES: dict[str, dict[str, Any]] = {
     "fast": {"preset": "fast"},
 }
 OTHER_JOBS = {
-    "skip-gram": CLASSIC | {"architecture": "skipgram"},
+    "skip-gram": CLASSIC | {"architecture": "skipgram", "window": 10, "sample": 1e-4},
     "size 300": CLASSIC | {"vector_size": 300},
     "hierarchical softmax": CLASSIC | {"loss": "hierarchical"},
 }
 SCORES = ["mean", "analogies", "found", "rhymes"]
+CHARTED = {"classic", "no option", "fast", "gensim", "fastText"}
+DROP_IN = str(ROOT / "bench" / "drop_in.py")
 
 
 class Run(NamedTuple):
@@ -38,47 +43,48 @@ class Run(NamedTuple):
     scores: dict[str, float]
 
 
-def _warm_up(data: Data, recipes: Iterable[dict[str, Any]]) -> None:
+def _warm_up(corpus: Path, output: Path, recipes: Iterable[dict[str, Any]]) -> list[TimedJob]:
     """Fill the compile cache."""
-    corpus = data.text_file(data.lines("austen"))
-    for options in recipes:
-        time_fastcbow(corpus, data.scratch / "vectors.txt", options | {"workers": WORKERS, "epochs": 1})
+    return [time_fastcbow(corpus, output, each | {"workers": WORKERS, "epochs": 1}) for each in recipes]
 
 
-def _take_turns(data: Data, corpus: Path, peers_after_round: list[list[str]]) -> dict[str, list[Run]]:
-    """In each round every recipe runs, with a new seed, and then that round's peers do the classic job."""
-    runs, output, sets = defaultdict(list), data.scratch / "vectors.txt", data.folder / "eval"
+def _take_turns(data: Data, peers_by_round: list[list[str]]) -> dict[str, list[Run]]:
+    """In each round every recipe and the drop-in run, with a new seed, and then that round's peers."""
+    corpus, output = data.text_file(data.lines("enwiki17")), data.scratch / "vectors.txt"
+    runs, sets = defaultdict(list), data.folder / "eval"
 
     def record(name: str, job: TimedJob) -> None:
         vectors = Vectors.load(output)
         runs[name].append(Run(job, scoring.sets(vectors, sets) | scoring.neighbours(vectors, sets)))
-        print(name, job.seconds, runs[name][-1].scores, flush=True)
+        print(name, *(f"{k} {v:.2f}" for k, v in (job.seconds | runs[name][-1].scores).items()), sep=", ")
 
-    for seed, peers in enumerate(peers_after_round, 1):
-        for name, options in reversed(RECIPES.items()):  # so that classic runs next to the peers
+    classic, *_ = _warm_up(corpus, output, RECIPES.values())
+    time_peer("gensim", corpus, output, classic, DROP_IN)
+    for seed, peers in enumerate(peers_by_round, 1):
+        for name, options in reversed(RECIPES.items()):  # so that classic runs near the peers
             record(name, time_fastcbow(corpus, output, options | {"workers": WORKERS, "seed": seed}))
+        classic = runs["classic"][-1].job
+        record("drop-in", time_peer("gensim", corpus, output, classic, DROP_IN))
         for peer in peers:
-            record(peer, time_peer(peer.lower(), corpus, output, like=runs["classic"][-1].job))
-    return {name: runs[name] for name in (*RECIPES, "gensim", "fastText") if name in runs}
+            record(peer, time_peer(peer.lower(), corpus, output, classic))
+    return {name: runs[name] for name in (*RECIPES, "drop-in", "gensim", "fastText") if name in runs}
 
 
 def _mean(runs: list[Run], score: str) -> float:
     return statistics.mean(run.scores[score] for run in runs)
 
 
-def _count(runs: dict[str, list[Run]]) -> str:
-    peers = "".join(f", {name} {len(runs[name])}" for name in runs if name not in RECIPES)
-    return f"Runs: each recipe {len(runs['classic'])}{peers}."
-
-
 def whole(data: Data) -> Table:
     fasttext = ["fastText"] if importlib.util.find_spec("fasttext") else []
     peers = [["gensim", *fasttext]] if data.quick else [["gensim"], ["gensim"], fasttext]
-    _warm_up(data, RECIPES.values())
-    runs = _take_turns(data, data.text_file(data.lines("enwiki17")), peers)
+    runs = _take_turns(data, peers)
     seconds = {name: [run.job.seconds["whole job"] for run in runs[name]] for name in runs}
     draw_time_and_quality(
-        {name: (statistics.median(seconds[name]), _mean(runs[name], "mean")) for name in runs},
+        {
+            name: (statistics.median(seconds[name]), _mean(runs[name], "mean"))
+            for name in runs
+            if name in CHARTED
+        },
         (data.scratch if data.quick else ROOT / "docs" / "images") / "time-and-quality.png",
     )
     rows = [
@@ -91,23 +97,26 @@ def whole(data: Data) -> Table:
         ]
         for name in runs
     ]
-    return Table(["job", "seconds", "speed", "MB", *SCORES], rows, _count(runs))
+    counts = (f"{name} {len(runs[name])}" for name in ("gensim", "fastText") if name in runs)
+    note = f"Runs: fastcbow {len(runs['classic'])}, {', '.join(counts)}."
+    return Table(["job", "seconds", "speed", "MB", *SCORES], rows, note)
 
 
-def small(data: Data) -> Table:
-    """Austen, split into words beforehand, since gensim splits only at white space."""
-    lines = data.lines("austen")
-    tokenize = fastcbow.train(lines, epochs=1, **CLASSIC).tokenize
-    runs = _take_turns(data, data.text_file([" ".join(tokenize(line)) for line in lines]), [["gensim"]])
-    rows = [[name, *(f"{_mean(runs[name], score):.1f}" for score in SCORES)] for name in runs]
-    return Table(["job", *SCORES], rows, _count(runs))
+def first_run(data: Data) -> Table:
+    """The same short job twice, of which the first finds the compile cache empty."""
+    corpus, output, added = data.text_file(data.lines("austen")), data.scratch / "vectors.txt", []
+    for _ in data.rounds(2):
+        with mock.patch.dict(os.environ, NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=data.scratch)):
+            first, second = (job.seconds["whole job"] for job in _warm_up(corpus, output, [{}, {}]))
+        added.append(first - second)
+    return Table(["job", "seconds more"], [["no option", with_range(added)]], f"Runs: {len(added)}.")
 
 
 def others(data: Data) -> Table:
     """gensim runs once for each row, between two runs of ours."""
-    _warm_up(data, OTHER_JOBS.values())
     lines, output = data.lines("enwiki17", characters=18_000_000), data.scratch / "vectors.txt"
     corpus, token_lists = data.text_file(lines), [line.split() for line in lines]
+    _warm_up(corpus, output, OTHER_JOBS.values())
 
     def measured(vectors: Vectors, seconds: float) -> tuple[float, float]:
         return seconds, scoring.sets(vectors, data.folder / "eval")["mean"]
@@ -130,7 +139,11 @@ def others(data: Data) -> Table:
     results = {name: on_the_file(options) for name, options in OTHER_JOBS.items()}
     drop_in = fastcbow.gensim.Word2Vec
     drop_in(token_lists, epochs=1, workers=WORKERS)  # compiles
-    results["drop-in"] = [on_lists(drop_in, 1), on_lists(gensim.models.Word2Vec, 1), on_lists(drop_in, 2)]
+    results["drop-in on lists"] = [
+        on_lists(drop_in, 1),
+        on_lists(gensim.models.Word2Vec, 1),
+        on_lists(drop_in, 2),
+    ]
 
     rows = []
     for name, (before, (peer_seconds, peer_score), after) in results.items():

@@ -64,7 +64,7 @@ def _measure(
         for repeat, (case, options) in itertools.product(range(repeats), enumerate(cases)):
             ours = time_fastcbow(text, output, options | {"seed": options.get("seed", 1) + repeat})
             for system in ("fastcbow", *peers):
-                if (system, options["loss"]) != ("gensim", "softmax"):  # which it lacks
+                if (system, ours.options["loss"]) != ("gensim", "softmax"):  # which it lacks
                     job = ours if system == "fastcbow" else time_peer(system, text, output, ours)
                     jobs.setdefault((case, system), []).append(job)
                     note(f"Round {repeat + 1} of {repeats}: {system}, {job.seconds['whole job']:.1f} s")
@@ -142,17 +142,16 @@ def bench(
     Example:
       fastcbow bench corpus.txt --loss negative,hierarchical --workers 1,8 --peers gensim --plot bench.png
     """
-    losses, sizes, workers = (given.pop(name) for name in _VARIED)
+    varied = {name: given.pop(name) for name in _VARIED}
+    varied["workers"] = [Reading(workers=count).threads for count in varied["workers"] or [-1]]
     options = {"preset": "classic"} | {name: value for name, value in given.items() if value is not None}
     for peer in itertools.filterfalse(importlib.util.find_spec, peers):
         note(f"Warning: {peer} is not installed, so it is left out.")
     if peers := list(filter(importlib.util.find_spec, peers)):
         _check_same_job(options)
         options = _AS_PEERS_READ | options
-    cases = [
-        options | {"loss": loss, "vector_size": size, "workers": Reading(workers=count).threads}
-        for loss, size, count in itertools.product(losses or ["negative"], sizes or [100], workers or [-1])
-    ]
+    choices = ([(name, value) for value in values] for name, values in varied.items() if values)
+    cases = [options | dict(choice) for choice in itertools.product(*choices)]
     for path in filter(None, (json_path, plot_path)):
         files.check_writable(path)
     if plot_path:

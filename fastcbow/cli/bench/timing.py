@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from fastcbow.system.machine import usable_cores, usable_memory
 
-from . import peers
+_PEERS = str(Path(__file__).with_name("peers.py"))
 
 
 class TimedJob(NamedTuple):
@@ -40,9 +40,9 @@ def time_fastcbow(corpus: Path, output: Path, options: dict[str, Any]) -> TimedJ
     return TimedJob(options | report["options"], report["tokens"], report["seconds"] | whole, peak)
 
 
-def time_peer(system: str, corpus: Path, output: Path, like: TimedJob) -> TimedJob:
+def time_peer(system: str, corpus: Path, output: Path, like: TimedJob, script: str = _PEERS) -> TimedJob:
     """Run a peer with the options of a job of fastcbow's."""
-    arguments = [peers.__file__, system, corpus, output, json.dumps(like.options)]
+    arguments = [script, system, corpus, output, json.dumps(like.options)]
     printed, whole, peak = _run_python(system, arguments)
     return like._replace(seconds=json.loads(printed.splitlines()[-1]) | whole, peak_bytes=peak)
 

@@ -1,0 +1,55 @@
+"""Scores where they are most at risk: on small corpora, and with many workers."""
+
+import statistics
+from collections.abc import Iterable
+
+from gensim.models import Word2Vec
+
+import fastcbow
+from fastcbow import Corpus, Vectors
+from tests.staleness import simulated
+
+from . import scoring
+from .data import WORKERS, Data
+from .tables import Table
+
+RECIPES = {"no option": {}, "fast": {"preset": "fast"}, "classic": {"preset": "classic"}}
+SEEDS = 3
+
+
+def _mean_score(data: Data, runs: Iterable[Vectors]) -> str:
+    return f"{statistics.mean(scoring.sets(each, data.folder / 'eval')['mean'] for each in runs):.1f}"
+
+
+def small(data: Data) -> Table:
+    austen, seeds = data.lines("austen"), data.rounds(SEEDS)
+    tokenize = fastcbow.train(austen, preset="classic", epochs=1).tokenize
+    corpora = [
+        ("enwiki17", [line.split() for line in data.lines("enwiki17", characters=600_000)]),
+        ("enwiki17", [line.split() for line in data.lines("enwiki17", characters=6_000_000)]),
+        ("Austen", list(map(tokenize, austen))),
+    ]
+    rows = []
+    for name, tokens in corpora:
+        runs = [
+            [fastcbow.train(tokens, workers=WORKERS, seed=seed, **options).vectors for seed in seeds]
+            for options in RECIPES.values()
+        ]
+        runs.append(
+            [Vectors.from_gensim(Word2Vec(tokens, alpha=0.05, workers=WORKERS, seed=s)) for s in seeds]
+        )
+        rows.append([name, f"{sum(map(len, tokens)):,}", *(_mean_score(data, each) for each in runs)])
+    return Table(["text", "tokens", *RECIPES, "gensim"], rows, f"Seeds: {len(seeds)}.")
+
+
+def many_workers(data: Data) -> Table:
+    corpus, seeds = Corpus.encode(data.lines("austen"), data.scratch / "austen"), data.rounds(SEEDS)
+    rows = []
+    for workers in (1, 8, 64):
+        with simulated():
+            runs = [
+                [fastcbow.train(corpus, workers=workers, seed=seed, **options).vectors for seed in seeds]
+                for options in RECIPES.values()
+            ]
+        rows.append([str(workers), *(_mean_score(data, each) for each in runs)])
+    return Table(["workers", *RECIPES], rows, f"Seeds: {len(seeds)}.")
