@@ -7,7 +7,7 @@ DATA_FOLDER holds:
   items/    retail.csv.xz and movielens.csv.xz (session, item, time; with a header),
             and for cora and blogcatalog .edges.xz (node, node) and .labels.xz (node, label)
 
-Name tables to measure only those. It needs the extra `dev`, and includes fastText if the package
+It takes about 20 minutes on 2 cores; name tables to measure only those. It needs the extra `dev`, and includes fastText if the package
 fasttext is installed. Nothing else may be running. Unset OPENBLAS_CORETYPE and
 OPENBLAS_L2_SIZE if you have them, since they can slow the peers.
 """
@@ -19,6 +19,7 @@ import sys
 import tempfile
 import time
 import traceback
+import warnings
 from pathlib import Path
 
 import click
@@ -71,6 +72,7 @@ def measure(name: str, data: Data, page: Path) -> None:
 def main(data_folder: Path, tables: tuple[str, ...], quick: bool) -> None:
     # The jobs' processes must import this checkout, whichever is installed.
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
+    warnings.simplefilter("ignore", UserWarning)  # of poor vectors, which the scores show
     failed = []
     with tempfile.TemporaryDirectory() as scratch:
         data = Data(data_folder, Path(scratch), quick)

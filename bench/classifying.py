@@ -2,9 +2,10 @@
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
-from sklearn.svm import LinearSVC
+from sklearn.preprocessing import StandardScaler
 
 from fastcbow.sklearn import DocumentVectorizer
 
@@ -33,8 +34,8 @@ def classifying(data: Data) -> Table:
     }
     vectorizers = {
         "TF-IDF": TfidfVectorizer(sublinear_tf=True),
-        "no option": DocumentVectorizer(workers=WORKERS),
-        "classic": DocumentVectorizer(preset="classic", workers=WORKERS),
+        "no option": make_pipeline(DocumentVectorizer(workers=WORKERS), StandardScaler()),
+        "classic": make_pipeline(DocumentVectorizer(preset="classic", workers=WORKERS), StandardScaler()),
     }
     rows = []
     for name, documents in tasks.items():
@@ -43,6 +44,8 @@ def classifying(data: Data) -> Table:
         seen, unseen, seen_labels, unseen_labels = train_test_split(
             texts, labels, test_size=0.3, random_state=0
         )
-        fitted = (make_pipeline(each, LinearSVC()).fit(seen, seen_labels) for each in vectorizers.values())
+        fitted = (
+            make_pipeline(each, RidgeClassifier()).fit(seen, seen_labels) for each in vectorizers.values()
+        )
         rows.append([name, *(f"{100 * pipeline.score(unseen, unseen_labels):.1f}" for pipeline in fitted)])
     return Table(["paragraphs", *vectorizers], rows, "One run each.")

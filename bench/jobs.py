@@ -114,7 +114,7 @@ def first_run(data: Data) -> Table:
 
 def others(data: Data) -> Table:
     """gensim runs once for each row, between two runs of ours."""
-    lines, output = data.lines("enwiki17", characters=18_000_000), data.scratch / "vectors.txt"
+    lines, output = data.lines("enwiki17", characters=12_000_000), data.scratch / "vectors.txt"
     corpus, token_lists = data.text_file(lines), [line.split() for line in lines]
     _warm_up(corpus, output, OTHER_JOBS.values())
 
@@ -138,7 +138,7 @@ def others(data: Data) -> Table:
 
     results = {name: on_the_file(options) for name, options in OTHER_JOBS.items()}
     drop_in = fastcbow.gensim.Word2Vec
-    drop_in(token_lists, epochs=1, workers=WORKERS)  # compiles
+    drop_in(token_lists, workers=WORKERS)  # compiles; it would leave a shorter job to gensim
     results["drop-in on lists"] = [
         on_lists(drop_in, 1),
         on_lists(gensim.models.Word2Vec, 1),

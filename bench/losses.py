@@ -31,7 +31,9 @@ def losses(data: Data) -> Table:
         last = model.history[-1]
         rows.append([loss, f"{model.perplexity(unseen):.0f}", f"{last.words / last.seconds:,.0f}"])
     vocabulary = model.vocabulary
-    rows.append(["softmax in NumPy", "-", f"{_numpy_rate(len(vocabulary)):,.0f}"])
+    numpy_rate = _numpy_rate(len(vocabulary))
+    rows[-1][-1] += f" ({last.words / last.seconds / numpy_rate:.1f}x NumPy)"
+    rows.append(["softmax in NumPy", "-", f"{numpy_rate:,.0f}"])
 
     # As in `perplexity`, a known word counts if its paragraph has another.
     known = (

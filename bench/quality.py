@@ -43,13 +43,15 @@ def small(data: Data) -> Table:
 
 
 def many_workers(data: Data) -> Table:
-    corpus, seeds = Corpus.encode(data.lines("austen"), data.scratch / "austen"), data.rounds(SEEDS)
+    austen, large = (Corpus.encode(data.lines(name), data.scratch / name) for name in ("austen", "enwiki17"))
+    jobs = {f"Austen, {name}": (austen, options, data.rounds(SEEDS)) for name, options in RECIPES.items()}
+    jobs["enwiki17, fast"] = (large, RECIPES["fast"], data.rounds(1))
     rows = []
-    for workers in (1, 8, 64):
+    for name, (corpus, options, seeds) in jobs.items():
         with simulated():
             runs = [
                 [fastcbow.train(corpus, workers=workers, seed=seed, **options).vectors for seed in seeds]
-                for options in RECIPES.values()
+                for workers in (1, 8, 64)
             ]
-        rows.append([str(workers), *(_mean_score(data, each) for each in runs)])
-    return Table(["workers", *RECIPES], rows, f"Seeds: {len(seeds)}.")
+        rows.append([name, *(_mean_score(data, each) for each in runs)])
+    return Table(["workers", "1", "8", "64"], rows, f"Seeds: Austen {len(data.rounds(SEEDS))}, enwiki17 1.")
