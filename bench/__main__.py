@@ -7,9 +7,9 @@ DATA_FOLDER holds:
   items/    retail.csv.xz and movielens.csv.xz (session, item, time; with a header),
             and for cora and blogcatalog .edges.xz (node, node) and .labels.xz (node, label)
 
-It takes about 20 minutes on 2 cores; name tables to measure only those. It needs the extra `dev`, and includes fastText if the package
-fasttext is installed. Nothing else may be running. Unset OPENBLAS_CORETYPE and
-OPENBLAS_L2_SIZE if you have them, since they can slow the peers.
+It takes about 20 minutes on 2 cores; name tables to measure only those. It needs the extra `dev`,
+and includes fastText if the package fasttext is installed. Nothing else may be running. Unset
+OPENBLAS_CORETYPE and OPENBLAS_L2_SIZE if you have them, since they can slow the peers.
 """
 
 import os
@@ -47,8 +47,8 @@ TABLES = {
 
 
 def fill_slot(page: Path, name: str, text: str) -> None:
-    """Replace what stands between `<!-- name -->` and `<!-- end -->`."""
-    slot = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
+    """Replace what stands between `<!--name-->` and `<!--end-->`."""
+    slot = re.compile(rf"(?<=<!--{name}-->\n).*?(?=<!--end-->)", re.DOTALL)
     filled, found = slot.subn(lambda _: text + "\n", page.read_text("utf-8"), count=1)
     if not found:
         raise click.ClickException(f"{page} has no slot for {name!r}")

@@ -48,4 +48,4 @@ def classifying(data: Data) -> Table:
             make_pipeline(each, RidgeClassifier()).fit(seen, seen_labels) for each in vectorizers.values()
         )
         rows.append([name, *(f"{100 * pipeline.score(unseen, unseen_labels):.1f}" for pipeline in fitted)])
-    return Table(["paragraphs", *vectorizers], rows, "One run each.")
+    return Table(["paragraphs", *vectorizers], rows, "Runs: 1.")

@@ -117,4 +117,4 @@ def items(data: Data) -> Table:
             matrix[list(map(int, vectors.index_to_key))] = normalize(vectors.vectors)
             row.append(f"{score(matrix):.1f} ({seconds:.1f} s)")
         rows.append(row)
-    return Table(["data", "counting", *TRAINERS], rows, "One run each.")
+    return Table(["data", "counting", *TRAINERS], rows, "Runs: 1.")

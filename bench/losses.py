@@ -43,5 +43,5 @@ def losses(data: Data) -> Table:
         vocabulary.counts[np.concatenate([ids for ids in known if len(ids) > 1])] / vocabulary.counts.sum()
     )
     rows.append(["word counts alone", f"{np.exp(-np.log(shares).mean()):.0f}", "-"])
-    runs = f"{len(vocabulary):,} words. One run each, of {EPOCHS} epochs; the last is timed."
+    runs = f"{len(vocabulary):,} words. Runs: 1, of {EPOCHS} epochs."
     return Table(["loss", "perplexity", "examples a second"], rows, runs)

@@ -28,7 +28,7 @@ def _take_turns(data: Data, jobs: dict[str, Callable[[], object]], size: str) ->
             seconds[name].append(timed(job)[1])
     baseline = next(iter(seconds.values()))
     rows = [[name, with_range(each), times_as_fast(each, baseline)] for name, each in seconds.items()]
-    return Table([size, "seconds", "speed"], rows, f"Runs: {len(baseline)} each.")
+    return Table([size, "seconds", "speed"], rows, f"Runs: {len(baseline)}.")
 
 
 def formats(data: Data) -> Table:

@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from fastcbow.cli import main
-from tests.samples import environment
+from tests.samples import environment, topic_lines, write_lines
 
 
 @pytest.fixture(autouse=True)
@@ -21,10 +21,21 @@ def test_a_table_json_and_a_picture(austen, tmp_path):
     assert rows == [[system, "negative", size, "1"] for size in "48" for system in ("fastcbow", "gensim")]
     saved = json.loads((tmp_path / "b.json").read_text())
     for case in saved["cases"]:
+        assert case["options"]["preset"] == "classic"
         rate, (seconds,) = case["words_per_second"], case["seconds"]
         assert rate["training"]["median"] == pytest.approx(2 * saved["tokens"] / seconds["training"])
         assert rate["reading"]["median"] == pytest.approx(saved["tokens"] / seconds["reading"])
     assert (tmp_path / "b.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("options", [[], ["--preset", "fast", "--no-position-weights", "--window", "3,2"]])
+def test_it_times_the_recipe_that_train_chooses(options, tmp_path):
+    write_lines(tmp_path / "text", topic_lines(3000))
+    for command in ("bench --repeats 1 --json b.json", "train -o v.txt --report t.json"):
+        result = CliRunner().invoke(main, [*command.split(), "text", "--workers", "1", *options])
+        assert result.exit_code == 0, result.output
+    (case,) = json.loads((tmp_path / "b.json").read_text())["cases"]
+    assert case["options"] == json.loads((tmp_path / "t.json").read_text())["options"] | {"workers": 1}
 
 
 @pytest.mark.parametrize(

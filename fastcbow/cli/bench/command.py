@@ -23,7 +23,7 @@ from .timing import TimedJob, describe_machine, time_fastcbow, time_peer
 _PHASES = ("reading", "training", "writing", "whole job")
 _VARIED = ("loss", "vector_size", "workers")
 _PEERS_HAVE = {"architecture", "window", "min_count", "sample", "negative", "alpha", "epochs", "seed"}
-_AS_PEERS_READ = {"tokenizer": "whitespace", "format": "text", "unit": "line"}
+_LIKE_PEERS = {"preset": "classic", "tokenizer": "whitespace", "format": "text", "unit": "line"}
 
 
 def _list_option(flag: str, kind: click.ParamType, meaning: str) -> Callable[..., Any]:
@@ -37,7 +37,7 @@ def _check_same_job(options: dict[str, Any]) -> None:
     window = options.get("window", 5)
     unmatched = set(options) - _PEERS_HAVE - {"preset", "tokenizer"}
     unmatched |= {"window"} if isinstance(window, tuple) and len(set(window)) > 1 else set()
-    unmatched |= {"preset"} if options["preset"] != "classic" else set()
+    unmatched |= {"preset"} if options.get("preset", "classic") != "classic" else set()
     if unmatched:
         raise ValueError(f"the peers cannot do the same job with this --{min(unmatched).replace('_', '-')}")
 
@@ -134,9 +134,9 @@ def bench(
 ) -> None:
     """Measure throughput on a corpus, beside gensim and fastText if asked.
 
-    Each run is a process that goes from the text to a word2vec text file, with the classic preset unless
-    you name another. The cases take turns, so that all meet the same load. Beside peers, fastcbow reads
-    lines and splits at white space, as they do.
+    Each run is a process that goes from the text to a word2vec text file, as `fastcbow train` does.
+    The cases take turns, so that all meet the same load. Beside peers, fastcbow does the job that they do:
+    it uses the classic preset, reads lines and splits at white space.
 
     \b
     Example:
@@ -144,12 +144,12 @@ def bench(
     """
     varied = {name: given.pop(name) for name in _VARIED}
     varied["workers"] = [Reading(workers=count).threads for count in varied["workers"] or [-1]]
-    options = {"preset": "classic"} | {name: value for name, value in given.items() if value is not None}
+    options = {name: value for name, value in given.items() if value is not None}
     for peer in itertools.filterfalse(importlib.util.find_spec, peers):
         note(f"Warning: {peer} is not installed, so it is left out.")
     if peers := list(filter(importlib.util.find_spec, peers)):
         _check_same_job(options)
-        options = _AS_PEERS_READ | options
+        options = _LIKE_PEERS | options
     choices = ([(name, value) for value in values] for name, values in varied.items() if values)
     cases = [options | dict(choice) for choice in itertools.product(*choices)]
     for path in filter(None, (json_path, plot_path)):
@@ -161,9 +161,8 @@ def bench(
 
     results = _measure(corpus, cases, peers, repeats)
     tokens, machine = results[0]["tokens"], describe_machine(["fastcbow", *peers])
-    click.echo(
-        f"{machine}\n{tokens:,} tokens. Corpus words a second, median of {repeats} ± half the range.\n"
-    )
+    job = f"{tokens:,} tokens, preset {results[0]['options']['preset']}"
+    click.echo(f"{machine}\n{job}. Corpus words a second, median of {repeats} ± half the range.\n")
     print_table(["system", "loss", "size", "workers", *_PHASES, "peak memory"], map(_row, results), 2)
     if json_path:
         with files.writing(json_path) as file:
