@@ -6,7 +6,6 @@ from fastcbow.system.version import __version__
 
 from . import training, vectors
 from .bench.command import bench
-from .compare import compare
 from .messages import Program
 
 
@@ -22,5 +21,5 @@ def main() -> None:
     """
 
 
-for command in [*training.COMMANDS, *vectors.COMMANDS, compare, bench]:
+for command in [*training.COMMANDS, *vectors.COMMANDS, bench]:
     main.add_command(command)

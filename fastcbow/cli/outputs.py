@@ -1,5 +1,6 @@
 """The files that `train` writes: checked before anything is read, and written so that no failure loses the run."""
 
+import contextlib
 import dataclasses
 import errno
 import json
@@ -24,31 +25,26 @@ def _real(name: str | Path) -> Path:
     return Path(os.path.realpath(Path(name).expanduser()))
 
 
-def _is_among(file: Path, names: Iterable[str]) -> bool:
+def is_one_of(file: Path, names: Iterable[str]) -> bool:
     """By the file itself, since links and file systems that ignore case give it many names."""
-    identity = file.stat()
     for name in names:
-        try:
+        with contextlib.suppress(OSError):  # a URL, or a missing file
             found = os.fstat(0) if name == STANDARD_INPUT else Path(name).expanduser().stat()
-        except OSError:  # a URL, or a missing file that its reader will report
-            continue
-        if os.path.samestat(identity, found):
-            return True
+            if file.is_file() and os.path.samestat(file.stat(), found):
+                return True
     return False
 
 
 def _is_read(file: Path, inputs: list[str]) -> bool:
-    if not file.is_file():
-        return False
-    if _is_among(file, inputs):
+    if is_one_of(file, inputs):
         return True
-    if is_product(file):  # which a folder's files do not include
+    if not file.is_file() or is_product(file):  # which a folder's files do not include
         return False
     from fastcbow.corpus import Files
     from fastcbow.corpus.folder import is_encoded
 
     folders = [name for name in inputs if not is_url(name) and _real(name).is_dir() and not is_encoded(name)]
-    return bool(folders) and _is_among(file, Files(folders).paths)
+    return bool(folders) and is_one_of(file, Files(folders).paths)
 
 
 def _save_weights(model: "Model", path: str) -> None:

@@ -1,4 +1,4 @@
-"""The commands `train`, `encode` and `fill`."""
+"""The commands `train` and `encode`."""
 
 import contextlib
 import dataclasses
@@ -13,13 +13,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fastcbow.options import Cluster, Options, Reading, Settings
-from fastcbow.system.display import printable
 from fastcbow.system.files import is_url
 from fastcbow.system.products import CHECKPOINT_FILE
 from fastcbow.system.progress import rate
 from fastcbow.system.version import __version__
 
-from .messages import note, print_json, print_table
+from .messages import note
 from .options import GroupedCommand, flags_of
 from .outputs import Outputs
 
@@ -164,25 +163,4 @@ def encode(corpus: tuple[str, ...], output: str, **options: Any) -> None:
     note(f"Encoded {len(encoded):,} tokens in {output}.")
 
 
-@click.command()
-@click.argument("model")
-@click.argument("text")
-@click.option("--topn", type=click.IntRange(1), default=10, show_default=True, help="How many words to show.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def fill(model: str, text: str, topn: int, as_json: bool) -> None:
-    """Show the likeliest words for a blank.
-
-    \b
-    Example:
-      fastcbow fill model.safetensors "The king ____ the dwarf."
-    """
-    from fastcbow.model import load
-
-    guesses = load(model).fill(text, topn)
-    if as_json:
-        print_json([{"word": word, "probability": chance} for word, chance in guesses])
-    else:
-        print_table(["word", "probability"], [[printable(word), f"{chance:.4f}"] for word, chance in guesses])
-
-
-COMMANDS = [train, encode, fill]
+COMMANDS = [train, encode]

@@ -1,5 +1,7 @@
-"""The commands that use vectors: similar, analogy, evaluate, convert and plot."""
+"""The commands that use vectors and saved models."""
 
+import dataclasses
+import functools
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -7,53 +9,61 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import fastcbow
 from fastcbow.system.display import printable
-from fastcbow.system.files import check_writable, format_suffix, is_compressed
+from fastcbow.system.files import check_writable, format_suffix, is_compressed, reading, shown
 
 from .messages import note, print_json, print_table
+from .outputs import is_one_of
 
 if TYPE_CHECKING:
-    import numpy as np
-
     from fastcbow.vectors import Score, Vectors
 
-Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+Load = Callable[[str], "Vectors"]
 
-_POSITIVE = click.IntRange(min=1)
 _FORMAT_BY_SUFFIX = {".bin": "binary", ".vocab": "vocabulary", ".tsv": "projector"}
 
 
-def _together(*decorators: Decorator) -> Decorator:
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        for decorator in reversed(decorators):
-            command = decorator(command)
-        return command
+def _number(*names: str, help: str, default: int | None = None, least: int = 1) -> Any:
+    return click.option(
+        *names, type=click.IntRange(least), default=default, show_default=True, metavar="N", help=help
+    )
 
-    return decorate
+
+def _read_words(_: click.Context, __: click.Parameter, path: str | None) -> list[str] | None:
+    if path is None:
+        return None
+    with reading(path) as stream:
+        try:
+            return [
+                word for line in stream.read().splitlines() if (word := line.decode("utf-8-sig").strip(" \t"))
+            ]
+        except UnicodeDecodeError:
+            raise ValueError(f"{shown(path)} is not valid UTF-8; save it as that") from None
 
 
 _source = click.argument("source", metavar="VECTORS")
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of a table.")
 _infer = click.option("--infer", is_flag=True, help="Give unknown words a vector from their spelling.")
-reading_options = _together(
-    click.option("--binary/--text", default=None, help="The format of VECTORS.  [default: binary for .bin]"),
-    click.option("--limit", type=_POSITIVE, metavar="N", help="Read only the first N words."),
-    click.option("--encoding", default="utf-8", show_default=True, help="The encoding of the words."),
-    click.option("--errors", default="strict", show_default=True, help="'replace' reads damaged words."),
-)
-ranking_options = _together(
-    click.option(
-        "-n", "--topn", type=_POSITIVE, default=10, show_default=True, metavar="N", help="Words to list."
-    ),
-    click.option("--restrict-vocab", type=_POSITIVE, metavar="N", help="Search only the first N words."),
-    _json,
+_topn = _number("-n", "--topn", default=10, help="Words to list.")
+_restrict = _number("--restrict-vocab", help="Search only the first N words.")
+_among = click.option(
+    "--among", metavar="FILE", callback=_read_words, help="Rank only its words, one a line."
 )
 
 
-def _load(source: str, reading: dict[str, Any]) -> "Vectors":
-    from fastcbow.vectors import Vectors
+def _loading(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options of `Vectors.load`. The command gets them as one function, `load`."""
 
-    return Vectors.load(source, **reading)
+    @click.option("--binary/--text", default=None, help="The format of VECTORS.  [default: binary for .bin]")
+    @_number("--limit", help="Read only the first N words.")
+    @click.option("--encoding", default="utf-8", show_default=True, help="The encoding of the words.")
+    @click.option("--errors", default="strict", show_default=True, help="'replace' reads damaged words.")
+    @functools.wraps(command)
+    def run(binary: bool | None, limit: int | None, encoding: str, errors: str, **others: Any) -> None:
+        command(load=lambda path: fastcbow.Vectors.load(path, binary, limit, encoding, errors), **others)
+
+    return run
 
 
 def _print_ranking(ranking: Sequence[tuple[str, float]], measure: str, as_json: bool) -> None:
@@ -63,62 +73,65 @@ def _print_ranking(ranking: Sequence[tuple[str, float]], measure: str, as_json: 
         print_table(["word", measure], [[printable(word), f"{score:.4f}"] for word, score in ranking])
 
 
-def _term(vectors: "Vectors", word: str, infer: bool) -> "str | np.ndarray":
-    from fastcbow.vectors.geometry import unit
-
-    if not infer or word in vectors:
-        return word
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # the error says it
+def _inferred(vectors: "Vectors", word: str) -> Any:
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # the error says it
         vector = vectors.infer(word)
     if not vector.any():
         raise ValueError(f"{word!r} shares no part of its spelling with the vocabulary, so it has no vector")
-    return unit(vector)
+    return vector / (vector @ vector) ** 0.5
 
 
 @click.command()
 @_source
-@click.argument("words", metavar="WORD...", nargs=-1, required=True)
+@click.argument("words", metavar="[WORD]...", nargs=-1)
 @click.option("--negative", multiple=True, metavar="WORD", help="A word to subtract. May be repeated.")
+@click.option("--all", "every", is_flag=True, help="Write a table of every word's neighbours, to -o.")
+@click.option("-o", "--output", metavar="FILE", help="The table of --all: .csv or .tsv.")
 @_infer
-@ranking_options
-@reading_options
+@_topn
+@_among
+@_restrict
+@_json
+@_loading
 def similar(
-    source: str,
-    words: tuple[str, ...],
-    negative: tuple[str, ...],
-    infer: bool,
-    topn: int,
-    restrict_vocab: int | None,
-    as_json: bool,
-    **reading: Any,
+    source: str, words: tuple[str, ...], load: Load, every: bool, output: str | None, **search: Any
 ) -> None:
     """List the words nearest to a word, or to the mean of several.
 
     \b
-    Example:
+    Examples:
       fastcbow similar vectors.txt king
+      fastcbow similar items.bin --all --among in-stock.txt -o neighbours.csv
     """
-    vectors = _load(source, reading)
-    above, below = ([_term(vectors, word, infer) for word in side] for side in (words, negative))
-    ranking = vectors.most_similar(above, below, topn, restrict_vocab=restrict_vocab)
-    _print_ranking(ranking, "cosine", as_json)
+    negative, infer, as_json = map(search.pop, ("negative", "infer", "as_json"))
+    if every and output and not (words or negative or as_json):
+        check_writable(output)
+        if is_one_of(Path(output).expanduser(), [source]):
+            raise ValueError(f"{output} is also the input; give the table a name of its own")
+        vectors = load(source)
+        vectors.save_neighbours(output, **search)
+        note(f"Wrote the neighbours of {len(vectors):,} words to {output}")
+    elif words and not (every or output):
+        vectors = load(source)
+        sides = (
+            [_inferred(vectors, w) if infer and w not in vectors else w for w in s] for s in (words, negative)
+        )
+        _print_ranking(vectors.most_similar(*sides, **search), "cosine", as_json)
+    else:
+        raise click.UsageError("give either words, or --all -o FILE, which takes no --negative or --json")
 
 
 @click.command()
 @_source
 @click.argument("words", metavar="A B C", nargs=3)
 @click.option("--cosmul", is_flag=True, help="Rank by 3CosMul, not by the cosine with B - A + C.")
-@ranking_options
-@reading_options
+@_topn
+@_among
+@_restrict
+@_json
+@_loading
 def analogy(
-    source: str,
-    words: tuple[str, str, str],
-    cosmul: bool,
-    topn: int,
-    restrict_vocab: int | None,
-    as_json: bool,
-    **reading: Any,
+    source: str, words: Sequence[str], load: Load, cosmul: bool, as_json: bool, **search: Any
 ) -> None:
     """Complete "A is to B as C is to ...".
 
@@ -126,17 +139,70 @@ def analogy(
     Example:
       fastcbow analogy vectors.txt man king woman
     """
-    vectors = _load(source, reading)
+    vectors = load(source)
     query = vectors.most_similar_cosmul if cosmul else vectors.most_similar
-    ranking = query(words[1:], words[:1], topn, restrict_vocab=restrict_vocab)
-    _print_ranking(ranking, "cosmul" if cosmul else "cosine", as_json)
+    _print_ranking(query(words[1:], words[:1], **search), "cosmul" if cosmul else "cosine", as_json)
+
+
+@click.command()
+@click.argument("model")
+@click.argument("text")
+@_topn
+@_among
+@_json
+def fill(model: str, text: str, as_json: bool, **search: Any) -> None:
+    """Show the likeliest words for a blank.
+
+    \b
+    Example:
+      fastcbow fill model.safetensors "The king ____ the dwarf."
+    """
+    _print_ranking(fastcbow.load(model).fill(text, **search), "probability", as_json)
+
+
+@click.command()
+@click.argument("sources", metavar="A B", nargs=2)
+@_number("--neighbours", default=4, least=0, help="Nearest words on each side.")
+@_topn
+@_restrict
+@_json
+@_loading
+def compare(
+    sources: Sequence[str], load: Load, neighbours: int, topn: int, restrict_vocab: int | None, as_json: bool
+) -> None:
+    """List the words that changed most between two sets of vectors.
+
+    A is aligned to B by the words that they share. A word's score is how much further it moved than
+    words of like frequency, and is lowered for rare words, which move by chance.
+
+    \b
+    Example:
+      fastcbow compare 1990s.txt 2020s.txt
+    """
+    from fastcbow.vectors.alignment import changes, shared_words
+
+    first, second = map(load, sources)
+    shared = shared_words(first.index_to_key[:restrict_vocab], second.index_to_key[:restrict_vocab])
+    rows = [change._asdict() for change in changes(first, second, shared, topn)]
+    for key, side in ("neighbours_a", first), ("neighbours_b", second):
+        rankings = side.most_similar_batch(
+            [row["word"] for row in rows], neighbours, restrict_vocab=restrict_vocab
+        )
+        for row, ranking in zip(rows, rankings, strict=True):
+            row[key] = [word for word, _ in ranking]
+    note(f"Compared {len(shared):,} shared words; A has {len(first):,}, and B has {len(second):,}")
+    if as_json:
+        return print_json(rows)
+    cells = [
+        [*map(printable, (word, " ".join(a), " ".join(b))), f"{cosine:.4f}", f"{score:.4f}"]
+        for word, score, cosine, a, b in map(dict.values, rows)
+    ]
+    print_table(["word", "neighbours in A", "neighbours in B", "cosine", "score"], cells, text_columns=3)
 
 
 def _score_json(score: "Score") -> dict[str, Any]:
-    fields = {
-        name: getattr(score, name) for name in ("name", "measure", "value", "covered", "total", "coverage")
-    }
-    return fields | {"sections": [_score_json(section) for section in score.sections]}
+    sections = list(map(_score_json, score.sections))
+    return dataclasses.asdict(score) | {"coverage": score.coverage, "sections": sections}
 
 
 def _print_scores(sources: Sequence[str], results: Sequence[Sequence["Score"]]) -> None:
@@ -161,29 +227,14 @@ def _print_scores(sources: Sequence[str], results: Sequence[Sequence["Score"]]) 
 @click.option(
     "--compare", multiple=True, metavar="VECTORS", help="More vectors for the table. May be repeated."
 )
-@click.option(
-    "--restrict-vocab",
-    type=_POSITIVE,
-    default=300_000,
-    show_default=True,
-    metavar="N",
-    help="Count only the first N words as known.",
-)
+@_number("--restrict-vocab", default=300_000, help="Count only the first N words as known.")
 @click.option("--case-sensitive", is_flag=True, help="Tell upper from lower case.")
 @click.option("--set-encoding", default="utf-8", show_default=True, help="The encoding of each FILE.")
 @_infer
 @_json
-@reading_options
+@_loading
 def evaluate(
-    source: str,
-    files: tuple[str, ...],
-    compare: tuple[str, ...],
-    restrict_vocab: int,
-    case_sensitive: bool,
-    set_encoding: str,
-    infer: bool,
-    as_json: bool,
-    **reading: Any,
+    source: str, files: Sequence[str], load: Load, compare: Sequence[str], as_json: bool, **options: Any
 ) -> None:
     """Score vectors on analogies and on rated word pairs.
 
@@ -198,13 +249,12 @@ def evaluate(
     from fastcbow.vectors.evaluation.scoring import Examinee
     from fastcbow.vectors.geometry import lengths
 
-    sets = [read_set(file, set_encoding) for file in files]
+    sets = [read_set(file, options["set_encoding"]) for file in files]
     sources, results = [source, *compare], []
-    for name in sources:
-        vectors = _load(name, reading)
-        words, matrix = vectors.index_to_key[:restrict_vocab], vectors.vectors
-        examinee = Examinee(words, matrix, lengths(matrix), not case_sensitive)
-        results.append([examinee.score(each, vectors.infer if infer else None) for each in sets])
+    for vectors in map(load, sources):
+        words, matrix = vectors.index_to_key[: options["restrict_vocab"]], vectors.vectors
+        examinee = Examinee(words, matrix, lengths(matrix), not options["case_sensitive"])
+        results.append([examinee.score(each, vectors.infer if options["infer"] else None) for each in sets])
     if as_json:
         pairs = zip(sources, results, strict=True)
         print_json([{"vectors": name, **_score_json(score)} for name, scores in pairs for score in scores])
@@ -226,8 +276,8 @@ def _metadata_path(output: str) -> Path:
     type=click.Choice(["text", "binary", "glove", "vocabulary", "projector"]),
     help="The format of OUTPUT.  [default: by its name]",
 )
-@reading_options
-def convert(source: str, output: str, to: str | None, **reading: Any) -> None:
+@_loading
+def convert(source: str, output: str, to: str | None, load: Load) -> None:
     """Write vectors, or those of a saved model, in another format.
 
     \b
@@ -249,7 +299,7 @@ def convert(source: str, output: str, to: str | None, **reading: Any) -> None:
     check_writable(output)
     if to in ("text", "binary", "glove"):
         check_vector_name(output)
-    vectors = _load(source, reading)
+    vectors = load(source)
     if to == "vocabulary":
         vectors.save_vocabulary(output)
     elif to == "projector":
@@ -264,21 +314,11 @@ def convert(source: str, output: str, to: str | None, **reading: Any) -> None:
 @_source
 @click.argument("words", metavar="[WORD]...", nargs=-1)
 @click.option("-o", "--output", required=True, metavar="FILE", help="The picture: .png, .svg, .pdf or .jpg.")
-@click.option(
-    "-n",
-    "--topn",
-    type=click.IntRange(min=0),
-    default=8,
-    show_default=True,
-    metavar="N",
-    help="Neighbours of each word.",
-)
+@_number("-n", "--topn", default=8, least=0, help="Neighbours of each word.")
 @click.option("--font", help="A font's name or file, for scripts that the usual font lacks.")
 @click.option("--loss", is_flag=True, help="Draw a saved model's loss by epoch, in place of words.")
-@reading_options
-def plot(
-    source: str, words: tuple[str, ...], output: str, topn: int, font: str | None, loss: bool, **reading: Any
-) -> None:
+@_loading
+def plot(source: str, words: Sequence[str], load: Load, output: str, loss: bool, **options: Any) -> None:
     """Draw a map of words and their neighbours, or a model's loss.
 
     \b
@@ -290,12 +330,10 @@ def plot(
         raise click.UsageError("give either the words to draw, or --loss")
     check_writable(output)
     if loss:
-        from fastcbow.model import load
-
-        load(source).plot_loss(output)
+        fastcbow.load(source).plot_loss(output)
     else:
-        _load(source, reading).plot(words, output, topn=topn, font=font)
+        load(source).plot(words, output, **options)
     note(f"Wrote {output}")
 
 
-COMMANDS = [similar, analogy, evaluate, convert, plot]
+COMMANDS = [similar, analogy, fill, compare, evaluate, convert, plot]

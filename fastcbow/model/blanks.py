@@ -39,7 +39,7 @@ def _require_one(blanks: int) -> None:
 def context_of(
     before: Sequence[Token], after: Sequence[Token], vocabulary: Vocabulary, window: tuple[int, int]
 ) -> np.ndarray:
-    """The nearest known words on each side, in the layout of `Predictor.hidden`."""
+    """The nearest known words on each side, in the layout of `Predictor`'s contexts."""
     left, right = window
     context, unknown = np.full((1, left + right), -1), []
     for tokens, places in ((before[::-1], [*range(left)]), (after, [*reversed(range(left, left + right))])):

@@ -26,6 +26,8 @@ from fastcbow.system import storage
 from fastcbow.system.files import PathLike
 from fastcbow.vectors import Vectors
 from fastcbow.vectors.formats.recognising import refuse_other_than_model
+from fastcbow.vectors.geometry import highest
+from fastcbow.vectors.words import Keys, known_words
 
 from .blanks import around_blank, context_of
 from .texts import checked_texts, tokens_of
@@ -120,20 +122,27 @@ class Model:
         matrix = embedded(rows, self.tokenization, self.vocabulary, self.vectors)
         return matrix[0] if isinstance(texts, str) else matrix
 
-    def fill(self, text: str | Sequence[str | int], topn: int | None = 10) -> list[tuple[str, float]]:
-        """The likeliest words for the blank (two or more underscores), with their probabilities."""
+    def fill(
+        self, text: str | Sequence[str | int], topn: int | None = 10, *, among: Keys | None = None
+    ) -> list[tuple[str, float]]:
+        """The likeliest words for a blank, with their probabilities.
+
+        text: a string or a list of tokens, with one blank of two or more underscores.
+        topn: how many words to give, or None for all.
+        among: rank only these words. Their probabilities stay those of the whole vocabulary.
+        """
         if topn is not None and not (isinstance(topn, numbers.Integral) and topn >= 0):
             raise ValueError(
                 f"topn must be a whole number of at least 0, or None for all words, not {topn!r}"
             )
-        before, after = around_blank(text, self.tokenization)
-        predictor = Predictor(self.network)
-        hidden = predictor.hidden(context_of(before, after, self.vocabulary, self.options.window))
-        chances = np.exp(predictor.log_probabilities(hidden)[:, 0], dtype=np.float64)
+        context = context_of(*around_blank(text, self.tokenization), self.vocabulary, self.options.window)
+        chances = np.exp(Predictor(self.network).log_probabilities(context)[:, 0], dtype=np.float64)
         chances /= chances.sum()
-        return [
-            (self.vocabulary.words[k], float(chances[k])) for k in np.argsort(-chances, kind="stable")[:topn]
-        ]
+        rows = np.arange(len(chances))
+        if among is not None:
+            rows = np.unique(self.vocabulary.ids(known_words(among, self.vocabulary)))
+        best = rows[highest(chances[rows], len(rows) if topn is None else topn)]
+        return [(self.vocabulary.words[k], float(chances[k])) for k in best]
 
     def loss(self, source: SourceLike, exact: bool = False, **options: Any) -> float:
         """The mean loss on some text, which may be any source that `train` takes.

@@ -14,28 +14,35 @@ _TOKENS_AT_ONCE = 1 << 16
 
 
 class Predictor:
+    """Predicts from `contexts`: a row for each example, a column for each place in the window, -1 for no word."""
+
     def __init__(self, network: Network) -> None:
-        if network.options.architecture == "skipgram":
-            raise ValueError(
-                "fill, perplexity and the exact loss predict a word from its whole context, which a model with "
-                "architecture='skipgram' has not learnt; train with architecture='cbow'"
-            )
         self._network = network
-        self._log_keep = np.log(keep_probabilities(network.counts, network.options.sample)).astype(
-            np.float32
-        )[:, None]
+        left, right = network.options.window
+        self._offsets = np.r_[-left:0, 1 : right + 1]
+        keep = keep_probabilities(network.counts, network.options.sample)
+        self._log_keep = np.log(keep).astype(np.float32)[:, None]
 
-    def hidden(self, contexts: np.ndarray) -> np.ndarray:
-        """h for each row of `contexts`, which has a column for each place in the window, and -1 for no word."""
-        total = np.zeros((len(contexts), self._network.options.vector_size), np.float32)
-        for place in np.flatnonzero((contexts >= 0).any(axis=0)):
-            words = contexts[:, place]
-            weights = self._network.w_positions[place] if self._network.options.position_weights else 1
-            total += self._network.w_in[words] * weights * (words >= 0)[:, None]
-        return total / np.count_nonzero(contexts >= 0, axis=1).astype(np.float32)[:, None]
+    def log_probabilities(self, contexts: np.ndarray) -> np.ndarray:
+        """A column for each example, and a row for each word."""
+        network, is_word = self._network, contexts >= 0
+        places = np.flatnonzero(is_word.any(axis=0))
+        if network.options.architecture == "skipgram":
+            # Each word predicts alone, so the predictions are mixed. With equal shares, and not 1 / distance²,
+            # a third fewer of a shop's next items were found.
+            shares = is_word / self._offsets**2.0
+            shares /= shares.sum(axis=1, keepdims=True)
+            alone = (self._from_hidden(network.w_in[contexts[:, k]]) for k in places)
+            return np.log(
+                sum(np.exp(logs, dtype=float) * shares[:, k] for logs, k in zip(alone, places, strict=True))
+            )
+        total = np.zeros((len(contexts), network.options.vector_size), np.float32)
+        for place in places:
+            weights = network.w_positions[place] if network.options.position_weights else 1
+            total += network.w_in[contexts[:, place]] * weights * is_word[:, place, None]
+        return self._from_hidden(total / is_word.sum(axis=1, dtype=np.float32, keepdims=True))
 
-    def log_probabilities(self, hidden: np.ndarray) -> np.ndarray:
-        """A column for each row of `hidden`, and a row for each word."""
+    def _from_hidden(self, hidden: np.ndarray) -> np.ndarray:
         network = self._network
         scores = network.loss.log_weights(
             network.w_out @ hidden.T, network.options, network.counts, network.tree
@@ -47,16 +54,15 @@ class Predictor:
     def mean_loss(self, text: Indexed) -> float:
         """The mean of -log p(word | its whole window), over the words that have a context."""
         total, count = 0.0, 0
-        batch = max(1, _SCORES_AT_ONCE // max(len(self._network.counts), sum(self._network.options.window)))
+        batch = max(1, _SCORES_AT_ONCE // max(len(self._network.counts), len(self._offsets)))
         for targets, contexts in self._examples(text, batch):
-            columns = self.log_probabilities(self.hidden(contexts))
+            columns = self.log_probabilities(contexts)
             total -= columns[targets, np.arange(len(targets))].sum(dtype=np.float64)
             count += len(targets)
         return float(total / count)
 
     def _examples(self, text: Indexed, batch: int) -> Iterator[tuple[np.ndarray, ...]]:
         (tokens, word_of), (left, right) = text, self._network.options.window
-        offsets = np.r_[-left:0, 1 : right + 1]
         words, first = np.zeros(0, np.int64), 0  # -1 ends a line; those before `first` are done
         for start in range(0, len(tokens), _TOKENS_AT_ONCE):
             block = tokens[start : start + _TOKENS_AT_ONCE]
@@ -67,7 +73,7 @@ class Predictor:
             places = first + np.flatnonzero(words[first:last] >= 0)
             for at in range(0, len(places), batch):
                 targets = places[at : at + batch]
-                around = targets[:, None] + offsets
+                around = targets[:, None] + self._offsets
                 inside = np.clip(around, 0, len(words) - 1)
                 contexts = np.where(
                     (inside == around) & (lines[inside] == lines[targets, None]), words[inside], -1

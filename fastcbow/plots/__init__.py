@@ -1,6 +1,6 @@
-"""Arrays and labels in, figures out. They need the `plot` extra."""
+"""Arrays and labels in, figures out. They need matplotlib."""
 
 try:
     import matplotlib  # noqa: F401
 except ImportError as error:
-    raise ImportError("pictures need matplotlib: pip install 'fastcbow[plot]'") from error
+    raise ImportError("pictures need matplotlib: pip install matplotlib") from error

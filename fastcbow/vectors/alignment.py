@@ -1,27 +1,20 @@
-"""Turning one space of vectors onto another, and finding the words that moved between the two."""
+"""Rotating one space of vectors onto another, and finding the words that moved between the two."""
 
 import unicodedata
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .geometry import highest, unit
+from .words import as_list, as_word
 
-_WORDS_AN_AXIS = 5  # with fewer, the rotation bends to fit each word, and hides much of its change
-_LEADING_AXES, _PEERS, _FADING = 10, 100, 1.5
-_LEAST_AGREEMENT = 0.5
-
-
-class Space(Protocol):
-    """What is needed of `Vectors`."""
-
-    @property
-    def vector_size(self) -> int: ...
-    def __iter__(self) -> Iterator[str]: ...
-    def __contains__(self, key: object) -> bool: ...
-    def __getitem__(self, keys: Iterable[str]) -> np.ndarray: ...
+_WORDS_PER_DIMENSION = 5  # with fewer, the rotation bends to fit each word, and hides much of its change
+_LEADING_AXES = 10
+_FREQUENCY_GROUP = 100  # a word's movement is compared with that of so many words of like frequency
+_RARITY_EXPONENT = 1.5
+_MIN_MEDIAN_COSINE = 0.5
 
 
 class Change(NamedTuple):
@@ -30,73 +23,79 @@ class Change(NamedTuple):
     cosine: float
 
 
-def _directions(first: Space, second: Space, words: Sequence[str], enough: int) -> list[np.ndarray]:
-    """The words' rows on each side, of length 1 so that each word counts alike."""
-    if first.vector_size != second.vector_size:
+def word_pairs(given: Any) -> list[tuple[str, str]]:
+    """The pairs of a mapping or a list. A word alone is paired with itself."""
+    if isinstance(given, Mapping):
+        given = [(word, other) for word, others in given.items() for other in as_list(others)]
+    entries = list(map(as_list, as_list(given)))
+    for entry in entries:
+        if len(entry) not in (1, 2):
+            raise ValueError(f"a pair is a word of this side and one of the other, not {entry!r:.100}")
+    return [(as_word(entry[0]), as_word(entry[-1])) for entry in entries]
+
+
+def _directions(sides: Sequence[Any], pairs: Sequence[tuple[str, str]], enough: int) -> list[np.ndarray]:
+    """The pairs' rows in two `Vectors`, of length 1 so that each word counts alike."""
+    size, other_size = (side.vector_size for side in sides)
+    if size != other_size:
         raise ValueError(
-            f"vectors of size {first.vector_size} cannot be turned onto vectors of size {second.vector_size}; "
+            f"vectors of size {size} cannot be aligned to vectors of size {other_size}; "
             "train both with one vector_size"
         )
-    if not words:
+    if not pairs:
         raise ValueError(
-            "there is no shared word to align the two by; check that both spell their words alike"
+            "there is no shared word or known pair to align the two by; check how each spells them"
         )
-    sides = [space[words] for space in (first, second)]
-    for rows in sides:
+    directions = []
+    for side, words in zip(sides, zip(*pairs, strict=True), strict=True):
+        rows = side[words]
         if not (is_finite := np.isfinite(rows).all(axis=1)).all():
             raise ValueError(
                 f"the vector of {words[is_finite.argmin()]!r} is not finite; correct or remove it"
             )
-    if len(words) < enough:
+        directions.append(unit(rows))
+    if len(pairs) < enough:
         warnings.warn(
-            f"{len(words):,} shared word(s) are too few to align vectors of size {first.vector_size} reliably; "
+            f"{len(pairs):,} shared word(s) are too few to align vectors of size {size} reliably; "
             f"use {enough:,} or more, or a smaller vector_size",
             stacklevel=4,
         )
-    return list(map(unit, sides))
+    return directions
 
 
-def _rotation(rows: np.ndarray, onto: np.ndarray) -> np.ndarray:
-    from scipy.linalg import orthogonal_procrustes
+def _procrustes(rows: np.ndarray, onto: np.ndarray) -> np.ndarray:
+    """The orthogonal matrix that brings the rows nearest to the others (Schönemann 1966)."""
+    left, _, right = np.linalg.svd(rows.T @ onto)
+    return left @ right
 
-    return orthogonal_procrustes(rows, onto, check_finite=False)[0]
 
-
-def rotation(source: Space, target: Space, asked: Sequence[str] | None) -> np.ndarray:
-    """The orthogonal matrix that brings the source's directions nearest to the target's."""
-    words = [
-        word
-        for word in dict.fromkeys(source if asked is None else asked)
-        if word in source and word in target
-    ]
-    rows, onto = _directions(source, target, words, source.vector_size)
-    if asked and (lacking := sorted(set(asked).difference(words))):
+def rotation(source: Any, target: Any, pairs: Iterable[tuple[str, str]]) -> np.ndarray:
+    """The matrix that aligns one `Vectors` to another."""
+    is_known = {pair: pair[0] in source and pair[1] in target for pair in pairs}
+    known = [pair for pair in is_known if is_known[pair]]
+    rows, onto = _directions([source, target], known, source.vector_size)
+    if lacking := sorted({word for word, other in is_known if not is_known[word, other]}):
         warnings.warn(
             f"left out {len(lacking):,} word(s) that are not on both sides: {lacking[:5]!r:.200}",
             stacklevel=3,
         )
-    return _rotation(rows, onto)
+    return _procrustes(rows, onto)
 
 
 def shared_words(first: Sequence[str], second: Sequence[str]) -> list[str]:
     """Those on both sides, most frequent first. A word is as rare as its later place says."""
-    places = {_composed(word): place for place, word in enumerate(second)}
-    found = ((place, places.get(_composed(word)), word) for place, word in enumerate(first))
-    return [
-        word for _, word in sorted((max(own, other), word) for own, other, word in found if other is not None)
-    ]
+    places = {unicodedata.normalize("NFC", word): place for place, word in enumerate(second)}
+    found = ((k, places.get(unicodedata.normalize("NFC", word)), word) for k, word in enumerate(first))
+    ranked = sorted((max(own, other), word) for own, other, word in found if other is not None)
+    return [word for _, word in ranked]
 
 
-def _composed(word: str) -> str:
-    return unicodedata.normalize("NFC", word)
-
-
-def changes(first: Space, second: Space, words: Sequence[str], topn: int) -> list[Change]:
-    """Of these shared words, most frequent first, those that moved most. docs/features.md explains the score."""
-    before, after = _directions(first, second, words, _WORDS_AN_AXIS * first.vector_size)
-    before = before @ _rotation(before, after)
+def changes(first: Any, second: Any, words: Sequence[str], topn: int) -> list[Change]:
+    """Of these shared words, most frequent first, those that moved most between two `Vectors`."""
+    before, after = _directions([first, second], word_pairs(words), _WORDS_PER_DIMENSION * first.vector_size)
+    before = before @ _procrustes(before, after)
     cosines = np.einsum("ij,ij->i", before, after).clip(-1, 1)
-    if (agreement := np.median(cosines[: max(_PEERS, len(words) // 10)])) < _LEAST_AGREEMENT:
+    if (agreement := np.median(cosines[: max(_FREQUENCY_GROUP, len(words) // 10)])) < _MIN_MEDIAN_COSINE:
         warnings.warn(
             f"even the frequent words have a median cosine of only {agreement:.2f} between the two, so much of the "
             "list is noise; train on more text, or with --preset classic, whose vectors vary less",
@@ -108,7 +107,7 @@ def changes(first: Space, second: Space, words: Sequence[str], topn: int) -> lis
     before, after = unit(before @ axes), unit(after @ axes)
     distances = 1 - np.einsum("ij,ij->i", before, after)
     # Rarer words move further by chance, and also vary more around that.
-    groups = np.array_split(distances, max(1, len(words) // _PEERS))
+    groups = np.array_split(distances, max(1, len(words) // _FREQUENCY_GROUP))
     scores = np.concatenate([group - np.median(group) for group in groups])
-    scores *= (1 - np.arange(len(words)) / len(words)) ** _FADING
+    scores *= (1 - np.arange(len(words)) / len(words)) ** _RARITY_EXPONENT
     return [Change(words[k], float(scores[k]), float(cosines[k])) for k in highest(scores, topn)]

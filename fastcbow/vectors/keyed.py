@@ -3,54 +3,38 @@
 import functools
 import operator
 import warnings
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, overload
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fastcbow.system.files import PathLike
-from fastcbow.vectors.evaluation.scoring import Examinee, Score
-from fastcbow.vectors.formats.reading import read_vectors
 
-from .alignment import rotation
+from .alignment import rotation, word_pairs
 from .evaluation import questions
+from .evaluation.scoring import Examinee, Score
 from .formats import writing
-from .geometry import highest, lengths, unit
-from .spelling import UnknownWord, first_repeat, row_of
+from .formats.reading import read_vectors
+from .geometry import Candidates, Ranking, lengths, unit
+from .words import Key, Keys, UnknownWord, as_list, as_word, is_vector, known_words, row_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from .inference import GramIndex
 
-Key = str | int | np.integer
 Term = Key | np.ndarray
 Terms = Term | Iterable[Term | tuple[Term, float]] | None
-Ranking = list[tuple[str, float]]
 
 # A batch of queries is scored at once: about this many scores, but enough queries to keep BLAS busy.
 _BATCH_SCORES, _MIN_BATCH = 1 << 23, 16
 _EVALUATED_WORDS = 300_000
 
 
-def _word(key: object) -> str:
-    """An integer is the word that spells it, never a row number."""
-    if not isinstance(key, Key):
-        raise TypeError(f"a word is a str or an int, not {key!r:.40}; give a vector as a NumPy array")
-    return str(key)
-
-
-def _listed(terms: Terms) -> list[Any]:
-    if terms is None:
-        return []
-    is_vector = isinstance(terms, np.ndarray) and terms.ndim == 1 and terms.dtype.kind not in "OUT"
-    return [terms] if is_vector or not isinstance(terms, Iterable) or isinstance(terms, str) else list(terms)
-
-
 def _weighted(terms: Terms, sign: float) -> list[tuple[Term, float]]:
-    return [
-        (t[0], t[1]) if isinstance(t, tuple | list) and len(t) == 2 else (t, sign) for t in _listed(terms)
-    ]
+    pairs = (t if isinstance(t, tuple | list) and len(t) == 2 else (t, sign) for t in as_list(terms))
+    return [(term, weight) for group, weight in pairs for term in as_list(group)]
 
 
 def _at_least(minimum: int, name: str, value: int | None) -> None:
@@ -62,17 +46,16 @@ class Vectors:
     """A float32 vector for each word. A C-contiguous float32 array is used as it is, not copied."""
 
     def __init__(self, words: Sequence[Key], vectors: np.ndarray, counts: np.ndarray | None = None) -> None:
-        self.index_to_key = [word if type(word) is str else _word(word) for word in words]
+        self.index_to_key = [word if type(word) is str else as_word(word) for word in words]
         self.vectors = vectors
         self.counts = None if counts is None else np.asarray(counts, np.int64)
         if self.counts is not None and self.counts.shape != (len(self),):
             raise ValueError(
                 f"{len(self):,} words need a count each, not an array of shape {self.counts.shape}"
             )
-        if repeat := first_repeat(self.index_to_key):
-            raise ValueError(
-                f"the word {self.index_to_key[repeat[0]]!r} is given twice, at {repeat}; remove one"
-            )
+        if len(set(self.index_to_key)) < len(self):
+            word, _ = Counter(self.index_to_key).most_common(1)[0]
+            raise ValueError(f"the word {word!r} is given twice or more; keep one")
 
     @property
     def vectors(self) -> np.ndarray:
@@ -104,7 +87,7 @@ class Vectors:
     def __contains__(self, key: object) -> bool:
         return isinstance(key, Key) and row_of(str(key), self.key_to_index) is not None
 
-    def __getitem__(self, keys: Key | Iterable[Key]) -> np.ndarray:
+    def __getitem__(self, keys: Keys) -> np.ndarray:
         """A copy of a word's vector, or a matrix with those of several words."""
         if isinstance(keys, Iterable) and not isinstance(keys, str):
             return self._matrix[[self._row(key) for key in keys]]
@@ -118,7 +101,7 @@ class Vectors:
         return type(self), (self.index_to_key, self._matrix, self.counts)
 
     def _row(self, key: object) -> int:
-        row = row_of(_word(key), self.key_to_index)
+        row = row_of(as_word(key), self.key_to_index)
         if row is None:
             raise UnknownWord(str(key), self.index_to_key)
         return row
@@ -137,34 +120,33 @@ class Vectors:
         """A word's vector, of length 1 if so asked. An array stays as it is."""
         if not isinstance(term, np.ndarray):
             return unit(self._matrix[self._row(term)]) if normalize else self._matrix[self._row(term)]
-        if term.shape != (self.vector_size,) or not np.isfinite(term).all():
+        if not is_vector(term) or len(term) != self.vector_size or not np.isfinite(term).all():
             raise ValueError(
-                f"a vector must be {self.vector_size} finite numbers; this has the shape {term.shape}"
+                f"a vector must be {self.vector_size} finite numbers, as floats (integers are ids); "
+                f"this is {term.dtype} of the shape {term.shape}"
             )
         return term.astype(np.float32, copy=False)
 
-    def _cosines(self, queries: np.ndarray, restrict_vocab: int | None) -> np.ndarray:
+    def _candidates(self, restrict_vocab: int | None, among: Keys | None) -> Candidates:
         _at_least(1, "restrict_vocab", restrict_vocab)
-        norms = self._norms()[:restrict_vocab]
-        cosines = queries @ self._matrix[:restrict_vocab].T
-        cosines /= norms
-        return cosines
+        rows = None
+        if among is not None:
+            rows = np.unique(np.fromiter(map(self._row, known_words(among, self, stacklevel=4)), np.int64))
+        return Candidates(self.index_to_key, self._matrix[:restrict_vocab], self._norms(), rows)
 
-    def _ranking(self, scores: np.ndarray, topn: int, asked: Collection[Term]) -> Ranking:
-        _at_least(0, "topn", topn)
-        skipped = {self._row(term) for term in asked if not isinstance(term, np.ndarray)}
-        rows = [row for row in highest(scores, topn + len(skipped) or 1).tolist() if row not in skipped]
-        return [(self.index_to_key[row], float(scores[row])) for row in rows[:topn]]
+    def _words_in(self, terms: Iterable[Term]) -> set[str]:
+        """The terms that are words, as the vocabulary spells them."""
+        return {self.index_to_key[self._row(term)] for term in terms if not isinstance(term, np.ndarray)}
 
     # Unknown words
 
-    def infer(self, words: Key | Iterable[Key]) -> np.ndarray:
+    def infer(self, words: Keys) -> np.ndarray:
         """A vector for any word: its own if it has one, else one from its spelling. A list gives a matrix.
 
         A word that shares no three characters in a row with a known word gets zeros, and a warning.
         """
         is_one = isinstance(words, str | bytes) or not isinstance(words, Iterable)
-        asked = [_word(word) for word in ([words] if is_one else _listed(words))]
+        asked = [as_word(word) for word in ([words] if is_one else as_list(words))]
         rows = [row_of(word, self.key_to_index) for word in asked]
         matrix = np.empty((len(asked), self.vector_size), np.float32)
         if known := [place for place, row in enumerate(rows) if row is not None]:
@@ -198,7 +180,7 @@ class Vectors:
         ignore_missing: bool = True,
     ) -> np.ndarray:
         """The weighted mean of words and vectors. It is zero if all are unknown words, and ignored."""
-        terms = _listed(keys)
+        terms = as_list(keys)
         if not terms:
             raise ValueError("give at least one word or vector")
         if ignore_missing and isinstance(keys, str) and keys not in self:
@@ -218,21 +200,6 @@ class Vectors:
         mean = (total / (weight or 1)).astype(np.float32)
         return unit(mean) if post_normalize else mean
 
-    @overload
-    def most_similar(
-        self,
-        positive: Terms = ...,
-        negative: Terms = ...,
-        topn: int = ...,
-        *,
-        restrict_vocab: int | None = ...,
-    ) -> Ranking: ...
-
-    @overload
-    def most_similar(
-        self, positive: Terms = ..., negative: Terms = ..., *, topn: None, restrict_vocab: int | None = ...
-    ) -> np.ndarray: ...
-
     def most_similar(
         self,
         positive: Terms = None,
@@ -240,17 +207,24 @@ class Vectors:
         topn: int | None = 10,
         *,
         restrict_vocab: int | None = None,
-    ) -> Ranking | np.ndarray:
-        """The words nearest to the positive terms minus the negative ones, with their cosines.
+        among: Keys | None = None,
+    ) -> Any:
+        """The (word, cosine) pairs nearest to the positive terms minus the negative ones, best first.
 
-        A term is a word, a vector, or a pair of one and its weight. The words asked about are left out.
-        `restrict_vocab` searches only that many of the first words. `topn=None` gives every cosine, by row.
+        positive, negative: words, vectors, or (term, weight) pairs. These words are left out of the answer.
+        topn: how many to give. None gives an array of every row's cosine, with -inf outside `among`.
+        restrict_vocab: search only this many of the first words.
+        among: search only these words. Unknown ones are left out, with a warning.
         """
+        _at_least(0, "topn", topn)
         weighted = _weighted(positive, 1) + _weighted(negative, -1)
         terms, weights = [term for term, _ in weighted], [weight for _, weight in weighted]
         query = self.get_mean_vector(terms, weights, post_normalize=True, ignore_missing=False)
-        cosines = self._cosines(query, restrict_vocab)
-        return cosines if topn is None else self._ranking(cosines, topn, terms)
+        candidates = self._candidates(restrict_vocab, among)
+        cosines = candidates.cosines(query)
+        if topn is None:
+            return candidates.by_row(cosines)
+        return candidates.ranking(cosines, topn, self._words_in(terms))
 
     def most_similar_cosmul(
         self,
@@ -259,27 +233,38 @@ class Vectors:
         topn: int = 10,
         *,
         restrict_vocab: int | None = None,
+        among: Keys | None = None,
     ) -> Ranking:
-        """Like `most_similar`, by Levy and Goldberg's 3CosMul: cosines are multiplied and divided."""
-        above, below = _listed(positive), _listed(negative)
+        """Like `most_similar`, but by 3CosMul (Levy and Goldberg 2014), and without weights."""
+        _at_least(0, "topn", topn)
+        above, below = as_list(positive), as_list(negative)
         if not above:
             raise ValueError("give at least one positive word or vector")
         queries = unit(np.array([self._vector(term) for term in above + below]))
-        shifted = np.maximum(1 + self._cosines(queries, restrict_vocab), 0) / 2
+        candidates = self._candidates(restrict_vocab, among)
+        shifted = np.maximum(1 + candidates.cosines(queries), 0) / 2
         scores = shifted[: len(above)].prod(axis=0) / (shifted[len(above) :].prod(axis=0) + 1e-6)
-        return self._ranking(scores, topn, above + below)
+        return candidates.ranking(scores, topn, self._words_in(above + below))
 
     def most_similar_batch(
-        self, keys: Iterable[Term], topn: int = 10, *, restrict_vocab: int | None = None
+        self,
+        keys: Iterable[Term],
+        topn: int = 10,
+        *,
+        restrict_vocab: int | None = None,
+        among: Keys | None = None,
     ) -> list[Ranking]:
-        """`most_similar` for each word or vector, several times faster than a loop and in bounded memory."""
-        terms, rankings = _listed(keys), []
-        step = max(_MIN_BATCH, _BATCH_SCORES // max(len(self), self.vector_size))
+        """`most_similar` for each word or vector in `keys`: faster than a loop, and in bounded memory."""
+        return list(self._rankings(as_list(keys), topn, self._candidates(restrict_vocab, among)))
+
+    def _rankings(self, terms: Sequence[Term], topn: int, candidates: Candidates) -> Iterator[Ranking]:
+        _at_least(0, "topn", topn)
+        step = max(_MIN_BATCH, _BATCH_SCORES // max(len(candidates.rows), self.vector_size))
         for start in range(0, len(terms), step):
             batch = terms[start : start + step]
-            cosines = self._cosines(unit(np.array([self._vector(t, False) for t in batch])), restrict_vocab)
-            rankings += [self._ranking(row, topn, [term]) for row, term in zip(cosines, batch, strict=True)]
-        return rankings
+            queries = unit(np.array([self._vector(term, normalize=False) for term in batch]))
+            for cosines, term in zip(candidates.cosines(queries), batch, strict=True):
+                yield candidates.ranking(cosines, topn, self._words_in([term]))
 
     def similarity(self, w1: Term, w2: Term) -> float:
         """The cosine of two words or vectors."""
@@ -287,32 +272,32 @@ class Vectors:
 
     def doesnt_match(self, words: Iterable[Key]) -> str:
         """The word furthest from the mean of all. Unknown words are left out, with a warning."""
-        known = self._known(words)
+        known = known_words(words, self)
+        if not known:
+            raise ValueError("none of the words is in the vocabulary; give a list of known words")
         cosines = unit(self[known]) @ self.get_mean_vector(known, post_normalize=True)
         return min(zip(cosines.tolist(), known, strict=True))[1]
 
-    def _known(self, keys: Iterable[Key]) -> list[str]:
-        words = [_word(key) for key in _listed(keys)]
-        known = [word for word in words if word in self]
-        if not known:
-            raise ValueError(
-                f"none of the words {words!r:.200} is in the vocabulary; give a list of known words"
-            )
-        if unknown := [word for word in words if word not in self]:
-            warnings.warn(f"left out {unknown!r:.200}: not in the vocabulary", stacklevel=3)
-        return known
+    def aligned_to(
+        self,
+        other: "Vectors",
+        pairs: Mapping[Any, Keys] | Iterable[Key | Sequence[Key]] | None = None,
+        *,
+        words: Keys | None = None,
+    ) -> "Vectors":
+        """New vectors, rotated onto `other` by orthogonal Procrustes. Their lengths and cosines stay.
 
-    # Other spaces
-
-    def aligned_to(self, other: "Vectors", words: Key | Iterable[Key] | None = None) -> "Vectors":
-        """New vectors, turned onto `other` by the shared words, or by these. Lengths and cosines stay."""
+        pairs: a mapping, or a list of pairs, from this side's words to the other's, such as translations.
+        words: words that mean the same on both sides. With neither, all shared words are used.
+        """
         if not isinstance(other, Vectors):
             raise TypeError(
                 f"other must be Vectors, not {type(other).__name__}; pass model.vectors, Vectors.load(path) or "
                 "Vectors.from_gensim(keyed)"
             )
-        asked = None if words is None else [_word(word) for word in _listed(words)]
-        matrix = self._matrix @ rotation(self, other, asked)
+        if pairs is None and words is None:
+            words = [word for word in self if word in other]
+        matrix = self._matrix @ rotation(self, other, word_pairs(pairs) + word_pairs(words))
         return Vectors(self.index_to_key, matrix, None if self.counts is None else self.counts.copy())
 
     # Evaluation and pictures
@@ -336,7 +321,7 @@ class Vectors:
 
     def plot(
         self,
-        words: Key | Iterable[Key],
+        words: Keys,
         path: PathLike | None = None,
         *,
         topn: int = 8,
@@ -345,7 +330,7 @@ class Vectors:
         """A 2-D map of these words and `topn` neighbours of each. `font` is a family or a font file."""
         from fastcbow.plots.word_map import MAX_LABELS, plot_words
 
-        groups = {word: group for group, word in enumerate(dict.fromkeys(map(_word, _listed(words))))}
+        groups = {word: group for group, word in enumerate(dict.fromkeys(map(as_word, as_list(words))))}
         if not groups:
             raise ValueError("give at least one word to draw")
         if min(len(groups) * (topn + 1), len(self)) > MAX_LABELS:
@@ -388,6 +373,21 @@ class Vectors:
     def save_projector(self, path: PathLike, metadata_path: PathLike) -> None:
         """Write the two TSV files of TensorBoard's projector: the numbers, and the words."""
         writing.write_projector(path, metadata_path, self.index_to_key, self._matrix)
+
+    def save_neighbours(
+        self,
+        path: PathLike,
+        topn: int = 10,
+        *,
+        restrict_vocab: int | None = None,
+        among: Keys | None = None,
+    ) -> None:
+        """Write `most_similar` of every word as a table of word, rank, neighbour and cosine, in bounded memory.
+
+        It is CSV, or TSV if `path` ends in ".tsv".
+        """
+        rankings = self._rankings(self.index_to_key, topn, self._candidates(restrict_vocab, among))
+        writing.write_neighbours(path, self.index_to_key, rankings)
 
     def to_gensim(self) -> Any:
         """A copy, as gensim's KeyedVectors."""

@@ -1,3 +1,4 @@
+import csv
 import gzip
 import json
 from pathlib import Path
@@ -44,6 +45,42 @@ def test_similar_prints_a_table_or_json():
 )  # fmt: skip
 def test_analogies(command):
     assert json.loads(run(f"{command} --json").stdout)[0]["word"] == "queen"
+
+
+def test_among_names_a_file_of_candidates():
+    Path("stock.txt").write_bytes(b"\xef\xbb\xbfapple\r\n\r\n woman \r\npear")
+    result = run("similar v.txt man --among stock.txt")
+    assert result.stdout == "word    cosine\nwoman   0.0000\napple  -1.0000\n" and "'pear'" in result.stderr
+    assert run("similar v.txt --all -n 1 --among stock.txt -o n.tsv").stderr.count("pear") == 1
+    assert Path("n.tsv").read_text().splitlines()[:3] == [
+        "word\trank\tneighbour\tcosine",
+        "man\t1\twoman\t0.0",
+        "woman\t1\tapple\t0.0",
+    ]
+
+
+@pytest.mark.parametrize(("name", "separator"), [("n.csv", ","), ("n.tsv", "\t")])
+def test_all_neighbours_as_a_table_whose_words_stay_text(name, separator):
+    cells = {word: word for word in ["007", 'a,"b', "서울", "'tis"]}
+    cells |= {word: f"'{word}" for word in ["=1+1", "+1", "-x", "@A", "'=1"]}
+    vectors = Vectors(list(cells), np.random.default_rng(0).normal(size=(len(cells), 4)))
+    vectors.save("w.bin")
+    run(f"similar w.bin --all -n 3 -o {name}")
+    with Path(name).open(encoding="utf-8", newline="") as file:
+        heading, *rows = csv.reader(file, delimiter=separator)
+    assert heading == ["word", "rank", "neighbour", "cosine"]
+    assert [(*row[:3], float(row[3])) for row in rows] == [
+        (cells[word], str(rank), cells[neighbour], pytest.approx(cosine, abs=1e-6))
+        for word in cells
+        for rank, (neighbour, cosine) in enumerate(vectors.most_similar(word, topn=3), 1)
+    ]
+
+
+@pytest.mark.parametrize(
+    "arguments", ["", "--all", "man --all -o n.csv", "man -o n.csv", "--all --json -o n.csv"]
+)
+def test_similar_needs_words_or_all(arguments):
+    assert "--all -o FILE" in run(f"similar v.txt {arguments}", status=2).stderr
 
 
 def test_unknown_words_can_be_inferred():
@@ -141,6 +178,8 @@ def test_plot_draws_the_loss_of_a_saved_model():
         ("analogy v.txt man king womn", "did you mean 'woman'"),
         ("similar missing.txt king", "missing.txt: No such file"),
         ("similar v.txt king --binary", "--text"),
+        ("similar v.txt --all -o v.txt", "also the input"),
+        ("similar v.txt --all -o n.xlsx", ".csv or .tsv"),
         ("similar pairs.csv king", "not a vector file"),
         ("evaluate v.txt v.txt", "v.txt, line 1"),
         ("evaluate v.txt pairs.csv --set-encoding klingon", "klingon"),

@@ -50,7 +50,20 @@ def test_only_the_given_words_decide(vectors, turned):
     for words in (anchors, iter(anchors), set(anchors), np.array(anchors)):
         np.testing.assert_allclose(vectors.aligned_to(turned, words)[anchors], turned[anchors], atol=1e-4)
     with pytest.warns(UserWarning, match=r"left out 2 word.*'new', 'w290'"):
-        vectors.aligned_to(turned, [*anchors, "new", "w290"])
+        vectors.aligned_to(turned, words=[*anchors, "new", "w290"])
+
+
+@pytest.mark.parametrize("form", [dict, list, iter, np.array, lambda pairs: {a: [b] for a, b in pairs}])
+def test_pairs_lead_from_one_sides_words_to_the_others(vectors, turned, form):
+    # Each word's name passes to another word, so aligning by the names would be wrong.
+    words = turned.index_to_key[:-1]
+    renamed = Vectors(words[1:] + words[:1], turned[words])
+    pairs = list(zip(words, renamed, strict=True))[:40]
+    np.testing.assert_allclose(vectors.aligned_to(renamed, form(pairs))[words], turned[words], atol=1e-4)
+    with pytest.warns(UserWarning, match="left out 1 word.*'king'"):
+        vectors.aligned_to(renamed, pairs=form([*pairs, ("king", "roi")]))
+    with pytest.raises(ValueError, match="a pair is"):
+        vectors.aligned_to(renamed, [("king", "queen", 0.5)])
 
 
 def test_one_long_vector_does_not_decide(vectors, turned):

@@ -87,11 +87,11 @@ def test_bad_requests_write_nothing(vectors, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_without_matplotlib_the_extra_is_named(vectors, monkeypatch):
+def test_without_matplotlib_the_package_is_named(vectors, monkeypatch):
     for module in [name for name in sys.modules if name.startswith("fastcbow.plots")]:
         monkeypatch.delitem(sys.modules, module)
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    with pytest.raises(ImportError, match=r"fastcbow\[plot\]"):
+    with pytest.raises(ImportError, match="pip install matplotlib"):
         vectors.plot("king")
 
 

@@ -10,6 +10,7 @@ from gensim.models import KeyedVectors, Word2Vec
 
 import fastcbow
 from fastcbow import Vectors
+from fastcbow.vectors.geometry import highest
 
 ARROW = np.linspace(-1, 2, 12, dtype=np.float32)
 
@@ -68,6 +69,8 @@ def test_odd_one_out_says_what_it_left_out(vectors, peer):
     with pytest.warns(UserWarning, match="dwarf"):
         odd = vectors.doesnt_match(["king", "dwarf", "man", "w3"])
     assert odd == peer.doesnt_match(["king", "man", "w3"])
+    with pytest.warns(UserWarning), pytest.raises(ValueError, match="list of known words"):
+        vectors.doesnt_match("king man woman")
 
 
 @pytest.mark.parametrize(
@@ -104,6 +107,57 @@ def test_an_integer_is_a_word_and_never_a_row(vectors):
     assert 0 not in vectors
     with pytest.raises(KeyError, match="'0' is not in the vocabulary"):
         vectors[0]
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 5])
+@pytest.mark.parametrize("dtype", [np.int64, np.uint8, object])
+def test_an_integer_array_holds_ids_whatever_its_length(count, dtype):
+    items = Vectors(range(50), np.random.default_rng(0).normal(size=(50, 3)))
+    ids = np.arange(10, 10 + count).astype(dtype)
+    words = list(map(str, ids))
+    for query in items.most_similar, items.most_similar_cosmul, items.most_similar_batch, items.doesnt_match:
+        assert query(ids) == query(words)
+    assert items.most_similar([ids]) == items.most_similar(ids[:, None]) == items.most_similar(words)
+    assert items.most_similar(1, ids) == items.most_similar(np.array(1), words)
+    for query in items.get_mean_vector, items.infer:
+        np.testing.assert_array_equal(query(ids), query(words))
+    for refused in lambda: items.similarity(ids, 1), lambda: items.most_similar_batch(ids[None]):
+        with pytest.raises(ValueError, match="integers are ids"):
+            refused()
+
+
+def test_among_ranks_only_the_candidates(vectors):
+    among = ["w9", 42, "king", "nai\u0308ve", "w200", "w9"]
+    kept = {"w9", "42", "naïve", "w200"}
+    expected = [pair for pair in vectors.most_similar("king", topn=300) if pair[0] in kept]
+    assert_same_ranking(vectors.most_similar("king", among=among), expected)
+    assert_same_ranking(vectors.most_similar_batch(["man", "king"], 2, among=iter(among))[1], expected[:2])
+    assert {word for word, _ in vectors.most_similar_cosmul("king", among=among)} == kept
+    assert {word for word, _ in vectors.most_similar("king", among=among, restrict_vocab=8)} == {
+        "42",
+        "naïve",
+    }
+    cosines = vectors.most_similar("king", topn=None, among=np.array([7, 42]))
+    assert np.flatnonzero(cosines > -np.inf).tolist() == [5, 6] and len(cosines) == 300
+    assert vectors.most_similar("king", among=[]) == []
+    with pytest.warns(UserWarning, match="left out 1 .*'new'") as caught:
+        assert vectors.most_similar("king", among=["new", "man"]) == vectors.most_similar("king", among="man")
+    assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize("count", [0, 1, 10, 400, 5000])
+def test_the_highest_scores_are_those_of_a_full_sort(count):
+    scores = np.random.default_rng(0).integers(0, 900, 4000).astype(np.float32)
+    assert highest(scores, count).tolist() == np.argsort(-scores, kind="stable")[:count].tolist()
+
+
+@pytest.mark.parametrize(
+    ("words", "unknown"),
+    [(["1234", "a", "b"], 1235), (["SKU-1", "SKU-2"], "SKU-X"), (["EGLL", "EGKK"], "EGLC")],
+)
+def test_an_unknown_id_gets_no_near_spellings(words, unknown):
+    with pytest.raises(KeyError, match=r"vocabulary; it may be new, or rarer than min_count$"):
+        Vectors(words, np.eye(len(words))).most_similar(unknown)
 
 
 @pytest.mark.parametrize(
@@ -157,7 +211,7 @@ def test_queries_follow_changes_to_the_matrix(vectors):
         (lambda v: v.most_similar("king", topn=-1), "topn"),
         (lambda v: v.most_similar("king", restrict_vocab=-1), "restrict_vocab"),
         (lambda v: v.get_mean_vector(["king"], [1, 2]), "weights"),
-        (lambda v: v.doesnt_match("king man woman"), "list of known words"),
+        (lambda v: v.doesnt_match([]), "list of known words"),
         (lambda v: Vectors(["a", "b"], np.ones((3, 2))), "a row each"),
         (lambda v: Vectors(["a"], np.ones((1, 2)), [1, 2]), "a count each"),
         (lambda v: Vectors(["1", 1], np.ones((2, 2))), "'1' is given twice"),

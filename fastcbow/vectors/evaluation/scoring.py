@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from fastcbow.vectors.geometry import lengths
-from fastcbow.vectors.spelling import row_of
+from fastcbow.vectors.words import row_of
 
 from .questions import Analogies, Pairs
 

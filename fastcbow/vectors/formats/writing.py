@@ -1,8 +1,10 @@
 """Writing vectors in other tools' formats."""
 
+import csv
+import io
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -22,6 +24,7 @@ _OTHER_FORMAT = re.compile(
 )
 # These are also in use for word2vec files, so they only get a warning.
 _MISLEADING = (".model", ".kv", ".wordvectors", ".csv", ".tsv", ".vocab")
+_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-=+@])")
 _BLANK = re.compile(r"[\s\ufeff]+")
 
 
@@ -141,3 +144,22 @@ def write_projector(
         metadata.flush()  # a full disk must show before the other file is replaced
         with writing(path) as stream:
             _write_text(stream, words, matrix, separator="\t", labelled=False)
+
+
+def write_neighbours(
+    path: PathLike, words: Sequence[str], rankings: Iterable[Sequence[tuple[str, float]]]
+) -> None:
+    if _OTHER_FORMAT.fullmatch(suffix := format_suffix(path)) or suffix in (".bin", ".safetensors"):
+        raise ValueError(f"cannot write a table to {shown(path)}: name it .csv or .tsv (.gz compresses)")
+    # A spreadsheet would run a word like =1+1 as a formula, unless an apostrophe comes first.
+    escaped = {word: f"'{word}" for word in words if _FORMULA.match(word)}
+    separator, quoting = ("\t", csv.QUOTE_MINIMAL) if suffix == ".tsv" else (",", csv.QUOTE_NONNUMERIC)
+    with writing(path) as stream:
+        stream.write(separator.join(["word", "rank", "neighbour", "cosine\r\n"]).encode())
+        for word, ranking in zip(words, rankings, strict=True):
+            lines = io.StringIO()
+            csv.writer(lines, delimiter=separator, quoting=quoting).writerows(
+                (escaped.get(word, word), rank, escaped.get(neighbour, neighbour), round(cosine, 6))
+                for rank, (neighbour, cosine) in enumerate(ranking, 1)
+            )
+            stream.write(lines.getvalue().encode())
