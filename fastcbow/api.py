@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import importlib.util
+import contextlib
 from collections.abc import Mapping
 
 from .corpus.sources import SourceLike
 from .model import Model
-from .options import Cluster, Options, Reading, Settings, checked
 from .options.signature import showing
-from .training import Job, Result, carry_out, local_backend
-from .training.stages import WordCheck
+from .training.backend import Backend
+from .training.checkpoints import checkpoints_of
+from .training.job import OPTION_GROUPS, Job
+from .training.run import Result, WordCheck, run_job
 
-_GROUPS = Options, Reading, Settings, Cluster
 
-
-@showing(*_GROUPS)
+@showing(*OPTION_GROUPS)
 def train(source: SourceLike, **options: object) -> Model:
     """Train CBOW word vectors.
 
@@ -27,19 +26,14 @@ def train(source: SourceLike, **options: object) -> Model:
 
 
 def run(source: SourceLike, options: Mapping[str, object], check_words: WordCheck | None = None) -> Result:
-    given, reading, settings, cluster = checked(options, *_GROUPS)
-    if cluster and "client" not in cluster:
-        raise ValueError(
-            f"{next(iter(cluster))} is for training on a cluster; name one with --scheduler (client= in Python), "
-            "or leave it out"
-        )
-    if cluster and importlib.util.find_spec("distributed") is None:
-        raise ImportError(
-            "training on a cluster needs Dask; install it with: pip install 'fastcbow[cluster]'"
-        )
-    job = Job(source, given, reading, Settings(**settings), Cluster(**cluster))
-    if not cluster:
-        return carry_out(job, local_backend, check_words)
-    from .cluster import cluster_backend
+    job = Job(source, options)
+    with checkpoints_of(job) as checkpoints, _backend(job) as backend:
+        return run_job(job, backend, checkpoints, check_words)
 
-    return carry_out(job, cluster_backend, check_words)
+
+def _backend(job: Job) -> contextlib.AbstractContextManager[Backend]:
+    if job.cluster.client is None:
+        return contextlib.nullcontext(Backend(job))
+    from .cluster.backend import cluster_backend
+
+    return cluster_backend(job)

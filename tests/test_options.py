@@ -72,7 +72,7 @@ def test_a_run_resumes_in_a_release_with_other_chunks_presets_and_options(tmp_pa
         raise KeyboardInterrupt
 
     with monkeypatch.context() as older:
-        older.setattr("fastcbow.training.stages.chunk_size", lambda _: 64)
+        older.setattr("fastcbow.training.run.chunk_size", lambda _: 64)
         older.setitem(fastcbow.options.presets.PRESETS["quality"], "weight_decay", 0.5)
         expected = fastcbow.train(LINES, **options)
         with pytest.raises(KeyboardInterrupt):

@@ -24,7 +24,7 @@ from .outputs import Outputs
 
 if TYPE_CHECKING:
     from fastcbow.corpus.sources import SourceLike
-    from fastcbow.training import Result
+    from fastcbow.training.run import Result
 
 
 def source_of(names: tuple[str, ...]) -> "SourceLike":

@@ -1,5 +1,6 @@
 """Training on a Dask cluster: workers encode the corpus, train replicas in rounds, and merge their changes."""
 
-from .backend import cluster_backend
+import importlib.util
 
-__all__ = ["cluster_backend"]
+if importlib.util.find_spec("distributed") is None:
+    raise ImportError("training on a cluster needs Dask: pip install distributed")

@@ -1,18 +1,38 @@
 """The merged weights in the working folder: a snapshot, and a patch for each round since.
 
 So no task depends on an earlier round's, and a lost worker costs no more than the round that it was in.
-Both come in a file for each range of rows.
+Both come in a file for each range of rows, so that each range can be merged by another worker.
 """
 
 import dataclasses
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from fastcbow.training.patches import Patch, apply_patch, range_of
+from fastcbow.kernels.simd.matrix import Matrix
+from fastcbow.kernels.training.changes import Change, apply, withdraw
+from fastcbow.training.replicas import merge_rows
 
 from .folder import read_arrays, write_arrays
+
+Patch = list[Change]  # of one range of rows, for each matrix
+
+
+def size_of(patch: Patch) -> int:
+    return sum(array.nbytes for change in patch for array in change)
+
+
+def merge_changes(changes: Sequence[Change]) -> Change:
+    """The replicas' steps, unpacked for the rows that any has changed, merged, and packed again."""
+    rows = np.unique(np.concatenate([change.rows for change in changes]))
+    merged, *replicas = (Matrix(len(rows), changes[0].steps.shape[1]) for _ in range(1 + len(changes)))
+    for replica, change in zip(replicas, changes, strict=True):
+        apply(replica.values, change._replace(rows=np.searchsorted(rows, change.rows).astype(np.uint32)))
+    merge_rows(merged, [replica.values for replica in replicas])
+    result = withdraw(merged.values, np.zeros(merged.values.shape, np.float32))
+    return result._replace(rows=rows[result.rows])
 
 
 class Version(NamedTuple):
@@ -25,56 +45,50 @@ class Journal:
     folder: Path
     ranges: int
 
-    def write_snapshot(self, rounds: int, part: int, matrices: list[np.ndarray]) -> None:
-        write_arrays(self.folder / f"snapshot-{rounds}-{part}", range_of(matrices, part, self.ranges))
+    def range_of(self, matrices: list[np.ndarray], part: int) -> list[np.ndarray]:
+        return [m[len(m) * part // self.ranges : len(m) * (part + 1) // self.ranges] for m in matrices]
 
-    def read_snapshot(self, rounds: int, part: int) -> list[np.ndarray]:
-        return read_arrays(self.folder / f"snapshot-{rounds}-{part}")
+    def write_snapshot(self, rounds: int, part: int, matrices: list[np.ndarray]) -> None:
+        write_arrays(self.folder / f"snapshot-{rounds}-{part}", self.range_of(matrices, part))
 
     def write_patch(self, number: int, part: int, patch: Patch) -> None:
-        write_arrays(self.folder / f"patch-{number}-{part}", patch)
+        write_arrays(self.folder / f"patch-{number}-{part}", [array for change in patch for array in change])
 
     def read_patch(self, number: int, part: int) -> Patch:
         """What round `number`, counting from 1, changed."""
-        return read_arrays(self.folder / f"patch-{number}-{part}")
+        arrays = read_arrays(self.folder / f"patch-{number}-{part}")
+        return list(map(Change, arrays[::3], arrays[1::3], arrays[2::3]))
 
     def drop(self, old: int, new: int) -> None:
-        """Remove what the snapshot after `new` rounds replaces. Its own round's patch is still handed round."""
+        """Remove what the snapshot after `new` rounds replaces. Its own round's patch is still needed."""
         for part in range(self.ranges):
             (self.folder / f"snapshot-{old}-{part}").unlink()
             for number in range(old, new):
                 (self.folder / f"patch-{number}-{part}").unlink(missing_ok=True)
 
+    def catch_up(
+        self,
+        copies: list[list[np.ndarray]],
+        rounds: int | None,
+        version: Version,
+        latest: Sequence[Patch] = (),
+    ) -> None:
+        """Bring copies of the matrices up to date. All do the same additions, and so hold the same bits.
 
-class Follower:
-    """Copies of the matrices that follow the journal. All do the same additions, and so hold the same bits."""
-
-    def __init__(self, journal: Journal, *copies: list[np.ndarray], rounds: int | None = None) -> None:
-        self._journal, self._copies, self._rounds = journal, copies, rounds
-
-    def forget(self) -> None:
-        """The copies are not to be trusted, so start from the snapshot next time."""
-        self._rounds = None
-
-    def _ranges(self, part: int) -> list[list[np.ndarray]]:
-        return [range_of(matrices, part, self._journal.ranges) for matrices in self._copies]
-
-    def catch_up(self, version: Version, latest: list[Patch] | None = None) -> None:
-        """`latest` saves reading the patches of the last complete round."""
-        journal, rounds = self._journal, self._rounds
-        self.forget()  # until all is done
-        if rounds is None or not version.snapshot <= rounds <= version.rounds:
-            rounds = version.snapshot
-            for part in range(journal.ranges):
-                stored = journal.read_snapshot(rounds, part)
-                for matrices in self._ranges(part):
-                    for rows, values in zip(matrices, stored, strict=True):
-                        rows[:] = values
-        for number in range(rounds + 1, version.rounds + 1):
-            for part in range(journal.ranges):
-                patch = (
-                    latest[part] if latest and number == version.rounds else journal.read_patch(number, part)
+        They include so many `rounds`, or None if that is not known. `latest` saves reading the last round's patches.
+        """
+        for part in range(self.ranges):
+            ranges, first = [self.range_of(matrices, part) for matrices in copies], rounds
+            if first is None or not version.snapshot <= first <= version.rounds:
+                first, snapshot = (
+                    version.snapshot,
+                    read_arrays(self.folder / f"snapshot-{version.snapshot}-{part}"),
                 )
-                for matrices in self._ranges(part):
-                    apply_patch(matrices, patch)
-        self._rounds = version.rounds
+                for matrices in ranges:
+                    for rows, values in zip(matrices, snapshot, strict=True):
+                        rows[:] = values
+            for number in range(first + 1, version.rounds + 1):
+                patch = latest[part] if latest and number == version.rounds else self.read_patch(number, part)
+                for matrices in ranges:
+                    for rows, change in zip(matrices, patch, strict=True):
+                        apply(rows, change)

@@ -1,11 +1,10 @@
 """The tasks of a round, which run on the workers. Each one's result depends on its arguments alone."""
 
-import contextlib
 import dataclasses
+import itertools
 import threading
 import time
 import weakref
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +14,40 @@ from distributed import get_worker
 from fastcbow.corpus.folder import map_tokens
 from fastcbow.corpus.vocabulary import Indexed
 from fastcbow.engine import Engine, Totals
-from fastcbow.kernels.training.examples import Text
+from fastcbow.kernels.training.changes import withdraw
 from fastcbow.network import Network
 from fastcbow.options import Options
-from fastcbow.training.patches import Patch, merge_patches, range_of, size_of, take_patch
-from fastcbow.training.rounds import Lesson, Schedule
+from fastcbow.training.position import Position
+from fastcbow.training.rounds import RoundWork, launches
 
-from .folder import read_arrays, stop_if_removed, write_arrays
-from .journal import Follower, Journal, Version
+from .folder import read_arrays, stop_if_removed
+from .journal import Journal, Patch, Version, merge_changes, size_of
 from .workers import threads_here
+
+# A replica finishes one section of its share before it starts the next, so it needs no more of the corpus in
+# memory. A section is blocks from all over the share, to mix topics; systems read and map 2 MB at a time.
+_BLOCK_TOKENS, _BLOCKS_PER_SECTION = 1 << 19, 16
+
+
+class Shares:
+    """Each replica keeps to one stretch of the corpus, its share."""
+
+    def __init__(self, position: Position, replicas: int) -> None:
+        self._replicas, self.length = replicas, -(-len(position.done) // replicas)  # in chunks
+        self._block = -(-_BLOCK_TOKENS // position.chunk_size)
+        self._sections = -(-self.length // (self._block * _BLOCKS_PER_SECTION))  # in a share
+
+    def section_of(self, chunks: np.ndarray) -> np.ndarray:
+        owners, places = np.divmod(chunks, self.length)
+        return owners * self._sections + places // self._block % self._sections
+
+    def queues(self, position: Position) -> list[np.ndarray]:
+        """Each replica's chunks for the rest of the epoch, section by section."""
+        remaining, sections = position.remaining(), self._sections
+        stops = np.cumsum(np.bincount(remaining // self.length, minlength=self._replicas))
+        random = np.random.default_rng([position.options.seed, position.epoch, sections])
+        turns = np.concatenate([k * sections + random.permutation(sections) for k in range(self._replicas)])
+        return np.split(remaining[np.argsort(turns[self.section_of(remaining)], kind="stable")], stops[:-1])
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,15 +55,12 @@ class Plan:
     """What stays the same for a whole job. The large tables are in the working folder."""
 
     journal: Journal
-    schedule: Schedule
+    shares: Shares
     options: Options
     shapes: tuple[tuple[int, ...], ...]
     token_file: Path
     chunk_size: int
     threads: int  # or -1 for each worker's own
-
-    def write_tables(self, network: Network, word_of: np.ndarray, frozen: np.ndarray) -> None:
-        write_arrays(self.journal.folder / "tables", [network.counts, network.tree, word_of, frozen])
 
 
 @dataclasses.dataclass(frozen=True)
@@ -50,103 +71,102 @@ class Outcome:
     bytes_sent: int  # to the mergers of the other ranges
 
 
-class _Workbench:
+class _WorkerState:
     """A process's engine and its copy of the merged weights. The replicas that it hosts take turns."""
 
     def __init__(self, plan: Plan) -> None:
         counts, tree, self._word_of, frozen = read_arrays(plan.journal.folder / "tables")
-        self._token_file, self._section = plan.token_file, -1
+        self._plan, self._section, self.lock = plan, -1, threading.Lock()
         tokens = self._mapped()
-        network = Network(plan.options, counts, tree, *(np.zeros(shape, np.float32) for shape in plan.shapes))
+        w_in, w_out, w_positions = (np.zeros(shape, np.float32) for shape in plan.shapes)
+        network = Network(plan.options, counts, tree, w_in, w_out, w_positions)
         share = len(tokens.tokens) // plan.journal.ranges
         self.engine = Engine(network, threads_here(plan.threads), share, frozen, plan.chunk_size)
         self._text = self.engine.text(tokens)
         self.engine.compile(self._text)
-        # Between turns, the engine holds the merged weights as well.
         self.merged = network.matrices
-        self.follower = Follower(plan.journal, self.merged, self.engine.matrices)
-        self.lock = threading.Lock()
+        self.rounds: int | None = None  # that `merged` includes; between turns, the engine holds the same
 
     def _mapped(self) -> Indexed:
-        with self._token_file.open("rb") as file:
+        with self._plan.token_file.open("rb") as file:
             return Indexed(map_tokens(file), self._word_of)
 
-    def text_for(self, section: int) -> Text:
-        """Dask counts a mapping's pages as the worker's memory, and every system lets go of them with it."""
-        if section != self._section:
-            self._text, self._section = self.engine.text(self._mapped()), section
-        return self._text
+    def train(self, work: RoundWork) -> Totals:
+        sections, totals = self._plan.shares.section_of(work.chunks), Totals()
+        for start, stop in itertools.pairwise(np.flatnonzero(np.diff(sections, prepend=-1, append=-1))):
+            # Dask counts a mapping's pages as the worker's memory, and a new mapping lets go of them.
+            if sections[start] != self._section:
+                self._text, self._section = self.engine.text(self._mapped()), sections[start]
+            part = RoundWork(work.chunks[start:stop], work.alphas[start : stop + 1], work.key)
+            for _ in launches(self.engine, self._text, part, totals):
+                stop_if_removed(self._plan.journal.folder)
+        return totals
 
 
-_workbenches: weakref.WeakValueDictionary[Path, _Workbench] = weakref.WeakValueDictionary()
+_states: weakref.WeakValueDictionary[Path, _WorkerState] = weakref.WeakValueDictionary()
 _building = threading.Lock()
 
 
-class Seat:
-    """A task's result that keeps the workbench alive, so that Dask frees it even if the client is killed."""
+class WorkerHandle:
+    """A task's result that keeps a worker's state alive, so that Dask frees it even if the client is killed."""
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self._workbench: _Workbench | None = None
+        self.held: _WorkerState | None = None
 
-    def workbench(self) -> _Workbench:
+    def state(self) -> _WorkerState:
         with _building:
             folder = self.plan.journal.folder
-            bench = self._workbench = _workbenches[folder] = _workbenches.get(folder) or _Workbench(self.plan)
-        return bench
-
-    @contextlib.contextmanager
-    def turn(self) -> Iterator[_Workbench]:
-        bench = self.workbench()
-        with bench.lock:
-            try:
-                yield bench
-            except BaseException:
-                bench.follower.forget()
-                self._workbench = None  # Dask's own frames keep a failed task's arguments
-                raise
+            state = self.held = _states[folder] = _states.get(folder) or _WorkerState(self.plan)
+        return state
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Seat, (self.plan,)
+        return WorkerHandle, (self.plan,)
 
 
-def take_seat(plan: Plan) -> Seat:
-    seat = Seat(plan)
-    seat.workbench()
-    return seat
+def open_handle(plan: Plan) -> WorkerHandle:
+    handle = WorkerHandle(plan)
+    handle.state()
+    return handle
 
 
-def threads_at(seat: Seat) -> int:
-    return seat.workbench().engine.threads
+def threads_of(handle: WorkerHandle) -> int:
+    return handle.state().engine.threads
 
 
 def train(
-    number: int, lesson: Lesson, start: Version, takes_snapshot: bool, seat: Seat, *latest: Patch
+    number: int, work: RoundWork, start: Version, takes_snapshot: bool, handle: WorkerHandle, *latest: Patch
 ) -> list[Any]:
     """The patch of the replica with this number for each range of rows, then its `Outcome`."""
-    journal, totals = seat.plan.journal, Totals()
-    with seat.turn() as bench:
-        bench.follower.catch_up(start, list(latest))
+    journal, state = handle.plan.journal, handle.state()
+    with state.lock:
+        # Both stay unset if the task fails: the weights are then half changed, and Dask's frames keep the handle.
+        rounds, state.rounds, handle.held = state.rounds, None, None
+        journal.catch_up([state.merged, state.engine.matrices], rounds, start, latest)
         if takes_snapshot:
-            journal.write_snapshot(start.rounds, number, bench.merged)
+            journal.write_snapshot(start.rounds, number, state.merged)
 
         started = time.perf_counter()
-        for _ in seat.plan.schedule.launches(lesson, bench.engine, bench.text_for, totals):
-            stop_if_removed(journal.folder)
+        totals = state.train(work)
         seconds = time.perf_counter() - started
 
         patches = [
-            take_patch(
-                *(range_of(copy, part, journal.ranges) for copy in (bench.engine.matrices, bench.merged))
+            list(
+                map(
+                    withdraw,
+                    journal.range_of(state.engine.matrices, part),
+                    journal.range_of(state.merged, part),
+                )
             )
             for part in range(journal.ranges)
         ]
+        state.rounds, handle.held = start.rounds, state
     sent = sum(map(size_of, patches)) - size_of(patches[number])
     return [*patches, Outcome(totals, get_worker().address, seconds, sent)]
 
 
 def merge(journal: Journal, number: int, part: int, *patches: Patch) -> int:
     """Merge all replicas' patches of one range into the journal, and return the result's size."""
-    merged = merge_patches(patches)
+    merged = list(map(merge_changes, zip(*patches, strict=True)))
     journal.write_patch(number, part, merged)
     return size_of(merged)

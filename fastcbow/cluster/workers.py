@@ -24,9 +24,9 @@ from fastcbow.system.machine import usable_cores
 from .checks import check_storage, check_versions
 
 _TIMEOUT = "distributed.comm.timeouts.connect"
-_WAITS_FOR_A_RETURN = 10  # a job under way has more to lose, so it waits this many timeouts for workers
+_TIMEOUTS_TO_WAIT = 10  # a job under way has more to lose, so it waits this many timeouts for workers
 _POLL_SECONDS = 1
-_MOST_PARDONS = 2  # in one wait, for tasks that Dask blames for the deaths of workers
+_MAX_RETRIES = 2  # in one wait, for tasks that Dask blames for the deaths of workers
 
 
 def timeout() -> float:
@@ -83,17 +83,17 @@ def _connect(address: str) -> Client:
         raise ValueError(f"{address!r} is not a scheduler's address, such as tcp://10.0.0.1:8786") from error
 
 
-def rehomed(homes: list[str], alive: list[str]) -> list[str]:
+def assign_shares(homes: list[str], alive: list[str]) -> list[str]:
     """A worker for each share. Shares stay where their data is cached, unless that makes a round longer."""
     most = -(-len(homes) // len(alive))
     load = collections.Counter(dict.fromkeys(alive, 0))
-    homes, homeless = list(homes), []
+    homes, unassigned = list(homes), []
     for share, home in enumerate(homes):
         if home in load and load[home] < most:
             load[home] += 1
         else:
-            homeless.append(share)
-    for share in homeless:
+            unassigned.append(share)
+    for share in unassigned:
         homes[share] = min(load, key=load.__getitem__)
         load[homes[share]] += 1
     return homes
@@ -108,7 +108,7 @@ def _run_task(task: Callable[..., Any], *arguments: Any) -> Any:
         raise
 
 
-def _revive(job: str, pardon: bool, dask_scheduler: Scheduler) -> None:
+def _restart_tasks(job: str, retry: bool, dask_scheduler: Scheduler) -> None:
     """Run on the scheduler, this starts a job's tasks that Dask never would.
 
     A task that found no worker at all waits for the one it prefers, though it allows others. And when many workers
@@ -117,7 +117,7 @@ def _revive(job: str, pardon: bool, dask_scheduler: Scheduler) -> None:
     ours = {key: task.state for key, task in dask_scheduler.tasks.items() if job in task.group.name}
     stranded = [key for key, state in ours.items() if state == "no-worker"]
     dask_scheduler.transitions(dict.fromkeys(stranded, "processing"), f"fastcbow-{time.time()}")
-    if pardon:
+    if retry:
         dask_scheduler.stimulus_retry([key for key, state in ours.items() if state == "erred"])
 
 
@@ -130,7 +130,7 @@ class Workers:
         self._job, self._numbers = folder.name[-16:], itertools.count()
         self.threads: dict[str, int] = {}
         self._admit(timeout())
-        self.homes = rehomed([""] * (shares or len(self.threads)), list(self.threads))
+        self.homes = assign_shares([""] * (shares or len(self.threads)), list(self.threads))
 
     def _present(self, seconds: float) -> dict[str, int]:
         deadline = time.monotonic() + seconds
@@ -152,8 +152,8 @@ class Workers:
 
     def regroup(self) -> None:
         """Take note of the workers that have joined or left."""
-        self._admit(_WAITS_FOR_A_RETURN * timeout())
-        self.homes = rehomed(self.homes, list(self.threads))
+        self._admit(_TIMEOUTS_TO_WAIT * timeout())
+        self.homes = assign_shares(self.homes, list(self.threads))
 
     def submit(self, home: str, task: Callable[..., Any], *futures: Any) -> Future:
         """A task that runs on `home` while that lives. Dask looks into arguments, so constants come bound."""
@@ -196,11 +196,11 @@ class Workers:
         return self.results([future])[0]
 
     def results(self, futures: list[Future]) -> list[Any]:
-        for _ in range(_MOST_PARDONS):
+        for _ in range(_MAX_RETRIES):
             try:
                 return self._gathered(futures)
             except KilledWorker:
-                self._look_after(pardon=True)
+                self._recover(retry=True)
                 time.sleep(_POLL_SECONDS)  # for the futures to hear of it
         return self._gathered(futures)
 
@@ -216,13 +216,13 @@ class Workers:
 
         threading.Thread(target=gather, daemon=True).start()
         while not concurrent.futures.wait([answer], _POLL_SECONDS).done:
-            self._look_after(pardon=False)
+            self._recover(retry=False)
         return answer.result()
 
-    def _look_after(self, pardon: bool) -> None:
-        self._admit(_WAITS_FOR_A_RETURN * timeout())
-        if pardon or not self.threads.keys() >= set(self.homes):
-            self._client.run_on_scheduler(_revive, self._job, pardon)
+    def _recover(self, retry: bool) -> None:
+        self._admit(_TIMEOUTS_TO_WAIT * timeout())
+        if retry or not self.threads.keys() >= set(self.homes):
+            self._client.run_on_scheduler(_restart_tasks, self._job, retry)
 
     def release(self) -> None:
         """Drop all tasks and results, also those that a traceback still refers to."""

@@ -11,6 +11,7 @@ from typing import BinaryIO
 import numpy as np
 
 from fastcbow.system import storage
+from fastcbow.system.files import locked
 
 INDEX = "corpus.safetensors"
 _LOCK = ".lock"
@@ -40,16 +41,7 @@ def _is_sealed(path: Path) -> bool:
 
 @contextlib.contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    """The system drops the lock when the process ends, so a crash leaves none behind."""
-    import filelock
-
-    try:
-        lock = filelock.FileLock(folder / _LOCK).acquire(blocking=False)
-    except filelock.Timeout:
-        raise BlockingIOError(
-            f"another run is encoding a corpus into {folder}; let that one end, or choose another folder"
-        ) from None
-    with lock:
+    with locked(folder / _LOCK):
         try:
             yield
         finally:

@@ -2,19 +2,23 @@
 
 import contextlib
 import errno
+import glob
 import io
 import os
+import stat
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 from .compression import COMPRESSED, packing, unpacking
-from .replacing import replacing
+from .progress import log
 from .urls import Download, without_secrets
 
 PathLike = str | os.PathLike[str]
 STANDARD_INPUT = "-"
+_PARTIAL, _SECONDS_TO_LOCK = ".partial", 1
 _DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/")
 
 
@@ -69,9 +73,75 @@ def is_device(path: PathLike) -> bool:
     return file.exists() and (str(file).startswith(_DESCRIPTORS) or not (file.is_file() or file.is_dir()))
 
 
+def _lock(file: BinaryIO) -> None:
+    """Held until the file is closed or its process dies, so a crash leaves no lock behind."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+    else:
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+@contextlib.contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keep other runs out of this lock file's folder, where the file system has locks."""
+    with path.open("ab") as file:
+        try:
+            _lock(file)
+        except (BlockingIOError, PermissionError):
+            raise BlockingIOError(
+                f"{path.parent} is in use by another run; let that one end, or choose another folder"
+            ) from None
+        except OSError:
+            log.warning("The file system of %s has no locks. Start no second run there.", path.parent)
+        yield
+
+
+def _remove_abandoned(folder: Path, prefix: str) -> None:
+    for sibling in folder.glob(f"{glob.escape(prefix)}{'[0-9a-f]' * 8}{_PARTIAL}"):
+        with contextlib.suppress(OSError):
+            # A writer locks its file before it writes, so a new and empty one may have a writer yet.
+            if (found := sibling.stat()).st_size or time.time() - found.st_mtime > _SECONDS_TO_LOCK:
+                with sibling.open("rb+") as file:
+                    _lock(file)
+                sibling.unlink()
+
+
+@contextlib.contextmanager
+def _replacing(target: Path, keep: bool) -> Iterator[BinaryIO]:
+    """A hidden sibling that becomes `target` if the block ends well and it is to be kept, and else disappears."""
+    if target.is_dir():
+        raise OSError(errno.EISDIR, "it is a folder")
+    if target.exists() and not os.access(target, os.W_OK):
+        raise OSError(errno.EACCES, "it is read-only")
+    prefix = f".{target.name[:40]}."
+    _remove_abandoned(target.parent, prefix)
+    sibling = target.with_name(f"{prefix}{os.urandom(4).hex()}{_PARTIAL}")
+    try:
+        with sibling.open("xb") as file:
+            with contextlib.suppress(OSError):  # a file system without locks
+                _lock(file)
+            yield file
+            if not keep:
+                return
+            file.flush()
+            os.fsync(file.fileno())
+            if target.exists():
+                sibling.chmod(stat.S_IMODE(target.stat().st_mode))
+            if sys.platform == "win32":  # which cannot rename an open file
+                file.close()
+            sibling.replace(target)
+    finally:
+        with contextlib.suppress(OSError):
+            sibling.unlink()
+
+
 def _destination(target: Path, keep: bool) -> contextlib.AbstractContextManager[BinaryIO]:
     if not is_device(target):
-        return replacing(Path(os.path.realpath(target)), keep)
+        return _replacing(Path(os.path.realpath(target)), keep)
     if target.is_socket() or not os.access(target, os.W_OK):
         raise OSError(errno.EACCES, "it cannot be opened for writing")
     # Appending respects the shell's >>. A trial must not open a pipe, as closing it would end its reader.

@@ -1,6 +1,5 @@
-"""What a run needs of whoever does the reading and the arithmetic, and the backend that does it on this machine."""
+"""The reading and the arithmetic of a run, done on this machine. `cluster` has another backend."""
 
-import contextlib
 import dataclasses
 import time
 from collections.abc import Iterator
@@ -15,6 +14,7 @@ from fastcbow.corpus.sources import Source
 from fastcbow.corpus.vocabulary import Indexed
 from fastcbow.engine import Engine
 from fastcbow.model import Model
+from fastcbow.options import Reading
 from fastcbow.system.progress import announcing_compiles
 from fastcbow.system.signals import uninterrupted
 
@@ -49,25 +49,15 @@ class Trainer(Protocol):
         """The loss on held-out text, after `matrices`."""
 
 
-class Backend(Protocol):
-    def encode(self, source: Source, folder: Path | None) -> Corpus:
-        """Into this folder, or for this run only."""
+class HogwildTrainer:
+    """All threads update one copy of the weights, without locks."""
 
-    def check(self, corpus: Corpus) -> None:
-        """Refuse a stored corpus whose tokens are damaged."""
-
-    def trainer(self, run: Prepared) -> Trainer: ...
-
-
-class LocalTrainer:
     def __init__(self, run: Prepared, threads: int) -> None:
         network = run.model.network
         self._engine = Engine(network, threads, len(run.text.tokens), run.frozen, run.position.chunk_size)
         network.matrices = self._engine.matrices
         self._text, self.threads = self._engine.text(run.text), self._engine.threads
         self.details: dict[str, object] = {}
-
-    def compile(self) -> None:
         self._engine.compile(self._text)
 
     def steps(self, position: Position) -> Iterator[None]:
@@ -88,33 +78,25 @@ class LocalTrainer:
 
 
 @dataclasses.dataclass
-class LocalBackend:
+class Backend:
     job: Job
 
-    def encode(self, source: Source, folder: Path | None) -> Corpus:
+    def encode(self, source: Source, read_options: Reading, folder: Path | None = None) -> Corpus:
+        """Into this folder, or for this run only."""
         if folder is None:
-            return encode_temporarily(self.job.settings.scratch, source, self.job.how)
-        return encode_to(folder, source, self.job.how)
+            return encode_temporarily(self.job.settings.scratch, source, read_options)
+        return encode_to(folder, source, read_options)
 
     def check(self, corpus: Corpus) -> None:
+        """Refuse a stored corpus whose tokens are damaged."""
         check_tokens(corpus)
 
     def trainer(self, run: Prepared) -> Trainer:
-        trainer = self._chosen(run)
-        with announcing_compiles("the training kernel", self.job.how.progress):
-            trainer.compile()
-        return trainer
-
-    def _chosen(self, run: Prepared) -> LocalTrainer | ReplicaTrainer:
         network, workers = run.model.network, self.job.workers
-        # The exact softmax's threads share each example, and so repeat as they are.
-        if not self.job.settings.deterministic or network.options.loss == "softmax":
-            return LocalTrainer(run, workers)
-        if (replicas := useful_replicas(workers, run.position)) == 1:
-            return LocalTrainer(run, 1)
-        return ReplicaTrainer(network, run.text, run.frozen, run.position.chunk_size, replicas)
-
-
-@contextlib.contextmanager
-def local_backend(job: Job) -> Iterator[Backend]:
-    yield LocalBackend(job)
+        with announcing_compiles("the training kernel", self.job.read_options.progress):
+            # The exact softmax's threads share each example, and so are deterministic as they are.
+            if not self.job.settings.deterministic or network.options.loss == "softmax":
+                return HogwildTrainer(run, workers)
+            if (replicas := useful_replicas(workers, run.position)) == 1:
+                return HogwildTrainer(run, 1)
+            return ReplicaTrainer(network, run.text, run.frozen, run.position.chunk_size, replicas)

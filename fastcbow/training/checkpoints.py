@@ -3,8 +3,9 @@
 import contextlib
 import dataclasses
 import itertools
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,35 +14,18 @@ from fastcbow.corpus.encoded import open_unchecked, reading_record
 from fastcbow.corpus.folder import INDEX
 from fastcbow.corpus.sources import Source
 from fastcbow.corpus.sources.protocol import Fingerprint
+from fastcbow.corpus.tokenization import Rereading
 from fastcbow.engine import Totals
 from fastcbow.model.model import Model, from_stored, stored_parts
 from fastcbow.network.stored import stored_options
-from fastcbow.options import Options, Reading
 from fastcbow.system import storage
-from fastcbow.system.files import PathLike, check_writable
+from fastcbow.system.files import check_writable, locked
 from fastcbow.system.products import CHECKPOINT_FILE
+from fastcbow.system.progress import log
 
+from .backend import Backend
 from .job import Job
 from .position import Position
-
-STATE = CHECKPOINT_FILE
-
-
-@contextlib.contextmanager
-def locked(directory: PathLike) -> Iterator[Path]:
-    """The system drops the lock when the process ends, so a crash leaves none behind."""
-    import filelock
-
-    folder = Path(directory).expanduser()
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = filelock.FileLock(folder / "lock").acquire(blocking=False)
-    except filelock.Timeout:
-        raise BlockingIOError(
-            f"{folder} is in use by another run; let that one end, or choose another folder"
-        ) from None
-    with lock:
-        yield folder
 
 
 def _file_differences(old: list[Fingerprint], new: list[Fingerprint]) -> Iterator[str]:
@@ -60,63 +44,78 @@ def _differences(old: dict[str, object], new: dict[str, object]) -> Iterator[str
     return (f"{name} was {old[name]!r} and is {value!r}" for name, value in new.items() if old[name] != value)
 
 
-class Checkpoints:
-    """`starting` names what the run starts from, beside its corpus and options. `division` is the job's."""
+def _is_untouched(old: list[Fingerprint] | None, new: list[Fingerprint] | None) -> bool:
+    """Whether the files' times show that nothing has written to them. Older corpora have no times to compare."""
+    if not old or not new or any(_file_differences(old, new)):
+        return False
+    return all(
+        "times" not in before or (now["times"] and now["times"] == before["times"])
+        for before, now in zip(old, new, strict=True)
+    )
 
-    def __init__(
-        self, folder: Path, resume: bool, starting: dict[str, object], division: dict[str, object] | None
-    ) -> None:
-        self.folder, self.corpus_folder, self._starting = folder, folder / "corpus", starting
-        self._resume, self._division, self._stored = resume, division, None
-        if (folder / STATE).exists():
-            if not resume:
+
+class Checkpoints:
+    def __init__(self, folder: Path, job: Job) -> None:
+        self.folder, self._file, self._job = folder, folder / CHECKPOINT_FILE, job
+        self._starting, self._stored = job.start.fingerprint(), None
+        if self._file.exists():
+            if not job.settings.resume:
                 raise FileExistsError(
                     f"{folder} has a checkpoint already; carry on from it with --resume (resume=True in Python), "
                     "or choose another folder"
                 )
-            self._stored = storage.Stored(folder / STATE, "checkpoint")
-        check_writable(folder / STATE)  # which also clears what a killed save left
+            self._stored = storage.Stored(self._file, "checkpoint")
+            self._refuse(self._changed_options(self._stored))
+        check_writable(self._file)  # which also clears what a killed save left
 
-    def _refuse(self, differences: Iterator[str]) -> None:
+    def _refuse(self, differences: Iterable[str], cure: str = "Undo the change") -> None:
         if named := list(itertools.islice(differences, 5)):
             raise ValueError(
-                f"cannot resume from {self.folder}: {'; '.join(named)}. Undo the change, or choose another folder"
+                f"cannot resume from {self.folder}: {'; '.join(named)}. {cure}, or choose another folder"
             )
 
-    def check_options(self, options: Options, given: Collection[str]) -> None:
+    def _changed_options(self, stored: storage.Stored) -> Iterator[str]:
         """A run keeps what it did not choose itself: a preset's values, and options newer than its checkpoint."""
-        if self._stored:
-            header, old = self._stored.header, dataclasses.asdict(stored_options(self._stored))
-            fixed = {*given, *(header["options"] if options.preset == "classic" else ())}
-            new = {name: value for name, value in dataclasses.asdict(options).items() if name in fixed}
-            changed = (
-                f"{name} has changed"
-                for name, now in self._starting.items()
-                if header["starting"][name] != now
-            )
-            self._refuse(itertools.chain(_differences(old, new), changed))
-
-    def check_division(self) -> None:
-        if self._stored:
-            old, new = self._stored.header.get("division"), self._division
-            self._refuse(_differences({"deterministic": bool(old)}, {"deterministic": bool(new)}))
-            self._refuse(_differences(old or {}, new or {}))
-
-    def kept_corpus(self, source: Source, how: Reading) -> Corpus | None:
-        """The corpus of an earlier run, if it is this source's."""
-        if not self._resume or not (self._stored or (self.corpus_folder / INDEX).exists()):
-            return None
-        if self._stored and not (self.corpus_folder / INDEX).exists():
-            self._refuse(iter(["its encoded corpus is not there; if the run was given one, give it again"]))
-        corpus = open_unchecked(self.corpus_folder)
-        old, new = corpus.sources, source.fingerprints()
-        differences = _differences(corpus.reading, reading_record(how))
+        header, job = stored.header, self._job
+        fixed = {*job.given, *(header["options"] if job.options.preset == "classic" else ())}
+        options = {name: value for name, value in dataclasses.asdict(job.options).items() if name in fixed}
+        yield from _differences(dataclasses.asdict(stored_options(stored)), options)
+        yield from (
+            f"{name} has changed" for name, now in self._starting.items() if header["starting"][name] != now
+        )
+        old, new = header.get("division"), job.division()
         if old and new:
-            differences = itertools.chain(differences, _file_differences(old, new))
-        if self._stored:
-            self._refuse(differences)
-            return corpus
-        return None if any(differences) or not (old and new) else corpus
+            yield from _differences(old, new)
+        elif old or new:
+            yield f"deterministic was {bool(old)} and is {bool(new)}"
+
+    def corpus(self, source: Source, backend: Backend) -> Corpus:
+        """The source, encoded in the folder. An earlier run's serves if it is of the same text."""
+        folder = self.folder / "corpus"
+        if self._job.settings.resume and (folder / INDEX).exists():
+            kept, files = open_unchecked(folder), source.fingerprints()
+            changes = list(_differences(kept.reading, reading_record(self._job.read_options)))
+            if not changes and _is_untouched(kept.sources, files):
+                return kept
+            if self._stored:
+                self._refuse(changes)
+                self._refuse(_file_differences(kept.sources, files) if kept.sources and files else ())
+                self._compare_text(source, kept, backend)
+                return kept
+        elif self._stored:
+            self._refuse(["its encoded corpus is not there"], "If the run was given one, give it again")
+        return backend.encode(source, self._job.read_options, folder)
+
+    def _compare_text(self, source: Source, kept: Corpus, backend: Backend) -> None:
+        log.info("Reading the text again, to check that it has not changed.")
+        options: dict[str, Any] = vars(self._job.read_options) | {"like": kept.tokenization}
+        now = backend.encode(source, Rereading(**options))
+        old, new = (list(map(storage.checksum, [corpus.tokens, *corpus.lexicon])) for corpus in (kept, now))
+        if len(now) and new != old:  # a generator that the first run used up brings no other text
+            self._refuse(
+                ["the text is not the one that the run began with"],
+                f"To carry on with that one, give {kept.directory} as the corpus",
+            )
 
     def restore(self, corpus: Corpus) -> tuple[Model, Position] | None:
         """The saved run, if there is one. Later checkpoints belong to this corpus."""
@@ -125,32 +124,20 @@ class Checkpoints:
         if stored is None:
             return None
         if stored.header["corpus"] != self._corpus:
-            self._refuse(iter(["the encoded corpus is another one"]))
+            self._refuse(["the encoded corpus is another one"])
         model, saved = from_stored(stored), stored.header["position"]
         chunks = -(-len(corpus.tokens) // saved["chunk_size"])
         done = np.unpackbits(stored.tensor("chunks_done"), count=chunks).astype(bool)
-        return model, Position(
-            model.options,
-            saved["chunk_size"],
-            done,
-            saved["epoch"],
-            Totals(**saved["totals"]),
-            saved["seconds"],
-            saved.get("stopped", False),
-        )
+        saved = saved | {"totals": Totals(**saved["totals"])}
+        return model, Position(model.options, done=done, **saved)
 
     def save(self, model: Model, position: Position) -> None:
         header, tensors = stored_parts(model)
-        header["position"] = {
-            "epoch": position.epoch,
-            "chunk_size": position.chunk_size,
-            "totals": dataclasses.asdict(position.totals),
-            "seconds": position.seconds,
-            "stopped": position.stopped,
-        }
-        header |= {"corpus": self._corpus, "starting": self._starting, "division": self._division}
+        saved = {name: getattr(position, name) for name in ("epoch", "chunk_size", "seconds", "stopped")}
+        header["position"] = saved | {"totals": dataclasses.asdict(position.totals)}
+        header |= {"corpus": self._corpus, "starting": self._starting, "division": self._job.division()}
         storage.write(
-            self.folder / STATE, "checkpoint", header, {**tensors, "chunks_done": np.packbits(position.done)}
+            self._file, "checkpoint", header, {**tensors, "chunks_done": np.packbits(position.done)}
         )
 
 
@@ -160,8 +147,7 @@ def checkpoints_of(job: Job) -> Iterator[Checkpoints | None]:
     if job.settings.checkpoint is None:
         yield None
         return
-    with locked(job.settings.checkpoint) as folder:
-        checkpoints = Checkpoints(folder, job.settings.resume, job.start.fingerprint(), job.division())
-        checkpoints.check_options(job.options, job.given)
-        checkpoints.check_division()
-        yield checkpoints
+    folder = Path(job.settings.checkpoint).expanduser()
+    folder.mkdir(parents=True, exist_ok=True)
+    with locked(folder / "lock"):
+        yield Checkpoints(folder, job)

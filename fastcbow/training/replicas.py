@@ -1,6 +1,7 @@
-"""Training that repeats: replicas learn in rounds on this machine's threads, and none sees another at work."""
+"""Deterministic training: each thread trains its own replica of the weights, and they are merged after each round."""
 
 import functools
+import math
 import threading
 import time
 from collections.abc import Iterator
@@ -17,20 +18,27 @@ from fastcbow.system.signals import uninterrupted
 from fastcbow.system.threads import ThreadPool
 
 from .position import Position
-from .rounds import Lesson, complete, growing_rounds
+from .rounds import RoundWork, complete_round, launches, plan_rounds
 
-_CHUNKS_FOR_A_REPLICA = 64  # in an epoch; with fewer, meeting would take longer than learning
-_PARTS_FOR_A_THREAD = 4  # of a merge, so that a slow core holds nobody up
+_MIN_CHUNKS_PER_REPLICA = 64  # in an epoch; with fewer, merging would take longer than training
+_FIRST_LENGTH, _LAST_LENGTH = 0.1, 3  # of rounds, against the usual one
+# With this many tokens for each replica, a merge takes a few hundredths of a round's time.
+_AMPLE_TOKENS_PER_WORD, _AMPLE_TOKENS = 8, 1 << 17
+_PARTS_PER_THREAD = 4  # of a merge, so that a slow core holds nobody up
 
 
 def useful_replicas(workers: int, position: Position) -> int:
-    return max(1, min(workers, len(position.done) // _CHUNKS_FOR_A_REPLICA))
+    return max(1, min(workers, len(position.done) // _MIN_CHUNKS_PER_REPLICA))
 
 
-def _in_kernel_layout(values: np.ndarray) -> Matrix:
-    matrix = Matrix(*values.shape)
-    matrix.values[:] = values
-    return matrix
+def merge_rows(merged: Matrix, replicas: list[np.ndarray], part: int = 0, parts: int = 1) -> None:
+    """Merge the replicas' steps into one part of the rows. Where the parts are cut does not change the result.
+
+    Each replica is the `values` of a matrix like `merged`, and gets the result as well.
+    """
+    rows, size = merged.values.shape
+    addresses = np.array([replica.ctypes.data for replica in replicas], np.uint64)
+    meet(merged, addresses, Matrix(len(replicas), size), rows * part // parts, rows * (part + 1) // parts)
 
 
 class ReplicaTrainer:
@@ -42,61 +50,65 @@ class ReplicaTrainer:
         check_memory(len(network.counts), network.options, replicas)
         self.threads, self._cores = replicas, min(replicas, usable_cores())
         self.details: dict[str, object] = {}
-        self._merged = list(map(_in_kernel_layout, network.matrices))
+        self._merged = [Matrix(*values.shape) for values in network.matrices]
+        for merged, values in zip(self._merged, network.matrices, strict=True):
+            merged.values[:] = values
         network.matrices = self.matrices()
         with ThreadPool(self._cores) as pool:
             self._engines = list(
                 pool.map(lambda _: Engine(network, 1, len(text.tokens), frozen, chunk_size), range(replicas))
             )
         self._text = self._engines[0].text(text)
-        self._addresses = [
-            np.array([matrix.ctypes.data for matrix in copies], np.uint64)
-            for copies in zip(*(engine.matrices for engine in self._engines), strict=True)
-        ]
-        size = network.options.vector_size
-        self._rooms = [Matrix(replicas, size) for _ in range(_PARTS_FOR_A_THREAD * self._cores)]
-
-    def compile(self) -> None:
-        meet.compile(self._merged[0], self._addresses[0], self._rooms[0], 0, 0)
         self._engines[0].compile(self._text)
+        merge_rows(Matrix(0, network.options.vector_size), [])  # compiles
 
     def steps(self, position: Position) -> Iterator[None]:
         """A Ctrl-C drops the round that it comes in, which has not touched the merged weights yet."""
         stop = threading.Event()
-        learn = functools.partial(self._learn, stop)
+        train, parts = functools.partial(self._train, stop), _PARTS_PER_THREAD * self._cores
+        remaining = position.remaining()
+        queues = [remaining[k :: self.threads] for k in range(self.threads)]
         with ThreadPool(self._cores) as pool:
             try:
                 started = time.perf_counter()
                 list(pool.map(self._refresh, self._engines))
-                for lessons in growing_rounds(position, self.threads, len(self._merged[0].values)):
-                    totals = list(pool.map(learn, self._engines, lessons))
+                for works in plan_rounds(position, queues, self._round_length):
+                    totals = list(pool.map(train, self._engines, works))
                     with uninterrupted():
-                        list(pool.map(self._merge, range(len(self._rooms))))
-                        complete(position, lessons, totals, time.perf_counter() - started)
+                        list(pool.map(self._merge, range(parts), [parts] * parts))
+                        complete_round(position, works, totals, time.perf_counter() - started)
                     yield
                     started = time.perf_counter()
             finally:
                 stop.set()
+
+    def _round_length(self, position: Position) -> int:
+        """Rounds are shortest at first, when the learning rate is high and replicas drift apart fastest."""
+        epochs, words = position.options.epochs, len(self._merged[0].values)
+        rounds = round(
+            25 * self.threads ** (1 / 3) * epochs**0.5
+        )  # about so many in the run; found by measurement
+        usual = epochs * len(position.done) / (self.threads * rounds)
+        length = usual * (_FIRST_LENGTH + (_LAST_LENGTH - _FIRST_LENGTH) * position.progress)
+        return math.ceil(
+            min(length, max(_AMPLE_TOKENS_PER_WORD * words, _AMPLE_TOKENS) / position.chunk_size)
+        )
 
     def _refresh(self, engine: Engine) -> None:
         """A callback may have changed the weights."""
         for own, merged in zip(engine.matrices, self._merged, strict=True):
             own[:] = merged.values
 
-    def _learn(self, stop: threading.Event, engine: Engine, lesson: Lesson) -> Totals:
-        totals, alphas = Totals(), np.linspace(*lesson.alphas, len(lesson.chunks) + 1)
-        for chunks in engine.slices(lesson.chunks):
+    def _train(self, stop: threading.Event, engine: Engine, work: RoundWork) -> Totals:
+        totals = Totals()
+        for _ in launches(engine, self._text, work, totals):
             if stop.is_set():
                 break
-            engine.launch(self._text, chunks, alphas[: len(chunks) + 1], lesson.key, totals)
-            alphas = alphas[len(chunks) :]
         return totals
 
-    def _merge(self, part: int) -> None:
-        """Rows are merged one by one, so where the parts are cut does not change the result."""
-        for matrix, addresses in zip(self._merged, self._addresses, strict=True):
-            start, stop = (len(matrix.values) * cut // len(self._rooms) for cut in (part, part + 1))
-            meet(matrix, addresses, self._rooms[part], start, stop)
+    def _merge(self, part: int, parts: int) -> None:
+        for number, merged in enumerate(self._merged):
+            merge_rows(merged, [engine.matrices[number] for engine in self._engines], part, parts)
 
     def matrices(self) -> list[np.ndarray]:
         return [matrix.values for matrix in self._merged]

@@ -1,40 +1,111 @@
-"""The epoch loop."""
+"""A job from start to end: read its corpus, prepare a model for that, and go through the epochs."""
 
 import contextlib
 import dataclasses
 import time
 import warnings
+from collections.abc import Callable
 
 import numpy as np
 
-from fastcbow.corpus.vocabulary import Indexed
-from fastcbow.model import Epoch, Model
-from fastcbow.options import Settings
+from fastcbow.corpus import Corpus
+from fastcbow.corpus.diagnosis import check_examples
+from fastcbow.corpus.encoded import indexed
+from fastcbow.engine import chunk_size
+from fastcbow.model.model import Epoch, Model, held_out
 from fastcbow.system.progress import Progress, log
 from fastcbow.system.signals import uninterrupted
 
-from .backend import Trainer
+from .backend import Backend, Prepared, Trainer
 from .checkpoints import Checkpoints
+from .diagnosis import warn_of_collapse, warn_of_slow_softmax
+from .job import Job
 from .position import Position
+
+WordCheck = Callable[[list[str]], None]
 
 _HIGHEST_SANE_LOSS = 1000  # for one decision; guessing costs 0.7, or log V under softmax
 _TRAINING_PER_SAVE = 4  # at least this many times as long as a save took, however often saves are asked for
 
 
 @dataclasses.dataclass
-class Run:
+class Result:
+    """A model, and what a report says of its run."""
+
     model: Model
-    trainer: Trainer
-    position: Position
-    settings: Settings
-    checkpoints: Checkpoints | None
-    held_out: Indexed | None
-    shows_progress: bool | None
+    tokens: int
+    threads: int
+    seconds: dict[str, float]
+    details: dict[str, object]
+
+
+def run_job(
+    job: Job, backend: Backend, checkpoints: Checkpoints | None, check_words: WordCheck | None
+) -> Result:
+    """`check_words` sees the vocabulary before any training, and may refuse it."""
+    times = [time.perf_counter()]
+    corpus = read(job, backend, checkpoints)
+    times.append(time.perf_counter())
+
+    run = prepare(job, corpus, checkpoints)
+    model, network = run.model, run.model.network
+    if check_words:
+        check_words(model.vocabulary.words)
+    trainer = backend.trainer(run)
+    threads, details = trainer.threads, trainer.details
+    warn_of_slow_softmax(network, len(corpus), threads)
+    times.append(time.perf_counter())
+
+    EpochLoop(job, run, trainer, checkpoints).finish()
+    del trainer
+    # One at a time, so that each of the trainer's matrices is freed before the next is copied.
+    network.w_in = network.w_in.copy()
+    network.w_out = network.w_out.copy()
+    network.w_positions = network.w_positions.copy()
+    job.start.restore_signs(model)
+    warn_of_collapse(network)
+    seconds = np.diff([*times, time.perf_counter()]).tolist()
+    phases = dict(zip(("reading", "preparing", "training"), seconds, strict=True))
+    return Result(model, len(corpus), threads, phases, details)
+
+
+def read(job: Job, backend: Backend, checkpoints: Checkpoints | None) -> Corpus:
+    if isinstance(job.source, Corpus):
+        corpus = job.source
+    elif checkpoints:
+        corpus = checkpoints.corpus(job.source, backend)
+    else:
+        corpus = backend.encode(job.source, job.read_options)
+    backend.check(corpus)
+    return corpus
+
+
+def prepare(job: Job, corpus: Corpus, checkpoints: Checkpoints | None) -> Prepared:
+    if restored := checkpoints and checkpoints.restore(corpus):
+        model, position = restored
+        text = indexed(corpus, model.vocabulary)
+        log.info("Resuming at %.0f%%.", 100 * position.progress)
+    else:
+        model, text = job.start.model(corpus, job.start.options(job.given, corpus))
+        check_examples(text, len(model.vocabulary), "the corpus")
+        size = chunk_size(model.network)
+        position = Position(model.options, size, np.zeros(-(-len(text.tokens) // size), bool))
+    model.tokenization = model.tokenization.given(job.read_options.tokenizer)
+    validation = None
+    if job.validation is not None:
+        validation = held_out(model, job.validation, job.read_options, job.settings.scratch)
+    return Prepared(model, position, corpus, text, validation, job.start.frozen_ids(model.vocabulary))
+
+
+class EpochLoop:
+    def __init__(self, job: Job, run: Prepared, trainer: Trainer, checkpoints: Checkpoints | None) -> None:
+        self.model, self.position, self.held_out = run.model, run.position, run.held_out
+        self.settings, self.shows_progress = job.settings, job.read_options.progress
+        self.trainer, self.checkpoints, self._in_callback = trainer, checkpoints, False
+        self._saved, self._next_save = self._state(), time.monotonic() + self.settings.checkpoint_every
 
     def finish(self) -> None:
         """Train until the last epoch ends or something stops the run."""
-        self._saved, self._next_save = self._state(), time.monotonic() + self.settings.checkpoint_every
-        self._in_callback = False
         if self.position.stopped:
             log.info("A callback ended this run after epoch %d.", self.position.epoch)
         try:
@@ -49,10 +120,10 @@ class Run:
             if isinstance(error, KeyboardInterrupt) or self._in_callback:
                 # A scheduler or an impatient user often sends a second signal.
                 with contextlib.suppress(KeyboardInterrupt), uninterrupted():
-                    self._hand_over(error)
+                    self._save_for(error)
             raise
 
-    def _hand_over(self, error: BaseException) -> None:
+    def _save_for(self, error: BaseException) -> None:
         """Save the run, and let the exception that stops it carry the model."""
         self._update_model()
         vars(error)["model"] = self.model
@@ -112,13 +183,11 @@ class Run:
         return record
 
     def _out_of_patience(self) -> bool:
-        history = (
-            self.model.history[len(self.model.history) - self.position.epoch :]
-            if self.settings.patience
-            else []
-        )
+        if not self.settings.patience:
+            return False
+        history = self.model.history[len(self.model.history) - self.position.epoch :]
         losses = [record.validation_loss for record in history if record.validation_loss is not None]
-        if not losses or len(losses) - 1 - np.argmin(losses) < (self.settings.patience or 0):
+        if not losses or len(losses) - 1 - np.argmin(losses) < self.settings.patience:
             return False
         log.info("Stopped early: the validation loss has not fallen for %d epoch(s).", self.settings.patience)
         return True

@@ -111,7 +111,7 @@ def test_the_model_is_saved_before_the_export(monkeypatch, kind, status):
 def test_an_interrupt_says_what_is_on_the_disk(monkeypatch):
     def interrupted(stage, arguments):
         with monkeypatch.context() as patch:
-            patch.setattr(f"fastcbow.training.stages.{stage}", fail(KeyboardInterrupt))
+            patch.setattr(f"fastcbow.training.run.{stage}", fail(KeyboardInterrupt))
             return train(f"-o v.txt {arguments}", 130)
 
     assert "Nothing was saved. With --checkpoint" in interrupted("read", "")

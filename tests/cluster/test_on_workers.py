@@ -20,7 +20,7 @@ from click.testing import CliRunner
 
 import fastcbow
 from fastcbow.cli import main
-from fastcbow.cluster import checks, replica
+from fastcbow.cluster import backend, checks, replica
 from fastcbow.cluster.workers import Workers
 from tests.samples import LOSSES, same_weights, topic_purity, zipf_lines
 
@@ -30,9 +30,9 @@ TIMEOUT = "distributed.comm.timeouts.connect"
 
 def leftovers(client):
     def on_worker(dask_worker):
-        from fastcbow.cluster.replica import _workbenches
+        from fastcbow.cluster.replica import _states
 
-        return len(dask_worker.state.tasks) + len(_workbenches)
+        return len(dask_worker.state.tasks) + len(_states)
 
     for _ in range(200):  # Dask frees results a moment after the client has let go
         if not (left := sum(client.run(on_worker).values())):
@@ -352,11 +352,9 @@ def test_a_job_outlives_all_its_workers(client, topics, monkeypatch, deaths_allo
 def test_a_deterministic_run_has_one_thread_for_each_replica_and_keeps_to_them(
     client, topics, tmp_path, monkeypatch
 ):
-    write_tables, threads = replica.Plan.write_tables, []
+    threads = []
     monkeypatch.setattr(
-        replica.Plan,
-        "write_tables",
-        lambda plan, *rest: (threads.append(plan.threads), write_tables(plan, *rest)),
+        backend, "Plan", lambda *fields: (threads.append(fields[-1]), replica.Plan(*fields))[1]
     )
     options = {"client": client, "replicas": 3, "deterministic": True, **SMALL}
     resumable = {"checkpoint": tmp_path / "run", "resume": True, **options}

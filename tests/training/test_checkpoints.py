@@ -1,3 +1,6 @@
+import errno
+import io
+import os
 import shutil
 import signal
 import types
@@ -6,10 +9,11 @@ import pytest
 
 import fastcbow
 from fastcbow.engine import engine
-from fastcbow.system import storage
+from fastcbow.system import files, storage
 from fastcbow.training import checkpoints
 from tests.samples import LOSSES, same_weights, topic_lines, write_lines
 
+STATE = "checkpoint.safetensors"
 LINES = topic_lines(1000)
 OPTIONS = {"preset": "classic", "vector_size": 8, "epochs": 3, "workers": 1, "sample": 0.01}
 
@@ -41,11 +45,10 @@ def test_a_run_interrupted_again_and_again_ends_with_the_same_bits(tmp_path, mon
     options = {**OPTIONS, **more, "validation": LINES[:20]}
     expected, model, stops = fastcbow.train(LINES, **options), None, 0
     interrupt_at_launch(monkeypatch, 4)
+    rows = iter(LINES)  # used up by the first run
     while model is None:
         try:
-            model = fastcbow.train(
-                iter(LINES if stops == 0 else [None]), checkpoint=tmp_path, resume=True, **options
-            )
+            model = fastcbow.train(rows, checkpoint=tmp_path, resume=True, **options)
         except KeyboardInterrupt:
             stops += 1
     assert stops >= 5
@@ -73,7 +76,7 @@ def test_a_finished_run_resumes_to_its_result_and_its_checkpoint_is_a_model(tmp_
     first, again = (fastcbow.train(LINES, checkpoint=tmp_path, resume=True, **OPTIONS) for _ in range(2))
     assert first.history == again.history
     assert same_weights(first, again)
-    assert same_weights(first, fastcbow.load(tmp_path / checkpoints.STATE))
+    assert same_weights(first, fastcbow.load(tmp_path / STATE))
 
 
 @pytest.mark.parametrize("kind", [RuntimeError, StopIteration, SystemExit])
@@ -85,7 +88,7 @@ def test_a_callback_that_raises_loses_nothing(tmp_path, kind):
     with pytest.raises(kind) as caught:
         fastcbow.train(LINES, checkpoint=tmp_path, callbacks=fail, **OPTIONS)
     assert len(caught.value.model.history) == 2
-    assert same_weights(caught.value.model, fastcbow.load(tmp_path / checkpoints.STATE))
+    assert same_weights(caught.value.model, fastcbow.load(tmp_path / STATE))
     resumed = fastcbow.train(LINES, checkpoint=tmp_path, resume=True, **OPTIONS)
     assert same_weights(resumed, fastcbow.train(LINES, **OPTIONS))
 
@@ -109,13 +112,13 @@ def test_a_second_ctrl_c_does_not_cut_the_save_short(tmp_path, monkeypatch):
     interrupt_at_launch(monkeypatch, 4)
     with pytest.raises(KeyboardInterrupt) as caught:
         fastcbow.train(LINES, checkpoint=tmp_path, **OPTIONS)
-    assert same_weights(caught.value.model, fastcbow.load(tmp_path / checkpoints.STATE))
+    assert same_weights(caught.value.model, fastcbow.load(tmp_path / STATE))
 
 
 def test_saves_take_at_most_a_fifth_of_the_time(tmp_path, monkeypatch):
     """On a clock by which a launch takes 1 s and a save 5 s."""
     events, launch = [], engine.Engine.launch
-    clock = types.SimpleNamespace(monotonic=lambda: sum(events))
+    clock = types.SimpleNamespace(monotonic=lambda: sum(events), perf_counter=float)
     monkeypatch.setattr("fastcbow.training.run.time", clock)
     monkeypatch.setattr(engine, "SLICE_SECONDS", 0)
     monkeypatch.setattr(engine.Engine, "launch", lambda *arguments: (launch(*arguments), events.append(1)))
@@ -142,10 +145,10 @@ def test_the_corpus_may_move(stopped):
 
 
 def refused(source, folder, message, **changes):
-    before = (folder / checkpoints.STATE).read_bytes()
+    before = (folder / STATE).read_bytes()
     with pytest.raises((ValueError, OSError), match=message):
         fastcbow.train(source, **{**OPTIONS, "checkpoint": folder, "resume": True, **changes})
-    assert (folder / checkpoints.STATE).read_bytes() == before
+    assert (folder / STATE).read_bytes() == before
 
 
 @pytest.mark.parametrize(
@@ -177,7 +180,7 @@ def test_changed_sources_are_refused(stopped, tmp_path):
     "damage", [lambda b: b[:-100], lambda b: b[:-900] + b"junk" + b[-896:], lambda b: b""]
 )
 def test_a_damaged_checkpoint_is_refused(stopped, damage):
-    path = stopped[1] / checkpoints.STATE
+    path = stopped[1] / STATE
     path.write_bytes(damage(path.read_bytes()))
     refused(*stopped, "damaged")
 
@@ -188,7 +191,7 @@ def test_a_newer_checkpoint_is_refused(stopped, monkeypatch):
 
 
 def test_a_folder_in_use_is_refused(stopped):
-    with checkpoints.locked(stopped[1]):
+    with files.locked(stopped[1] / "lock"):
         refused(*stopped, "in use")
 
 
@@ -203,3 +206,55 @@ def test_a_failed_save_keeps_the_last_checkpoint_and_the_run(stopped, monkeypatc
         model = fastcbow.train(corpus, checkpoint=folder, resume=True, checkpoint_every=0, **OPTIONS)
     assert len(model.history) == 3
     assert {path: path.read_bytes() for path in folder.glob("*.*")} == before
+
+
+@pytest.mark.parametrize("keeps_times", [False, True])
+def test_an_edit_that_keeps_the_size_is_noticed_anywhere(tmp_path, keeps_times):
+    corpus, folder = write_lines(tmp_path / "corpus.txt", LINES * 20), tmp_path / "run"
+    fastcbow.train(corpus, checkpoint=folder, **OPTIONS)
+    text, before = bytearray(corpus.read_bytes()), corpus.stat()
+    at = text.index(b" ", len(text) * 17 // 32) + 1  # between two samples of the fingerprint
+    text[at] = ord("b" if text[at] == ord("a") else "a")
+    corpus.write_bytes(text)
+    if keeps_times:
+        os.utime(corpus, ns=(before.st_atime_ns, before.st_mtime_ns))
+    refused(corpus, folder, "not the one that the run began with")
+
+    (folder / STATE).unlink()  # as if it was killed before its first save
+    again = fastcbow.train(corpus, checkpoint=folder, resume=True, **OPTIONS)
+    assert same_weights(again, fastcbow.train(corpus, **OPTIONS))
+
+
+def test_files_that_nothing_wrote_to_are_not_read_again(stopped, monkeypatch):
+    monkeypatch.delattr("fastcbow.training.backend.Backend.encode")
+    assert len(fastcbow.train(stopped[0], checkpoint=stopped[1], resume=True, **OPTIONS).history) == 3
+
+
+@pytest.mark.parametrize("phrases", [0, 1])
+@pytest.mark.parametrize("kind", ["standard input", "generator"])
+def test_a_stream_must_bring_the_same_text(tmp_path, monkeypatch, kind, phrases):
+    def stream(lines):
+        texts = [" ".join(line) + "\n" for line in lines + [["new", "york"]] * 20]
+        monkeypatch.setattr(
+            "sys.stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO("".join(texts).encode())))
+        )
+        return "-" if kind == "standard input" else iter(texts)
+
+    options = {**OPTIONS, "checkpoint": tmp_path, "resume": True, "phrases": phrases}
+    first = fastcbow.train(stream(LINES), **options)
+    assert same_weights(fastcbow.train(stream(LINES), **options), first)
+    refused(
+        stream([*LINES[:-2], LINES[-1], LINES[-2]]), tmp_path, "give .*corpus as the corpus", phrases=phrases
+    )
+    assert same_weights(fastcbow.train(tmp_path / "corpus", **options), first)
+
+
+@pytest.mark.parametrize("number", [errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP])
+def test_a_file_system_without_locks_serves(tmp_path, monkeypatch, caplog, number):
+    def flock(*_):
+        raise OSError(number, os.strerror(number))
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", flock)
+    model = fastcbow.train(LINES, checkpoint=tmp_path, **OPTIONS)
+    assert same_weights(model, fastcbow.load(tmp_path / STATE))
+    assert "has no locks" in caplog.text

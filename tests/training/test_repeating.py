@@ -100,7 +100,7 @@ def test_one_worker_or_a_tiny_corpus_trains_as_one_plain_worker(corpus):
         assert same_weights(fastcbow.train(source, **OPTIONS | {"workers": workers}), plain)
 
 
-@pytest.mark.parametrize("during", ["_learn", "_merge"])
+@pytest.mark.parametrize("during", ["_train", "_merge"])
 def test_ctrl_c_and_resuming_end_with_the_same_bits(corpus, tmp_path, monkeypatch, during):
     options = {**OPTIONS, "preset": "quality", "validation": corpus}
     expected, threads = fastcbow.train(corpus, **options), threading.active_count()
@@ -202,6 +202,6 @@ for threads in 1, 2:
 )
 def test_a_cluster_that_would_not_repeat_is_refused_before_connecting(corpus, monkeypatch, more, message):
     pytest.importorskip("distributed")
-    monkeypatch.setattr("fastcbow.api.carry_out", None)
+    monkeypatch.setattr("fastcbow.api._backend", None)
     with pytest.raises(ValueError, match=message):
         fastcbow.train(corpus, client="tcp://127.0.0.1:8786", deterministic=True, **more)

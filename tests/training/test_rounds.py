@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from fastcbow.engine import Totals
+from fastcbow.kernels.training.changes import apply, withdraw
 from fastcbow.options import resolve
-from fastcbow.training.patches import apply_patch, merge_patches, range_of, take_patch
 from fastcbow.training.position import Position
-from fastcbow.training.rounds import Schedule, complete
+from fastcbow.training.rounds import complete_round, plan_rounds
 
 
 def padded(values):
@@ -16,9 +16,10 @@ def padded(values):
 
 def merged_by_patches(start, trained, parts):
     copies, result = [padded(matrix) for matrix in trained], padded(start)
+    merge_changes = pytest.importorskip("fastcbow.cluster.journal", exc_type=ImportError).merge_changes
     for part in range(parts):
-        patches = [take_patch(range_of([own], part, parts), range_of([start], part, parts)) for own in copies]
-        apply_patch(range_of([result], part, parts), merge_patches(patches))
+        rows = slice(len(start) * part // parts, len(start) * (part + 1) // parts)
+        apply(result[rows], merge_changes([withdraw(own[rows], start[rows]) for own in copies]))
     assert all(np.array_equal(own, start) for own in copies)
     assert all((own.base[:, -3:] == 7).all() for own in [*copies, result])
     return result
@@ -61,19 +62,20 @@ def test_one_replica_that_diverges_shows_in_the_merge(bad):
 
 def test_rounds_cover_the_corpus_a_small_section_at_a_time_and_resume_alike():
     position = Position(resolve({}), 512, np.zeros(200_001, bool))
-    schedule, rounds = Schedule(position, 3), []
-    for lessons in schedule.rounds(position):
-        resumed = next(Schedule(position, 3).rounds(position))
-        for lesson, again in zip(lessons, resumed, strict=True):
-            assert np.array_equal(lesson.chunks, again.chunks)
-            assert lesson.alphas == again.alphas
-        complete(position, lessons, [Totals(words=1)] * 3, 0)
-        rounds.append([lesson.chunks for lesson in lessons])
+    layout = pytest.importorskip("fastcbow.cluster.replica", exc_type=ImportError).Shares(position, 3)
+    rounds = []
+    for works in plan_rounds(position, layout.queues(position), lambda _: 4762):
+        resumed = next(plan_rounds(position, layout.queues(position), lambda _: 4762))
+        for work, again in zip(works, resumed, strict=True):
+            assert np.array_equal(work.chunks, again.chunks)
+            assert np.array_equal(work.alphas, again.alphas)
+        complete_round(position, works, [Totals(words=1)] * 3, 0)
+        rounds.append([work.chunks for work in works])
     shares = list(map(np.concatenate, zip(*rounds, strict=True)))
     assert np.array_equal(np.concatenate(list(map(np.sort, shares))), np.arange(200_001))
     assert position.totals.words == 3 * len(rounds)
     for chunks in shares:
-        sections = np.split(chunks, np.flatnonzero(np.diff(schedule.section_of(chunks))) + 1)
+        sections = np.split(chunks, np.flatnonzero(np.diff(layout.section_of(chunks))) + 1)
         assert len(sections) == 5
         assert all(len(np.unique((own - chunks.min()) // 1024)) <= 16 for own in sections)
         assert all(np.ptp(own) > 0.8 * len(chunks) for own in sections)

@@ -77,7 +77,7 @@ def plain_format(name: str, how: Reading) -> str | None:
 
 
 def fingerprint(name: str) -> Fingerprint:
-    """A file's name, size and a hash of samples from it."""
+    """A file's name, size, times and a hash of samples from it."""
     digest, size = hashlib.sha256(), None
     with reading(name, unpack=False) as stream:
         digest.update(stream.read(_SAMPLES * _SAMPLE_BYTES))
@@ -86,5 +86,8 @@ def fingerprint(name: str) -> Fingerprint:
             for sample in range(1, _SAMPLES + 1):
                 stream.seek(max(0, size * sample // _SAMPLES - _SAMPLE_BYTES))
                 digest.update(stream.read(_SAMPLE_BYTES))
+    status = None if is_url(name) else Path(name).expanduser().stat()
+    times = [status.st_mtime_ns, status.st_ctime_ns] if status else None  # no program can set the second
     # The rest of a path changes with the working folder, and a URL's query may hold a secret.
-    return {"name": Path(shown(name).partition("?")[0]).name, "size": size, "sample": digest.hexdigest()[:16]}
+    short_name = Path(shown(name).partition("?")[0]).name
+    return {"name": short_name, "size": size, "sample": digest.hexdigest()[:16], "times": times}

@@ -13,6 +13,7 @@ class Fingerprint(TypedDict):
     name: str
     size: int | None
     sample: str  # a hash of some of its bytes
+    times: list[int] | None  # of a local file's last changes, in nanoseconds
 
 
 class TokenRows(NamedTuple):

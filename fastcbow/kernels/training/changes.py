@@ -1,4 +1,4 @@
-"""The rows of a matrix that have changed: finding them, merging replicas' by AdaSum, and applying them.
+"""The rows of a matrix that have changed: finding them, and applying them to another copy.
 
 A row's step is kept as a scale and a byte for each number. Rounding to that errs by under 1% of a typical step,
 which is lost in the noise of sampling, and leaves a quarter of the bytes to move. The weights stay float32.
@@ -16,17 +16,9 @@ _SMALLEST_SCALE = 1e-30  # its inverse is still finite
 
 
 class Change(NamedTuple):
-    rows: np.ndarray  # uint32, ascending
-    scales: np.ndarray  # float32
-    steps: np.ndarray  # int8: times its scale, what to add to each row
-
-    @classmethod
-    def room_for(cls, rows: int, size: int) -> "Change":
-        """Only the part that is filled takes memory."""
-        return cls(np.empty(rows, np.uint32), np.empty(rows, np.float32), np.empty((rows, size), np.int8))
-
-    def first(self, count: int) -> "Change":
-        return Change(*(array[:count] for array in self))
+    rows: np.ndarray  # uint32 (changed,), ascending
+    scales: np.ndarray  # float32 (changed,)
+    steps: np.ndarray  # int8 (changed, size): times its scale, what to add to each row
 
 
 def _with_padding(matrix: np.ndarray) -> np.ndarray:
@@ -57,6 +49,7 @@ def _put(change: Change, place: int, row: int, step: np.ndarray) -> bool:
 
 @Kernel
 def _withdraw(trained: np.ndarray, start: np.ndarray, found: Change, step: np.ndarray) -> int:
+    """Both matrices are float32 (rows, size or more), and `step` is room for one row."""
     count = 0
     for row in range(len(trained)):
         after, before = trained[row], start[row]
@@ -73,8 +66,10 @@ def withdraw(trained: np.ndarray, start: np.ndarray) -> Change:
     """How `trained` differs from `start`, to which it is set back."""
     if trained.shape != start.shape:
         raise ValueError("the matrices differ in shape")
-    found, step = Change.room_for(*start.shape), np.empty(start.shape[1], np.float32)
-    return found.first(_withdraw(_with_padding(trained), _with_padding(start), found, step))
+    rows, size = start.shape  # only the part of `found` that is filled takes memory
+    found = Change(np.empty(rows, np.uint32), np.empty(rows, np.float32), np.empty((rows, size), np.int8))
+    count = _withdraw(_with_padding(trained), _with_padding(start), found, np.empty(size, np.float32))
+    return Change(*(array[:count] for array in found))
 
 
 @Kernel
@@ -90,51 +85,3 @@ def apply(matrix: np.ndarray, change: Change) -> None:
         if change.rows.max() >= len(matrix) or change.steps.shape != (len(change.rows), matrix.shape[1]):
             raise ValueError("a change does not fit its matrix")
         _apply(_with_padding(matrix), change)
-
-
-@inline
-def _copy(source: Change, old: int, target: Change, new: int) -> None:
-    target.rows[u64(new)], target.scales[u64(new)] = source.rows[u64(old)], source.scales[u64(old)]
-    step, copy = source.steps[u64(old)], target.steps[u64(new)]
-    for k in range(len(step)):
-        copy[k] = step[k]
-
-
-@Kernel
-def _adasum(a: Change, b: Change, merged: Change, step: np.ndarray) -> int:
-    i, j, count = 0, 0, 0
-    while i < len(a.rows) or j < len(b.rows):
-        in_a = j == len(b.rows) or (i < len(a.rows) and a.rows[i] <= b.rows[j])
-        in_b = i == len(a.rows) or (j < len(b.rows) and b.rows[j] <= a.rows[i])
-        if in_a and in_b:
-            x, y, xy, xx, yy = a.steps[i], b.steps[j], 0, 0, 0
-            for k in range(len(step)):
-                xy, xx, yy = xy + x[k] * y[k], xx + x[k] * x[k], yy + y[k] * y[k]
-            of_x = np.float32(a.scales[i] - b.scales[j] * (xy / max(1, 2 * xx)))
-            of_y = np.float32(b.scales[j] - a.scales[i] * (xy / max(1, 2 * yy)))
-            for k in range(len(step)):
-                step[k] = of_x * np.float32(x[k]) + of_y * np.float32(y[k])
-            count += _put(merged, count, a.rows[i], step)
-        elif in_a:
-            _copy(a, i, merged, count)
-            count += 1
-        else:
-            _copy(b, j, merged, count)
-            count += 1
-        i, j = i + in_a, j + in_b
-    return count
-
-
-def adasum(changes: list[Change]) -> Change:
-    """Pair by pair up a tree, a row's steps a and b become (1 - a·b / 2|a|²) a + (1 - a·b / 2|b|²) b.
-
-    That adds steps which are orthogonal, and averages those which agree.
-    """
-    if len(changes) == 1:
-        return changes[0]
-    a, b = adasum(changes[: len(changes) // 2]), adasum(changes[len(changes) // 2 :])
-    if not len(a.rows) or not len(b.rows):
-        return a if len(a.rows) else b
-    size = a.steps.shape[1]
-    merged = Change.room_for(len(a.rows) + len(b.rows), size)
-    return merged.first(_adasum(a, b, merged, np.empty(size, np.float32)))
