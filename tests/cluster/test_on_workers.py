@@ -97,7 +97,7 @@ def test_workers_encode_what_one_machine_does(client, tmp_path, reading):
 def test_every_loss_and_preset_learns(client, topics, options):
     seen = []
     watch = {"validation": topics, "callbacks": lambda model, _: seen.append(model.input_weights.copy())}
-    model = fastcbow.train(topics, client=client, **watch, **options, **SMALL)
+    model = fastcbow.train(topics, client=client, **watch, **SMALL | options)
     assert topic_purity(model.vectors) > 0.95
     assert [record.words for record in model.history] == [48_000] * 2
     assert model.history[-1].validation_loss == pytest.approx(model.loss(topics))

@@ -26,11 +26,16 @@ def merged_by_patches(start, trained, parts):
 
 
 def adasum(steps):
-    if len(steps) == 1:
-        return steps[0]
-    a, b = adasum(steps[: len(steps) // 2]), adasum(steps[len(steps) // 2 :])
-    ab, aa, bb = ((x * y).sum(axis=1, keepdims=True) for x, y in [(a, b), (a, a), (b, b)])
-    return (1 - ab / (2 * aa + 1e-300)) * a + (1 - ab / (2 * bb + 1e-300)) * b
+    """Of replicas x rows x size. For each row, the replicas that changed it are merged with their neighbours."""
+
+    def merged(own):
+        if len(own) < 2:
+            return own.sum(axis=0)
+        half = 1 << (len(own) - 1).bit_length() - 1
+        a, b = merged(own[:half]), merged(own[half:])
+        return (1 - a @ b / (2 * a @ a + 1e-30)) * a + (1 - a @ b / (2 * b @ b + 1e-30)) * b
+
+    return np.array([merged(own[own.any(axis=1)]) for own in steps.swapaxes(0, 1)])
 
 
 def test_merging_adds_orthogonal_steps_averages_equal_ones_and_leaves_other_rows():
