@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import fastcbow
-from fastcbow.network import Network, blocks, export, grams
+from fastcbow.network import Network, export
+from fastcbow.network.spelling import word_pairs
 from fastcbow.options import Options
 from tests import export_reference as reference
 from tests.samples import topic_lines, topic_purity
@@ -34,7 +35,7 @@ def model(austen):
 @pytest.mark.parametrize("spelling", [0, 1.5])
 @pytest.mark.parametrize("kind", EXPORTS)
 def test_vectors_match_the_reference(model, kind, spelling, monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_FLOATS", 3000)
+    monkeypatch.setattr(export, "_BLOCK_FLOATS", 3000)
     network, words = model.network, model.vocabulary.words
     found = exported(network, words, export=kind, spelling=spelling)
     parts = network.w_in.astype(float), network.w_out.astype(float), words, network.counts
@@ -44,25 +45,36 @@ def test_vectors_match_the_reference(model, kind, spelling, monkeypatch):
     np.testing.assert_allclose(found, expected, atol=2e-4)
 
 
-def test_words_are_grouped_by_their_ngrams():
+def test_words_are_paired_by_their_endings():
     random = np.random.default_rng(0)
-    words = sorted(
-        {"".join(random.choice(list("ab가\U0001f600\ud800>"), n)) for n in random.integers(0, 60, 300)}
-    )
-    for length, groups in zip(grams.GRAM_LENGTHS, grams.shared_grams(words), strict=True):
-        found = [part.tolist() for part in np.split(groups.members, groups.starts[1:-1])]
-        assert found == reference.groups(words, length)
+    lengths = np.r_[random.integers(0, 8, 900), random.integers(30, 60, 30)]
+    words = sorted({"".join(random.choice(list("aB가\U0001f600\ud800"), n)) for n in lengths})
+    first, second, rules = word_pairs(words)
+    found = [sorted(zip(first[rules == k], second[rules == k], strict=True)) for k in np.unique(rules)]
+    assert len(found) > 100 and sorted(found) == sorted(map(sorted, reference.rules_of(words)))
+
+
+def test_spelling_joins_forms_of_a_word_but_no_rhymes(austen):
+    model = fastcbow.train(austen, preset="quality", workers=1)
+    words = model.vocabulary.words
+    usage = fastcbow.Vectors(words, exported(model.network, words, spelling=0))
+
+    def gain(pairs):
+        pairs = [pair.split("/") for pair in pairs.split()]
+        return np.mean([model.vectors.similarity(*pair) - usage.similarity(*pair) for pair in pairs])
+
+    assert gain("walked/walking letter/letters relief/relieved happy/happier visit/visited") > 0.15
+    assert gain("relief/belief place/grace nice/price station/nation reason/season") < 0.05
 
 
 @pytest.mark.parametrize("kind", EXPORTS)
-def test_neither_threads_nor_the_layout_of_the_weights_change_a_bit(model, kind, monkeypatch):
+def test_the_layout_of_the_weights_changes_no_bit(model, kind):
     network, words = model.network, model.vocabulary.words
     expected = exported(network, words, export=kind, spelling=1)
     views = dataclasses.replace(network)
     views.matrices = [np.pad(matrix, [(0, 0), (0, 12)])[:, :20] for matrix in network.matrices]
     for matrix in views.matrices:
         matrix.flags.writeable = False
-    monkeypatch.setattr(blocks, "usable_cores", lambda: 1)
     assert np.array_equal(exported(views, words, export=kind, spelling=1), expected)
 
 

@@ -1,10 +1,13 @@
-"""From a model's weights to the vectors that it hands out. docs/export.md gives the equations."""
+"""From a model's weights to the vectors that it hands out. docs/options.md explains the choices."""
+
+import contextlib
+import threading
+from collections.abc import Iterator
 
 import numpy as np
 
 from fastcbow.options import Options
 
-from .blocks import mean_row, normalise, one_blas_thread, row_blocks, squares, thread_count
 from .network import EarlierVectors, Network
 
 _SUM_OUTPUT_SHARE = 2  # W' against W, when both have the same spread
@@ -15,6 +18,39 @@ _WIDEST_REDUCTION = 128  # finding axes takes cubic time, so wider vectors are r
 _WHITENING = 0.15
 _SMALLEST_WITH_FREQUENCY = 16  # a shorter vector cannot spare a column
 _FREQUENCY_RANGE, _FREQUENCY_HALF_COUNT = 0.6, 50
+
+_BLOCK_FLOATS = 1 << 18
+_blas_setting = threading.Lock()  # it belongs to the whole process
+
+
+def _row_blocks(rows: int, columns: int) -> list[slice]:
+    """A large matrix is worked on in blocks, so that it is never copied whole."""
+    step = max(1, _BLOCK_FLOATS // columns)
+    return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
+
+
+@contextlib.contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """The last bits of a product depend on how many threads BLAS shares it among."""
+    from threadpoolctl import threadpool_limits
+
+    with _blas_setting, threadpool_limits(1, "blas"):
+        yield
+
+
+def _squares(rows: np.ndarray) -> np.ndarray:
+    return np.einsum("...k,...k->...", rows, rows)
+
+
+def _normalise(rows: np.ndarray, length: float | np.ndarray = 1) -> np.ndarray:
+    """Scale each row to this length, in place. A row of zeros stays."""
+    rows *= (length / np.maximum(np.sqrt(_squares(rows)), 1e-20))[..., None]
+    return rows
+
+
+def _mean_row(matrix: np.ndarray) -> np.ndarray:
+    sums = [np.einsum("ij->j", matrix[block]) for block in _row_blocks(*matrix.shape)]
+    return (np.array(sums, np.float64).sum(axis=0) / len(matrix)).astype(np.float32)
 
 
 def is_input(options: Options) -> bool:
@@ -27,8 +63,8 @@ def export_bytes(words: int, options: Options) -> int:
     vectors = 4 * words * options.vector_size
     if is_input(options):
         return vectors
-    # For each word: the n-grams of 40 characters, and each thread's strips of columns.
-    spelling = words * (850 + thread_count() * 128) if options.spelling else 0
+    # A copy of the vectors, and for each word the hashes of 40 characters or its pairs.
+    spelling = vectors + words * 1800 if options.spelling else 0
     # The moments and axes of each part, and the blocks of rows, which are as much wider as there are parts.
     return vectors + 32 * words + spelling + (16 << 20) + (32 << 10) * options.vector_size
 
@@ -37,33 +73,29 @@ def exported(network: Network, words: list[str]) -> np.ndarray:
     """A new matrix, which shares no memory with the network."""
     options, counts = network.options, network.counts
     make = {"input": lambda network: network.w_in.copy(), "sum": _summed, "joint": _reduced}[options.export]
-    if options.spelling:
-        from . import grams, spelling  # these load Numba
-
-        shared = grams.shared_grams(words)  # first, so that its working memory is free again for the vectors
     vectors = make(network)
-    if options.export == "joint":
-        vectors -= mean_row(vectors)  # or rare words would be alike just for being rare
-        normalise(vectors)
-        if options.spelling:
-            spelling.add_fitted_grams(vectors, shared, counts, options.spelling)
-            normalise(vectors)
-        if options.vector_size >= _SMALLEST_WITH_FREQUENCY:
-            vectors[:, -1] = _FREQUENCY_RANGE * (counts / (counts + _FREQUENCY_HALF_COUNT) - 0.5)
-    elif options.spelling:
-        vectors -= mean_row(normalise(vectors))
-        spelling.add_kin(normalise(vectors), shared, counts, options.spelling)
+    if options.export == "joint" or options.spelling:
+        vectors -= _mean_row(_normalise(vectors))  # or rare words would be alike just for being rare
+        _normalise(vectors)
+    if options.spelling:
+        from .spelling import smooth_by_word_forms  # loads Numba
+
+        smooth_by_word_forms(vectors, words, counts, options.spelling)
+        _normalise(vectors)
+    # A rare word's vector is a blur that lies near many frequent words. This column moves it out of their lists.
+    if options.export == "joint" and options.vector_size >= _SMALLEST_WITH_FREQUENCY:
+        vectors[:, -1] = _FREQUENCY_RANGE * (counts / (counts + _FREQUENCY_HALF_COUNT) - 0.5)
     if network.earlier is not None:
         _align(vectors, network.earlier)
     return vectors
 
 
-@one_blas_thread()
+@_one_blas_thread()
 def _align(vectors: np.ndarray, earlier: EarlierVectors) -> None:
     """Rotate the vectors onto the earlier ones (orthogonal Procrustes), which changes no cosine among them."""
     left, _, right = np.linalg.svd(vectors[earlier.ids].T @ earlier.vectors)
     rotation = left @ right
-    for block in row_blocks(*vectors.shape):
+    for block in _row_blocks(*vectors.shape):
         vectors[block] = vectors[block] @ rotation
     is_frozen = np.isin(earlier.ids, earlier.frozen_ids)
     vectors[earlier.ids[is_frozen]] = earlier.vectors[is_frozen]
@@ -71,32 +103,32 @@ def _align(vectors: np.ndarray, earlier: EarlierVectors) -> None:
 
 def _summed(network: Network) -> np.ndarray:
     """W and W', each centred and scaled to rows of a set root-mean-square length, added up."""
-    vectors, blocks = np.zeros(network.w_in.shape, np.float32), row_blocks(*network.w_in.shape)
+    vectors, blocks = np.zeros(network.w_in.shape, np.float32), _row_blocks(*network.w_in.shape)
     for matrix, length in (network.w_out, _SUM_OUTPUT_SHARE), (network.w_in, 1):
-        mean = mean_row(matrix)
-        spread = sum(squares(matrix[block] - mean).sum(dtype=np.float64) for block in blocks) / len(matrix)
+        mean = _mean_row(matrix)
+        spread = sum(_squares(matrix[block] - mean).sum(dtype=np.float64) for block in blocks) / len(matrix)
         for block in blocks:
             vectors[block] += (matrix[block] - mean) * np.float32(length / (np.sqrt(spread) or 1))
     return vectors
 
 
-@one_blas_thread()
+@_one_blas_thread()
 def _reduced(network: Network) -> np.ndarray:
-    """The rows of W and W' side by side, on their main axes, with length 1. The frequency's column is zero."""
+    """The rows of W and W' side by side, on their main axes. The frequency's column is zero."""
     words, size = network.w_in.shape
     weights = np.sqrt(network.counts[:_AXIS_WORDS] + 1, dtype=np.float32)
     weights /= weights.sum()
-    means = np.array([mean_row(network.w_in), mean_row(network.w_out)])
+    means = np.array([_mean_row(network.w_in), _mean_row(network.w_out)])
 
     def side_by_side(rows: slice) -> np.ndarray:
         both = np.stack([network.w_in[rows], network.w_out[rows]], axis=1)
         both -= means
-        return normalise(both, _JOINT_LENGTHS)
+        return _normalise(both, _JOINT_LENGTHS)
 
     parts = -(-size // _WIDEST_REDUCTION)
     columns = [slice(part * size // parts, (part + 1) * size // parts) for part in range(parts)]
     moments = [np.zeros((2 * (part.stop - part.start),) * 2) for part in columns]
-    for block in row_blocks(len(weights), 2 * size // parts):
+    for block in _row_blocks(len(weights), 2 * size // parts):
         weighted = side_by_side(block)
         weighted *= np.sqrt(weights[block, None, None])
         for part, moment in zip(columns, moments, strict=True):
@@ -106,11 +138,10 @@ def _reduced(network: Network) -> np.ndarray:
     if size >= _SMALLEST_WITH_FREQUENCY:
         all_axes[-1][:, -1] = 0
     vectors = np.empty((words, size), np.float32)
-    for block in row_blocks(words, 2 * size // parts):
+    for block in _row_blocks(words, 2 * size // parts):
         both = side_by_side(block)
         for part, axes in zip(columns, all_axes, strict=True):
             np.matmul(both[..., part].reshape(len(both), -1), axes, out=vectors[block, part])
-        normalise(vectors[block])
     return vectors
 
 

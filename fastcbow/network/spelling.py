@@ -1,88 +1,130 @@
-"""The two ways in which exported vectors learn from spelling. Both change centred rows of length 1 in place."""
+"""Lets a word's vector learn from the other forms of that word. Importing this loads Numba.
+
+Two words with one stem are related by a rule, such as "ed" to "ing". A rule counts only if the words that it
+joins are alike in use, after Soricut and Och (2015), "Unsupervised Morphology Induction Using Word Embeddings".
+"""
+
+import unicodedata
+from collections.abc import Sequence
 
 import numpy as np
 
-from fastcbow.kernels.grams import blend_strip, share_means
-from fastcbow.kernels.simd.matrix import LINE_FLOATS, Matrix
+from fastcbow.kernels.grams import add_rows
 
-from .blocks import on_threads
-from .grams import Groups
+_MAX_CHARACTERS = 40  # of a longer token, such as a URL, the rest is ignored
+_IDEOGRAPHS = [0x3400, 0xA000, 0x20000, 0x40000]  # the starts and ends of their ranges
+_MIN_STEM, _MAX_ENDING = 3, 8  # characters
+_MIN_ENDING_WORDS = 4  # a rarer ending makes no rule
+_MAX_PARTNERS = 8  # the words of a stem are paired with its most frequent ones
+_BLOCK_PAIRS = 512
 
-_FULL_COHERENCE = 0.05
-_SAMPLED_GRAMS = 1000  # of each length
-
-_KIN_PRIOR = np.float32(2)
-_KIN_HALF_COUNT = 100
-
-_FIT_PRIOR = np.float32(30)  # an n-gram needs this many words to get half of their mean
-_FIT_HALF_COUNT = 200
-_FIT_STRENGTH = 2.2
-_TRUSTED_COUNT = 30  # a word seen this often has half a say
-
-
-def add_kin(unit: np.ndarray, grams: list[Groups], counts: np.ndarray, strength: float) -> None:
-    """Add to each word the words that share its n-grams, as far as each n-gram's words are alike."""
-    coherences = [groups.coherence(unit) for groups in grams]
-    trusts = [np.maximum(coherence, 0) ** 2 for coherence in coherences]
-    shares = [trust / (groups.sizes + _KIN_PRIOR) for groups, trust in zip(grams, trusts, strict=True)]
-    own_share, all_trust = on_threads(lambda each: _totals(len(unit), grams, each), [shares, trusts])
-    steps = _steps(strength * _meaningfulness(coherences), counts, _KIN_HALF_COUNT)
-    steps /= np.maximum(all_trust, 1e-6)
-    kept, weights = 1 - steps * own_share, np.ones(len(unit), np.float32)  # no word is its own kin
-
-    def of_strip(first: int) -> None:
-        strip, kin = _strip(unit, first), Matrix(len(unit), LINE_FLOATS)
-        for groups, trust in zip(grams, trusts, strict=True):
-            share_means(strip, kin, *groups, trust, weights, _KIN_PRIOR)
-        blend_strip(unit, first, kept, kin.values, steps)
-
-    on_threads(of_strip, range(0, unit.shape[1], LINE_FLOATS))
+_RULE_PRIOR = 5  # a rule's means count this many more pairs, with zeros
+_LOW, _HIGH = 0.55, 1.3  # a pair's weight rises from 0 to 1 between these multiples of the typical similarity
+_CHANCE_COSINE = 0.03  # the step fades out as the mean cosine of all pairs falls below this
+_RELIABLE_COUNT, _RELIABLE_SHARE = (
+    10,
+    0.2,
+)  # a partner gets weight 0.5 at this count plus this share of the word's
+_PARTNER_PRIOR = 0.5  # the weight of a partner of zeros, so that doubtful ones move a word less
+_STEP, _STEP_COUNT = 1.8, 200  # a rare word's step, and the count from which it falls
+_OFFSET_SCALE = 2.0  # above 1, so that a word's own forms do not crowd its neighbours out
 
 
-def add_fitted_grams(unit: np.ndarray, grams: list[Groups], counts: np.ndarray, strength: float) -> None:
-    """Fit each word's vector as a sum of vectors of its n-grams, and add that sum to it.
+class Spellings:
+    """Words as one array of code points, each between "<" and ">".
 
-    The fit is one pass of ridge regression by coordinates: each n-gram takes its share of what the earlier
-    ones left unexplained. Only that remainder is kept, so there is no table of n-grams.
+    In lower case and decomposed, so that an accent is a character and a Korean syllable is its letters.
+    A Chinese character says as much as a syllable, so it stands three times.
     """
-    strength *= _meaningfulness([groups.sample(_SAMPLED_GRAMS).coherence(unit) for groups in grams])
-    steps = _steps(_FIT_STRENGTH * strength, counts, _FIT_HALF_COUNT)
-    weights = (counts + 1) / (counts + 1 + _TRUSTED_COUNT)
-    weights = (weights / weights.mean()).astype(np.float32)
-    gains = [np.full(len(groups.starts) - 1, -1, np.float32) for groups in grams]
-    kept, taken = 1 + steps, -steps
 
-    def of_strip(first: int) -> None:
-        remainder = _strip(unit, first)
-        for groups, gain in zip(grams, gains, strict=True):
-            share_means(remainder, remainder, *groups, gain, weights, _FIT_PRIOR)
-        blend_strip(unit, first, kept, remainder.values, taken)
-
-    on_threads(of_strip, range(0, unit.shape[1], LINE_FLOATS))
+    def __init__(self, words: Sequence[str]) -> None:
+        cut = [unicodedata.normalize("NFD", word).lower()[:_MAX_CHARACTERS] for word in words]
+        codes = np.frombuffer(f"<{'><'.join(cut)}>".encode("utf-32-le", "surrogatepass"), "<u4")
+        self.lengths = np.fromiter(map(len, cut), np.int64, len(cut)) + 2
+        self.codes = codes.copy()  # writable, as Numba compiles again for an array that is not
+        if codes.max() >= _IDEOGRAPHS[0]:
+            repeats = 1 + 2 * (np.searchsorted(_IDEOGRAPHS, codes, "right") % 2)
+            self.codes = np.repeat(codes, repeats)
+            self.lengths = np.add.reduceat(repeats, np.cumsum(self.lengths) - self.lengths)
 
 
-def _totals(words: int, grams: list[Groups], values: list[np.ndarray]) -> np.ndarray:
-    """For each word, the sum of its n-grams' values: the means of ones, shared with those gains."""
-    ones, totals = Matrix(words, LINE_FLOATS), Matrix(words, LINE_FLOATS)
-    ones.values[:] = 1
-    for groups, gains in zip(grams, values, strict=True):
-        share_means(ones, totals, *groups, gains, np.ones(words, np.float32), np.float32(0))
-    return totals.values[:, 0].copy()
+def _splits(words: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Each way to split a word: its id, hashes of the stem and the ending, and the ending's first character."""
+    spellings = Spellings(words)
+    codes, lengths = spellings.codes, spellings.lengths
+    ends = np.cumsum(lengths)
+    starts = ends - lengths
+    # With a random factor for each place, the hash of a part is a difference of running sums.
+    factors = np.random.default_rng(0).integers(0, 2**64, lengths.max(), np.uint64)
+    places = np.arange(len(codes)) - np.repeat(starts, lengths)
+    from_start = np.cumsum(factors[places] * codes)
+    from_end = np.cumsum(factors[np.repeat(lengths - 1, lengths) - places] * codes)
+    ids, ending_lengths = np.nonzero(lengths[:, None] - 2 - np.arange(_MAX_ENDING + 1) >= _MIN_STEM)
+    last = ends[ids] - 2 - ending_lengths  # of the stem
+    return (
+        ids,
+        from_start[last] - from_start[starts[ids]],
+        from_end[ends[ids] - 1] - from_end[last],
+        codes[last + 1],
+    )
 
 
-def _meaningfulness(coherences: list[np.ndarray]) -> float:
-    """From 1 for a language down to 0 where spelling says nothing, as with the ids of a graph's nodes."""
-    mean = sum(float(part.sum()) for part in coherences) / max(sum(map(len, coherences)), 1)
-    return min(max(mean / _FULL_COHERENCE, 0), 1)
+def word_pairs(words: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The two ids of each pair of words that differ only in their endings, and a number for its rule."""
+    ids, stems, endings, initials = _splits(words)
+    _, endings, uses = np.unique(endings, return_inverse=True, return_counts=True)
+    order = np.flatnonzero(uses[endings] >= _MIN_ENDING_WORDS)
+    order = order[np.argsort(stems[order], kind="stable")]
+    ids, stems, endings, initials = ids[order], stems[order], endings[order], initials[order]
+    heads = np.searchsorted(stems, stems)  # where the words of each one's stem begin
+    later, parts = np.arange(len(ids)), []
+    for place in range(_MAX_PARTNERS):
+        later = later[later > heads[later] + place]
+        earlier = heads[later] + place
+        # Endings that begin alike belong to a longer stem. Their order gives each rule one direction.
+        for one, other in (earlier, later), (later, earlier):
+            kept = initials[one] < initials[other]
+            one, other = one[kept], other[kept]
+            parts.append([ids[one], ids[other], endings[one] * len(uses) + endings[other]])
+    first, second, rules = np.concatenate(parts, axis=1)
+    return first, second, np.unique(rules, return_inverse=True)[1]
 
 
-def _steps(strength: float, counts: np.ndarray, half_count: int) -> np.ndarray:
-    """How far each word moves: rare words most."""
-    return (strength * np.sqrt(half_count / (half_count + counts))).astype(np.float32)
+def _pair_weights(unit: np.ndarray, first: np.ndarray, second: np.ndarray, rules: np.ndarray) -> np.ndarray:
+    """How surely each pair is two forms of one word, from 0 to 1. "police" and "policy" are not."""
+    cosines = np.empty(len(rules))
+    for start in range(0, len(rules), _BLOCK_PAIRS):
+        block = slice(start, start + _BLOCK_PAIRS)
+        cosines[block] = np.einsum("ij,ij->i", unit[first[block]], unit[second[block]])
+    of_rule = np.maximum(np.bincount(rules, cosines) / (np.bincount(rules) + _RULE_PRIOR), 0)[rules]
+    if not of_rule.any():
+        return of_rule
+    typical = np.average(of_rule, weights=of_rule)  # it grows with the corpus, as vectors get less noisy
+    similarities = np.sqrt(np.maximum(cosines, 0) * of_rule) / typical
+    meaningful = np.clip(cosines.mean() / _CHANCE_COSINE, 0, 1)  # 0 for ids, whose spelling says nothing
+    return meaningful * np.clip((similarities - _LOW) / (_HIGH - _LOW), 0, 1)
 
 
-def _strip(matrix: np.ndarray, first: int) -> Matrix:
-    """A copy of a cache line's worth of columns. Strips are independent, so threads cannot change the result."""
-    columns, strip = matrix[:, first : first + LINE_FLOATS], Matrix(len(matrix), LINE_FLOATS)
-    strip.values[:, : columns.shape[1]] = columns
-    return strip
+def smooth_by_word_forms(unit: np.ndarray, words: Sequence[str], counts: np.ndarray, strength: float) -> None:
+    """Add to each row what the word's other forms predict for it: their vector plus the rule's mean offset.
+
+    `unit` has centred rows of length 1, and changes in place. Rare words move most.
+    """
+    first, second, rules = word_pairs(words)
+    weights = _pair_weights(unit, first, second, rules)
+    kept = np.flatnonzero(weights)
+    first, second, weights = first[kept], second[kept], weights[kept]
+    used, rules = np.unique(rules[kept], return_inverse=True)
+    before = unit.copy()
+    offsets = np.zeros((len(used), unit.shape[1]), np.float32)  # from the second word to the first
+    shares = _OFFSET_SCALE * weights / (np.bincount(rules, weights) + _RULE_PRIOR)[rules]
+    add_rows(offsets, rules, before, first, shares)
+    add_rows(offsets, rules, before, second, -shares)
+
+    ids, partners = np.r_[first, second], np.r_[second, first]
+    shares = np.tile(weights, 2) * counts[partners]
+    shares /= counts[partners] + _RELIABLE_COUNT + _RELIABLE_SHARE * counts[ids]
+    steps = strength * _STEP * np.sqrt(_STEP_COUNT / (_STEP_COUNT + counts))
+    shares *= (steps / (np.bincount(ids, shares, len(unit)) + _PARTNER_PRIOR))[ids]
+    add_rows(unit, ids, before, partners, shares)
+    add_rows(unit, ids, offsets, np.tile(rules, 2), shares * np.repeat([1, -1], len(rules)))

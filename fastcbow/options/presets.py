@@ -14,7 +14,6 @@ _QUALITY = {
 }
 _FAST = _QUALITY | {
     "window": (4, 4), "sample": 3e-5, "negative_reuse": 8, "alpha": 0.15, "epochs": 1, "rare_boost": 0.4,
-    "spelling": 1.5,
 }
 _ITEMS = _QUALITY | {
     "architecture": "skipgram", "position_weights": False, "shrink_windows": True, "alpha": 0.025, "epochs": 20,

@@ -1,24 +1,24 @@
 """Vectors for unknown words, from the known words that share their n-grams. Importing this loads Numba."""
 
-import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from fastcbow.kernels.grams import DIRECTORY_BITS, LONGEST_INFERRED, SHORTEST_INFERRED, add_spelt_alike
-from fastcbow.network.grams import Spellings
+from fastcbow.kernels.grams import (
+    DIRECTORY_BITS,
+    LONGEST_INFERRED,
+    SHORTEST_INFERRED,
+    add_spelt_alike,
+    hash_grams,
+)
+from fastcbow.network.spelling import Spellings
 
 from .geometry import unit
 
 _CONSULTED_WORDS = 300_000
 _SAMPLED_WORDS = 2000
 _FEWEST_FOR_RARITY = 1000  # in a smaller vocabulary, the first and the last words differ mostly by chance
-
-
-def _spellings(words: Sequence[str]) -> Spellings:
-    # Decomposed, an accent changes few n-grams, and a Korean syllable is its two or three letters.
-    return Spellings([unicodedata.normalize("NFD", word).lower() for word in words])
 
 
 class _Layout(NamedTuple):
@@ -47,16 +47,23 @@ class GramIndex:
     """Which words have each n-gram."""
 
     def __init__(self, words: Sequence[str]) -> None:
-        spellings = _spellings(words[:_CONSULTED_WORDS])
-        self._keys = spellings.sorted_keys(*range(SHORTEST_INFERRED, LONGEST_INFERRED + 1))
-        self._id_bits = spellings.id_bits
+        spellings = Spellings(words[:_CONSULTED_WORDS])
+        self._id_bits, sizes = (
+            len(spellings.lengths).bit_length(),
+            range(SHORTEST_INFERRED, LONGEST_INFERRED + 1),
+        )
+        ends = np.cumsum([np.maximum(spellings.lengths - size + 1, 0).sum() for size in sizes])
+        self._keys = np.empty(ends[-1], np.uint64)  # each n-gram's hash above its word's id
+        for size, part in zip(sizes, np.split(self._keys, ends[:-1]), strict=True):
+            hash_grams(spellings.codes, spellings.lengths, size, self._id_bits, part)
+        self._keys.sort()
         pages = np.arange(1 << DIRECTORY_BITS, dtype=np.uint64) << np.uint64(64 - DIRECTORY_BITS)
         self._directory = np.append(np.searchsorted(self._keys, pages), len(self._keys))
         self._layout: _Layout | None = None
 
     def vectors(self, words: Sequence[str], matrix: np.ndarray, norms: np.ndarray) -> np.ndarray:
         """A row of the usual length for each word, or of zeros if it shares no n-gram."""
-        asked, sums = _spellings(words), np.zeros((len(words), matrix.shape[1]), np.float32)
+        asked, sums = Spellings(words), np.zeros((len(words), matrix.shape[1]), np.float32)
         add_spelt_alike(
             asked.codes, asked.lengths, self._keys, self._directory, self._id_bits, matrix, norms, sums
         )

@@ -40,6 +40,13 @@ def test_an_inferred_word_moves_half_way_to_the_rare_words():
     np.testing.assert_allclose(vectors.infer("kings"), [5, 0, 0], atol=1e-3)
 
 
+def test_one_shared_chinese_character_is_enough():
+    vectors = Vectors(["学生", "火车", "电脑"], np.eye(3))
+    np.testing.assert_allclose(
+        vectors.infer(["大学", "车站", "脑", "学校"]), np.eye(3)[[0, 1, 2, 0]], atol=1e-6
+    )
+
+
 def test_known_words_keep_their_vectors_and_unknown_ones_stay_unknown(vectors):
     matrix = vectors.infer(word for word in ["kings", "queen", 42])
     assert matrix.dtype == np.float32 and np.array_equal(matrix[1:], vectors[["queen", 42]])
