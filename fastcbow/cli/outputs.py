@@ -97,7 +97,7 @@ class Outputs:
             if name != os.devnull:
                 taken.add(file)
         if self.vectors is not None:
-            from fastcbow.vectors.formats.writing import check_vector_name
+            from fastcbow.vectors.saving import check_vector_name
 
             check_vector_name(self.vectors)
 

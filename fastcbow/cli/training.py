@@ -135,7 +135,7 @@ def train(
         outputs.check(corpus)
         from fastcbow.api import run
         from fastcbow.engine.threads import numbas_pool
-        from fastcbow.vectors.formats.writing import check_exportable
+        from fastcbow.vectors.saving import check_exportable
 
         with numbas_pool():
             result = run(source_of(corpus), options, check_exportable if output else None)

@@ -17,7 +17,8 @@ from .messages import note, print_json, print_table
 from .outputs import is_one_of
 
 if TYPE_CHECKING:
-    from fastcbow.vectors import Score, Vectors
+    from fastcbow.vectors import Vectors
+    from fastcbow.vectors.evaluation.scoring import Score
 
 Load = Callable[[str], "Vectors"]
 
@@ -113,10 +114,10 @@ def similar(
         note(f"Wrote the neighbours of {len(vectors):,} words to {output}")
     elif words and not (every or output):
         vectors = load(source)
-        sides = (
+        above, below = (
             [_inferred(vectors, w) if infer and w not in vectors else w for w in s] for s in (words, negative)
         )
-        _print_ranking(vectors.most_similar(*sides, **search), "cosine", as_json)
+        _print_ranking(vectors.most_similar(above, below, **search), "cosine", as_json)
     else:
         raise click.UsageError("give either words, or --all -o FILE, which takes no --negative or --json")
 
@@ -228,7 +229,9 @@ def _print_scores(sources: Sequence[str], results: Sequence[Sequence["Score"]]) 
     "--compare", multiple=True, metavar="VECTORS", help="More vectors for the table. May be repeated."
 )
 @_number("--restrict-vocab", default=300_000, help="Count only the first N words as known.")
-@click.option("--case-sensitive", is_flag=True, help="Tell upper from lower case.")
+@click.option(
+    "--case-sensitive", "case_insensitive", flag_value=False, default=True, help="Tell upper from lower case."
+)
 @click.option("--set-encoding", default="utf-8", show_default=True, help="The encoding of each FILE.")
 @_infer
 @_json
@@ -245,16 +248,8 @@ def evaluate(
     Example:
       fastcbow evaluate new.txt questions-words.txt wordsim353.tsv --compare old.txt
     """
-    from fastcbow.vectors.evaluation.questions import read_set
-    from fastcbow.vectors.evaluation.scoring import Examinee
-    from fastcbow.vectors.geometry import lengths
-
-    sets = [read_set(file, options["set_encoding"]) for file in files]
-    sources, results = [source, *compare], []
-    for vectors in map(load, sources):
-        words, matrix = vectors.index_to_key[: options["restrict_vocab"]], vectors.vectors
-        examinee = Examinee(words, matrix, lengths(matrix), not options["case_sensitive"])
-        results.append([examinee.score(each, vectors.infer if options["infer"] else None) for each in sets])
+    sources, options["encoding"] = [source, *compare], options.pop("set_encoding")
+    results = [[vectors.evaluate(file, **options) for file in files] for vectors in map(load, sources)]
     if as_json:
         pairs = zip(sources, results, strict=True)
         print_json([{"vectors": name, **_score_json(score)} for name, scores in pairs for score in scores])
@@ -291,7 +286,7 @@ def convert(source: str, output: str, to: str | None, load: Load) -> None:
     Example:
       fastcbow convert glove.txt vectors.bin
     """
-    from fastcbow.vectors.formats.writing import check_vector_name
+    from fastcbow.vectors.saving import check_vector_name
 
     if output == "-":
         raise ValueError("OUTPUT must be a path; for standard output, give /dev/stdout")

@@ -25,7 +25,6 @@ from fastcbow.options import Options, Reading, TokenizerFunction, checked
 from fastcbow.system import storage
 from fastcbow.system.files import PathLike
 from fastcbow.vectors import Vectors
-from fastcbow.vectors.formats.recognising import refuse_other_than_model
 from fastcbow.vectors.geometry import highest
 from fastcbow.vectors.words import Keys, known_words
 
@@ -166,7 +165,7 @@ class Model:
 
     def plot_loss(self, path: PathLike | None = None) -> "Figure":
         """Draw the loss by epoch, and save the picture if there is a path."""
-        from fastcbow.plots.losses import plot_losses
+        from fastcbow.plots import plot_losses
 
         if not self.history:
             raise ValueError("the model has finished no epoch, so it has no loss to draw")
@@ -278,6 +277,8 @@ def load(path: PathLike, tokenizer: TokenizerFunction | None = None) -> Model:
     """Open a saved model, or the model in a checkpoint file. Pass `tokenizer` if it was a function."""
     if tokenizer is not None and not callable(tokenizer):
         raise TypeError("tokenizer must be a function; a model stores which built-in one it uses")
+    from fastcbow.vectors.loading import refuse_other_than_model
+
     refuse_other_than_model(path)
     model = from_stored(storage.Stored(path, "model", "checkpoint"))
     model.tokenization = dataclasses.replace(model.tokenization, function=tokenizer)

@@ -2,9 +2,12 @@
 
 import queue
 import threading
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from typing import Any
+
+from .machine import usable_cores
 
 
 class ThreadPool(Executor):
@@ -39,3 +42,16 @@ class ThreadPool(Executor):
         self._tasks.put(None)
         for thread in self._threads:
             thread.join()
+
+
+def map_ahead(work: Callable[[Any], Any], blocks: Iterable[Any]) -> Iterator[Any]:
+    """Like `map` over a file's blocks, with the next few results being made while the caller uses this one."""
+    threads = min(usable_cores(), 8)  # more would only wait for the one that reads or writes the file
+    pending: deque[Future[Any]] = deque()
+    with ThreadPool(threads) as pool:
+        for block in blocks:
+            pending.append(pool.submit(work, block))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

@@ -1,7 +1,5 @@
-"""Word vectors in use: queries, other tools' files, evaluation and pictures. Importing it loads no Numba."""
-
-from fastcbow.vectors.evaluation.scoring import Score
+"""Word vectors in use: queries, other tools' files and evaluation. Importing it loads no Numba."""
 
 from .keyed import Vectors
 
-__all__ = ["Score", "Vectors"]
+__all__ = ["Vectors"]

@@ -5,23 +5,22 @@ import operator
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fastcbow.system.files import PathLike
+from fastcbow.system.files import PathLike, shown
 
+from . import saving
 from .alignment import rotation, word_pairs
-from .evaluation import questions
-from .evaluation.scoring import Examinee, Score
-from .formats import writing
-from .formats.reading import read_vectors
 from .geometry import Candidates, Ranking, lengths, unit
 from .words import Key, Keys, UnknownWord, as_list, as_word, is_vector, known_words, row_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from .evaluation.scoring import Score
     from .inference import GramIndex
 
 Term = Key | np.ndarray
@@ -310,14 +309,21 @@ class Vectors:
         case_insensitive: bool = True,
         encoding: str = "utf-8",
         infer: bool = False,
-    ) -> Score:
+    ) -> "Score":
         """The accuracy on a file of analogies, or Spearman's correlation on a file of rated word pairs.
 
         With `infer`, the set's unknown words get vectors from their spelling, so that all of it is scored.
         """
+        from .evaluation.scoring import Evaluator
+        from .evaluation.sets import read_set
+
         _at_least(1, "restrict_vocab", restrict_vocab)
-        examinee = Examinee(self.index_to_key[:restrict_vocab], self._matrix, self._norms(), case_insensitive)
-        return examinee.score(questions.read_set(path, encoding), self.infer if infer else None)
+        evaluator = Evaluator(
+            self.index_to_key[:restrict_vocab], self._matrix, self._norms(), case_insensitive
+        )
+        return evaluator.score(
+            Path(shown(path)).name, read_set(path, encoding), self.infer if infer else None
+        )
 
     def plot(
         self,
@@ -328,7 +334,7 @@ class Vectors:
         font: PathLike | None = None,
     ) -> "Figure":
         """A 2-D map of these words and `topn` neighbours of each. `font` is a family or a font file."""
-        from fastcbow.plots.word_map import MAX_LABELS, plot_words
+        from fastcbow.plots import MAX_LABELS, plot_words
 
         groups = {word: group for group, word in enumerate(dict.fromkeys(map(as_word, as_list(words))))}
         if not groups:
@@ -357,6 +363,8 @@ class Vectors:
 
         Unless `binary` says, a name that ends in ".bin" means binary. `limit` reads only the first rows.
         """
+        from .loading import read_vectors
+
         return cls(*read_vectors(path, binary, limit, encoding, errors))
 
     def save(self, path: PathLike, binary: bool | None = None, *, write_header: bool = True) -> None:
@@ -364,15 +372,15 @@ class Vectors:
 
         Text without the header is GloVe's format.
         """
-        writing.write_word2vec(path, self.index_to_key, self._matrix, binary, write_header)
+        saving.write_word2vec(path, self.index_to_key, self._matrix, binary, write_header)
 
     def save_vocabulary(self, path: PathLike) -> None:
         """Write a line `word count` for each word, like the original tool's -save-vocab."""
-        writing.write_vocabulary(path, self.index_to_key, self.counts)
+        saving.write_vocabulary(path, self.index_to_key, self.counts)
 
     def save_projector(self, path: PathLike, metadata_path: PathLike) -> None:
         """Write the two TSV files of TensorBoard's projector: the numbers, and the words."""
-        writing.write_projector(path, metadata_path, self.index_to_key, self._matrix)
+        saving.write_projector(path, metadata_path, self.index_to_key, self._matrix)
 
     def save_neighbours(
         self,
@@ -387,7 +395,7 @@ class Vectors:
         It is CSV, or TSV if `path` ends in ".tsv".
         """
         rankings = self._rankings(self.index_to_key, topn, self._candidates(restrict_vocab, among))
-        writing.write_neighbours(path, self.index_to_key, rankings)
+        saving.write_neighbours(path, self.index_to_key, rankings)
 
     def to_gensim(self) -> Any:
         """A copy, as gensim's KeyedVectors."""

@@ -186,10 +186,10 @@ def test_baskets_stay_text(saved, content):
         (
             "a",
             archive(".zip", {"a": b"a"}),
-            "is a zip archive; give it a name that ends in .zip, or unpack it$",
+            "is a zip archive; unpack it.* ends in .zip$",
         ),
         ("a", archive(".tar", {"a": b"a"}), "is a tar archive"),
-        ("a.txt", gzip.compress(b"a"), "packed with gzip"),
+        ("a.txt", gzip.compress(b"a"), "compressed with gzip"),
         ("a.txt", packed("parquet", TEXTS), "--format parquet"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",

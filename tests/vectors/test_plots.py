@@ -9,7 +9,7 @@ import pytest
 
 from fastcbow import Vectors, load
 from fastcbow.model import Epoch
-from fastcbow.plots.layout import flatten
+from fastcbow.plots import flatten
 from tests.samples import ROOT
 
 

@@ -35,8 +35,7 @@ def binary(words=WORDS, numbers=NUMBERS, end=b"\n", count=None):
 @pytest.fixture
 def load(tmp_path, monkeypatch):
     """Reads bytes as a file, in blocks so small that rows straddle them."""
-    monkeypatch.setattr("fastcbow.vectors.formats.reading.BLOCK_BYTES", 32)
-    monkeypatch.setattr("fastcbow.vectors.formats.reading._HEAD_BYTES", 32)
+    monkeypatch.setattr("fastcbow.vectors.loading.BLOCK_BYTES", 64)
 
     def load(contents, name="v.txt", **options):
         (tmp_path / name).write_bytes(gzip.compress(contents) if name.endswith(".gz") else contents)
@@ -109,7 +108,7 @@ def test_odd_words_of_published_files(load, header, place, word, end):
 
 @pytest.mark.parametrize("name", ["v.txt", "v.bin"])
 def test_the_first_of_twins_is_kept_as_in_gensim(load, tmp_path, monkeypatch, name):
-    monkeypatch.setattr("fastcbow.vectors.formats.rows.BLOCK_BYTES", 2)
+    monkeypatch.setattr("fastcbow.vectors.rows.BLOCK_BYTES", 2)
     words, numbers = list("abacdbefa"), np.arange(18, dtype=np.float32).reshape(9, 2)
     text = "9 2\n" + "".join(f"{word} {x} {y}\n" for word, (x, y) in zip(words, numbers, strict=True))
     with pytest.warns(UserWarning, match=r"left out 3 .*row 3 \('a'\) repeats row 1") as caught:

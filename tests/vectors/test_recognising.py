@@ -11,7 +11,7 @@ import pytest
 from gensim.test.utils import datapath
 
 from fastcbow import Vectors
-from fastcbow.vectors.formats.recognising import refuse_other_than_model
+from fastcbow.vectors.loading import refuse_other_than_model
 
 
 def advice(path):
@@ -60,7 +60,7 @@ def test_what_gensim_saved(tmp_path, name):
 
 @pytest.mark.parametrize("contents", [b"PK\3\4", b"the 31\n", b"2 1\na 1\nb x\n", b"3 1\na 1\n", b"a,b,c\n"])
 def test_no_message_shows_the_query_of_a_url(vectors, monkeypatch, contents):
-    for module in ("formats.reading", "evaluation.questions"):
+    for module in ("loading", "evaluation.sets"):
         monkeypatch.setattr(f"fastcbow.vectors.{module}.reading", lambda _: io.BytesIO(contents))
     for read in (Vectors.load, vectors.evaluate):
         with pytest.raises(ValueError, match=r"localhost/v\.txt") as caught:

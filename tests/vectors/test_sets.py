@@ -2,7 +2,7 @@
 
 import pytest
 
-from fastcbow.vectors.evaluation.questions import read_set
+from fastcbow.vectors.evaluation.sets import read_set
 
 PAIRS = [
     ("king", "queen", "8.5"),
@@ -160,7 +160,7 @@ def test_columns_in_any_number_and_order(tmp_path, header, row, count):
     ]
     (tmp_path / "set.txt").write_text("\r\n".join([header, *lines]), "utf-8")
     pairs = read_set(tmp_path / "set.txt", "utf-8")
-    assert pairs.words == [[a, b] for a, b, _ in PAIRS[:count]]
+    assert pairs.questions == [[a, b] for a, b, _ in PAIRS[:count]]
     assert pairs.ratings == [float(r) for *_, r in PAIRS[:count]]
 
 
@@ -169,7 +169,7 @@ def test_columns_in_any_number_and_order(tmp_path, header, row, count):
 )
 def test_ids_are_words(tmp_path, text):
     (tmp_path / "set.txt").write_text(text)
-    assert read_set(tmp_path / "set.txt", "utf-8")[1:] == ([["42", "7"], ["7", "9"]], [3, 1.5])
+    assert read_set(tmp_path / "set.txt", "utf-8")[:2] == ([["42", "7"], ["7", "9"]], [3, 1.5])
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pytest
 from gensim.models import KeyedVectors
 
 from fastcbow import Vectors
-from fastcbow.vectors.formats.writing import check_vector_name
+from fastcbow.vectors.saving import check_vector_name
 
 
 def written(numbers, tmp_path):
@@ -13,7 +13,7 @@ def written(numbers, tmp_path):
 
 @pytest.mark.parametrize("name", ["v.txt", "v.bin", "v.txt.gz", "v.bin.bz2", "v.vec.xz"])
 def test_gensim_reads_the_same_bits(vectors, tmp_path, name, monkeypatch):
-    monkeypatch.setattr("fastcbow.vectors.formats.writing._BLOCK_NUMBERS", 100)
+    monkeypatch.setattr("fastcbow.vectors.saving._BLOCK_NUMBERS", 100)
     vectors.save(tmp_path / name)
     keyed = KeyedVectors.load_word2vec_format(str(tmp_path / name), binary=".bin" in name)
     assert keyed.index_to_key == vectors.index_to_key
@@ -75,7 +75,7 @@ def test_a_token_that_would_not_read_back_is_refused_by_name(tmp_path, name, wor
 @pytest.mark.parametrize("name", ["v.txt", "v.bin", "v.txt.gz"])
 @pytest.mark.parametrize("value", [np.nan, -np.inf])
 def test_a_failure_half_way_keeps_the_old_file(vectors, tmp_path, name, value, monkeypatch):
-    monkeypatch.setattr("fastcbow.vectors.formats.writing._BLOCK_NUMBERS", 100)
+    monkeypatch.setattr("fastcbow.vectors.saving._BLOCK_NUMBERS", 100)
     (tmp_path / name).write_text("old")
     vectors.vectors[208, 3] = value
     with pytest.raises(ValueError, match=r"'w200'.* not finite"):

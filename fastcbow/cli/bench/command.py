@@ -102,7 +102,7 @@ def _row(result: dict[str, Any]) -> list[str]:
 
 
 def _draw(results: list[dict[str, Any]], machine: str, path: str) -> None:
-    from fastcbow.plots.figures import COLOURS, Picture, save_picture
+    from fastcbow.plots import COLOURS, Picture, save_picture
 
     figure = Picture((12, 1.6 + 0.36 * len(results)), layout="constrained")
     labels = ["{}, {}, size {}, {} worker(s)".format(*_row(result)) for result in results]
@@ -155,7 +155,7 @@ def bench(
     for path in filter(None, (json_path, plot_path)):
         files.check_writable(path)
     if plot_path:
-        from fastcbow.plots.figures import check_format
+        from fastcbow.plots import check_format
 
         check_format(plot_path)
 

@@ -12,8 +12,7 @@ import numpy as np
 from fastcbow.corpus.tokenizers import LINE_BREAK, LONGEST_TOKEN
 from fastcbow.options import Reading
 from fastcbow.system.files import is_stream, reading, shown
-
-from .binary import refuse_binary
+from fastcbow.system.filetypes import refuse_binary
 
 PART_BYTES = 2 << 20
 HEAD_BYTES = 1 << 15

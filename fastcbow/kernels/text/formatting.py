@@ -1,6 +1,7 @@
 """float32 numbers as short decimals that read back to the same bits."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from llvmlite import ir
@@ -14,7 +15,7 @@ from fastcbow.kernels.simd.emitting import I64, Argument, Emitter, emitted
 # A separator and "-0.000123456789".
 MAX_NUMBER_BYTES = 16
 # Digits are stored eight at a time, so a store may reach this far past the text's end.
-OVERRUN_BYTES = 16
+_OVERRUN_BYTES = 16
 
 _ZEROS = int.from_bytes(b"00000000", "little")
 _ZERO_POINT_ZEROS = int.from_bytes(b"0.000000", "little")
@@ -70,9 +71,10 @@ def _decimal(bits: int) -> tuple[int, int]:
 
 
 def _format_rows(bits: np.ndarray, labels: np.ndarray, separator: int, text: np.ndarray) -> int:
-    """Write a line for each row of finite float32 `bits` (viewed as int32), and return the text's length.
+    """Write a line for each row into `text` (uint8), and return the length.
 
-    `labels` holds each line's start, up to a newline; the separator follows a label that is not empty.
+    bits: int32 (rows, N), the finite float32 numbers.
+    labels: uint8, the start of each line, up to a newline. The separator follows one that is not empty.
     """
     at, label = 0, 0
     for row in range(bits.shape[0]):
@@ -113,4 +115,13 @@ def _format_rows(bits: np.ndarray, labels: np.ndarray, separator: int, text: np.
     return at
 
 
-format_rows = Kernel(_format_rows)
+_format = Kernel(_format_rows)
+
+
+def format_block(words: Sequence[str], rows: np.ndarray, separator: str, labelled: bool) -> np.ndarray:
+    """The bytes of a line for each row of a float32 matrix, which starts with its word if `labelled`."""
+    labels = np.frombuffer(("\n".join(words) + "\n" if labelled else "\n" * len(rows)).encode(), np.uint8)
+    bits = rows.view(np.int32)
+    bits.flags.writeable = False  # one compiled variant for every matrix
+    text = np.empty(len(labels) + bits.size * MAX_NUMBER_BYTES + _OVERRUN_BYTES, np.uint8)
+    return text[: _format(bits, labels, ord(separator), text)]

@@ -1,15 +1,12 @@
 """Lines of a word and decimal numbers, as float32 rows."""
 
+from typing import Any
+
 import numpy as np
 from numba import int64 as i64
 from numba import uint64 as u64
 
 from fastcbow.kernels.compiling import Kernel, inline
-
-# The columns of `places`: a row's line in the text, where it and its word begin and end, and
-# whether its numbers are left for the caller to read or refuse.
-LINE, START, WORD_END, END, UNREAD = range(5)
-PLACES = 5
 
 _MINUS, _PLUS, _POINT, _DIGIT_0, _LETTER_E, _SPACE, _TAB, _RETURN, _NEWLINE = b"-+.0e \t\r\n"
 _LOWER_CASE_BIT = 0x20
@@ -67,7 +64,12 @@ def _number(text: np.ndarray, at: int) -> tuple[int, np.float32, bool]:
 
 
 def _parse_rows(text: np.ndarray, word_end: int, rows: np.ndarray, places: np.ndarray) -> tuple[int, int]:
-    """Read text that ends in a newline, until `rows` is full. Returns the counts of rows and of lines."""
+    """Read `text` (uint8, ending in a newline) until `rows` is full. Returns the counts of rows and of lines.
+
+    rows: float32 (room, N).
+    places: int64 (room, 5), for each row the start and end of its word, its own end, its line, and whether
+    its numbers are left unread.
+    """
     at, row, line = 0, 0, 0
     while at < len(text) and row < len(rows):
         start = at
@@ -77,8 +79,7 @@ def _parse_rows(text: np.ndarray, word_end: int, rows: np.ndarray, places: np.nd
             at = start
             while text[u64(at)] != word_end and text[u64(at)] != _NEWLINE:
                 at += 1
-            places[row, LINE], places[row, START], places[row, WORD_END] = line, start, at
-            read = True
+            word_stop, read = at, True
             for column in range(rows.shape[1]):
                 read &= _is_gap(text[u64(at)])
                 while _is_gap(text[u64(at)]):
@@ -88,10 +89,23 @@ def _parse_rows(text: np.ndarray, word_end: int, rows: np.ndarray, places: np.nd
             while text[u64(at)] != _NEWLINE:
                 read &= _is_blank(text[u64(at)])
                 at += 1
-            places[row, END], places[row, UNREAD] = at, not read
+            for column, value in enumerate((start, word_stop, at, line, i64(not read))):
+                places[row, column] = value
             row += 1
         at, line = at + 1, line + 1
     return row, line
 
 
-parse_rows = Kernel(_parse_rows)
+_parse = Kernel(_parse_rows)
+
+
+def parse_block(text: bytes, size: int, word_end: bytes) -> tuple[list[bytes], np.ndarray, list[Any], int]:
+    """The words, their rows, (row, line, text after the word) for each row left unread, and the count of lines."""
+    room = len(text) // (2 * size + 1) + 1  # if that is too little, a row within it is short, and so unread
+    rows, places = np.empty((room, size), np.float32), np.empty((room, 5), np.int64)
+    count, lines = _parse(np.frombuffer(text, np.uint8), ord(word_end), rows, places)
+    found = places[:count].tolist()
+    unread = [
+        (row, line, text[stop:end]) for row, (_, stop, end, line, is_unread) in enumerate(found) if is_unread
+    ]
+    return [text[place[0] : place[1]] for place in found], rows, unread, lines

@@ -1,5 +1,1 @@
 """Evaluation sets, and the scores of vectors on them."""
-
-from .scoring import Score
-
-__all__ = ["Score"]

@@ -1,17 +1,18 @@
 """Scores on analogies and on rated word pairs, by gensim's rules."""
 
 import dataclasses
-import itertools
+import re
+from collections import Counter
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 import numpy as np
 
 from fastcbow.vectors.geometry import lengths
 from fastcbow.vectors.words import row_of
 
-from .questions import Analogies, Pairs
+from .sets import EvaluationSet
 
+_PART_OF_SPEECH = re.compile(r"(?i).+[-_][nvjar]")
 _BATCH_QUESTIONS = 2048
 _BLOCK_WORDS = 1024
 _ROUNDING = 1e-4  # more than float32 loses in a sum of three cosines
@@ -39,8 +40,8 @@ class Score:
         )
 
 
-class Examinee:
-    """Vectors as a set sees them. Of words that differ only in case, the first stands for all."""
+class Evaluator:
+    """Vectors as a set sees them. With `ignore_case`, the first of a word's spellings stands for all."""
 
     def __init__(
         self, words: Sequence[str], matrix: np.ndarray, norms: np.ndarray, ignore_case: bool
@@ -52,46 +53,35 @@ class Examinee:
         firsts = [self._rows.setdefault(word, row) for row, word in enumerate(map(self._fold, words))]
         self._firsts = np.array(firsts, np.int64)
 
-    def score(
-        self, questions: Analogies | Pairs, infer: Callable[[list[str]], np.ndarray] | None = None
-    ) -> Score:
+    def score(self, name: str, test: EvaluationSet, infer: Callable[[list[str]], np.ndarray] | None) -> Score:
         """With `infer`, the set's unknown words first join the others, with the vectors that it gives them."""
-        name = Path(questions.path).name
-        if isinstance(questions, Pairs):
-            groups = questions.words if len(self._look_up(questions.words)[0]) else questions.untagged()
-        else:
-            groups = [words for section in questions.sections.values() for words in section]
-        rows, known = self._look_up(groups)
-        if infer and not known.all():
-            unknown = sorted({word for words in groups for word in words if self._row(word) < 0})
-            matrix = np.vstack([self._matrix, infer(unknown)])
-            examinee = Examinee([*self._words, *unknown], matrix, lengths(matrix), self._ignore_case)
-            return examinee.score(
-                questions._replace(words=groups) if isinstance(questions, Pairs) else questions
-            )
-        if isinstance(questions, Pairs):
-            cosines = np.einsum("ik,ik->i", self._unit(rows[:, 0]), self._unit(rows[:, 1]))
-            correlation = _spearman(np.array(questions.ratings)[known], cosines)
-            return Score(name, "spearman", correlation, len(rows), len(known))
-        right = np.zeros(len(known), bool)
-        places = np.flatnonzero(known)
-        for start in range(0, len(rows), _BATCH_QUESTIONS):
-            right[places[start + self._answered_right(rows[start : start + _BATCH_QUESTIONS])]] = True
-        ends = np.cumsum([len(section) for section in questions.sections.values()])[:-1]
-        sections = map(_accuracy, questions.sections, np.split(right, ends), np.split(known, ends))
-        return dataclasses.replace(_accuracy(name, right, known), sections=tuple(sections))
-
-    def _row(self, word: str) -> int:
-        row = row_of(self._fold(word), self._rows)
-        return -1 if row is None else row
-
-    def _look_up(self, groups: list[list[str]]) -> tuple[np.ndarray, np.ndarray]:
-        """The rows of the groups whose words are all known, and which groups those are."""
-        words = list(itertools.chain.from_iterable(groups))
-        found = {word: self._row(word) for word in set(words)}
-        rows = np.fromiter(map(found.__getitem__, words), np.int64).reshape(len(groups), -1)
+        words = {word for question in test.questions for word in question}
+        found = {word: row for word in words if (row := row_of(self._fold(word), self._rows)) is not None}
+        rows = np.array([[found.get(word, -1) for word in question] for question in test.questions])
         known = rows.min(axis=1) >= 0
-        return rows[known], known
+        if test.ratings and not known.any() and all(map(_PART_OF_SPEECH.fullmatch, words)):  # MEN's "sun-n"
+            untagged = [[word[:-2] for word in pair] for pair in test.questions]
+            return self.score(name, test._replace(questions=untagged), infer)
+        if infer and (unknown := sorted(words.difference(found))):
+            matrix = np.vstack([self._matrix, infer(unknown)])
+            return Evaluator([*self._words, *unknown], matrix, lengths(matrix), self._ignore_case).score(
+                name, test, None
+            )
+        places = np.flatnonzero(known)
+        if test.ratings:
+            cosines = np.einsum("ik,ik->i", self._unit(rows[known, 0]), self._unit(rows[known, 1]))
+            return Score(
+                name, "spearman", _spearman(np.array(test.ratings)[known], cosines), len(places), len(rows)
+            )
+        right = []
+        for start in range(0, len(places), _BATCH_QUESTIONS):
+            batch = places[start : start + _BATCH_QUESTIONS]
+            right += list(batch[self._answered_right(rows[batch])])
+        hits, covered = (Counter(test.sections[k] for k in some) for some in (right, places))
+        sections = tuple(
+            _accuracy(s, hits[s], covered[s], total) for s, total in Counter(test.sections).items()
+        )
+        return _accuracy(name, len(right), len(places), len(rows), sections)
 
     def _unit(self, rows: np.ndarray) -> np.ndarray:
         return self._matrix[rows] / self._norms[rows, None]
@@ -112,45 +102,39 @@ class Examinee:
             return unbeaten
         # The other words come in the order of what they could score at best. A question leaves when
         # one beats its answer, or when none is left that could.
-        ceilings = self._ceilings(questions[unbeaten])
-        rivals = np.flatnonzero(~is_named & (ceilings >= to_beat[unbeaten].min()))
-        rivals = rivals[np.argsort(-ceilings[rivals])]
+        bounds = self._upper_bounds(questions[unbeaten])
+        rivals = np.flatnonzero(~is_named & (bounds >= to_beat[unbeaten].min()))
+        rivals = rivals[np.argsort(-bounds[rivals])]
         for start in range(0, len(rivals), _BLOCK_WORDS):
-            at_risk = unbeaten[to_beat[unbeaten] <= ceilings[rivals[start]]]
+            at_risk = unbeaten[to_beat[unbeaten] <= bounds[rivals[start]]]
             if not len(at_risk):
                 break
             best = (self._unit(rivals[start : start + _BLOCK_WORDS]) @ queries[at_risk].T).max(axis=0)
             unbeaten = np.setdiff1d(unbeaten, at_risk[best >= to_beat[at_risk]], assume_unique=True)
         return unbeaten
 
-    def _ceilings(self, questions: np.ndarray) -> np.ndarray:
+    def _upper_bounds(self, questions: np.ndarray) -> np.ndarray:
         """For each word, a score that it exceeds in none of these questions: its best b - a plus its best c.
 
         A section crosses a few dozen pairs with each other, so this costs far less than its questions do.
         """
         a, b = np.unique(questions[:, :2], axis=0).T
         parts = np.vstack([self._unit(b) - self._unit(a), self._unit(np.unique(questions[:, 2]))])
-        ceilings = np.full(len(self._matrix), np.inf, np.float32)
+        bounds = np.full(len(self._matrix), np.inf, np.float32)
         if len(parts) < len(questions):
-            for start in range(0, len(ceilings), 16 * _BLOCK_WORDS):
+            for start in range(0, len(bounds), 16 * _BLOCK_WORDS):
                 block = slice(start, start + 16 * _BLOCK_WORDS)
                 products = parts @ self._matrix[block].T
-                ceilings[block] = products[: len(a)].max(axis=0) + products[len(a) :].max(axis=0)
-        return ceilings / self._norms + _ROUNDING
+                bounds[block] = products[: len(a)].max(axis=0) + products[len(a) :].max(axis=0)
+        return bounds / self._norms + _ROUNDING
 
 
-def _accuracy(name: str, right: np.ndarray, known: np.ndarray) -> Score:
-    covered = int(known.sum())
-    return Score(name, "accuracy", int(right.sum()) / covered if covered else None, covered, len(known))
-
-
-def _ranks(values: np.ndarray) -> np.ndarray:
-    """Equal values share the mean of their ranks."""
-    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - (counts - 1) / 2)[places]
+def _accuracy(name: str, right: int, covered: int, total: int, sections: tuple[Score, ...] = ()) -> Score:
+    return Score(name, "accuracy", right / covered if covered else None, covered, total, sections)
 
 
 def _spearman(first: np.ndarray, second: np.ndarray) -> float | None:
-    if len(first) < 2 or first.min() == first.max() or second.min() == second.max():
-        return None
-    return float(np.corrcoef(_ranks(first), _ranks(second))[0, 1])
+    from scipy.stats import spearmanr
+
+    is_defined = len(set(first)) > 1 and len(set(second)) > 1
+    return float(spearmanr(first, second).statistic) if is_defined else None

@@ -6,13 +6,12 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from fastcbow.system.files import PathLike, check_writable, format_suffix, shown, writing
-
-from .threads import map_ahead
+from fastcbow.system.threads import map_ahead
 
 _BLOCK_NUMBERS = 1 << 17
 _WHITE_SPACE = re.compile(r"[ \t\n\r\v\f]")
@@ -74,17 +73,11 @@ def _blocks(words: Sequence[str], matrix: np.ndarray) -> Iterator[tuple[Sequence
 def _write_text(
     stream: BinaryIO, words: Sequence[str], matrix: np.ndarray, separator: str = " ", labelled: bool = True
 ) -> None:
-    from fastcbow.kernels.text.formatting import MAX_NUMBER_BYTES, OVERRUN_BYTES, format_rows
+    from fastcbow.kernels.text.formatting import format_block  # loads Numba
 
-    def lines(block: tuple[Sequence[str], np.ndarray]) -> np.ndarray:
-        starts = "\n".join(block[0]) + "\n" if labelled else "\n" * len(block[0])
-        labels = np.frombuffer(starts.encode(), np.uint8)
-        bits = block[1].view(np.int32)
-        bits.flags.writeable = False  # one compiled variant for every matrix
-        text = np.empty(len(labels) + bits.size * MAX_NUMBER_BYTES + OVERRUN_BYTES, np.uint8)
-        return text[: format_rows(bits, labels, ord(separator), text)]
-
-    for text in map_ahead(lines, _blocks(words, matrix)):
+    for text in map_ahead(
+        lambda block: format_block(block[0], block[1], separator, labelled), _blocks(words, matrix)
+    ):
         stream.write(text.data)
 
 
@@ -153,12 +146,12 @@ def write_neighbours(
         raise ValueError(f"cannot write a table to {shown(path)}: name it .csv or .tsv (.gz compresses)")
     # A spreadsheet would run a word like =1+1 as a formula, unless an apostrophe comes first.
     escaped = {word: f"'{word}" for word in words if _FORMULA.match(word)}
-    separator, quoting = ("\t", csv.QUOTE_MINIMAL) if suffix == ".tsv" else (",", csv.QUOTE_NONNUMERIC)
+    style: dict[str, Any] = {"delimiter": "\t"} if suffix == ".tsv" else {"quoting": csv.QUOTE_NONNUMERIC}
     with writing(path) as stream:
-        stream.write(separator.join(["word", "rank", "neighbour", "cosine\r\n"]).encode())
+        stream.write(style.get("delimiter", ",").join(["word", "rank", "neighbour", "cosine\r\n"]).encode())
         for word, ranking in zip(words, rankings, strict=True):
             lines = io.StringIO()
-            csv.writer(lines, delimiter=separator, quoting=quoting).writerows(
+            csv.writer(lines, **style).writerows(
                 (escaped.get(word, word), rank, escaped.get(neighbour, neighbour), round(cosine, 6))
                 for rank, (neighbour, cosine) in enumerate(ranking, 1)
             )

@@ -1,0 +1,57 @@
+"""What a file really is, by its first bytes, and what opens it."""
+
+import re
+
+SAFETENSORS = rb'(?s).{4}\x00{4}\{"'
+
+_FASTTEXT = rb"\xba\x16\x4f\x2f"
+_RENAME = "unpack it, or end its name in"
+# The first that matches counts.
+_BINARY = {
+    _FASTTEXT + rb".{32}\x03": "a fastText classifier; get its word vectors with "
+    "model = fasttext.load_model(path), then Vectors(model.words, [model[word] for word in model.words])",
+    # Before its magic number, fastText began with its options, of which the loss and the model are 1 to 3.
+    _FASTTEXT + rb"|..\0\0.{20}(?:[\x01-\x03]\0\0\0){2}": "a fastText model; use its .vec file or, if there "
+    "is none, Vectors.from_gensim(gensim.models.fasttext.load_facebook_vectors(path))",
+    rb"\x80[\x02-\x05].{,40}gensim\.": "a pickle of gensim's; if you trust it, open it with "
+    "Vectors.from_gensim(gensim.models.KeyedVectors.load(path))",
+    rb"\x80[\x02-\x05]": "a pickle; if you trust it, open it with pickle.load",
+    rb"\x93NUMPY": "a NumPy array; open it with numpy.load. For vectors, use Vectors(words, numpy.load(path))",
+    rb"PK\x03\x04.{26}[^\0]{,99}\.npy": "a NumPy archive; open it with numpy.load",
+    rb"PK\x03\x04.*(?:\[Content_Types\]\.xml|_rels/|docProps/|mimetypeapplication/)|%PDF-\d|\xd0\xcf\x11\xe0": (
+        "an office document, a PDF or an e-book; save it as plain text or CSV"
+    ),
+    rb"PK(?:\x03\x04|\x05\x06)": "a zip archive; unpack it. A corpus may instead have a name that ends in .zip",
+    rb".{257}ustar(?:\x0000|  \0)": "a tar archive; unpack it. A corpus may instead have a name that ends in .tar",
+    rb"7z\xbc\xaf\x27\x1c|Rar!\x1a\x07|\x04\x22\x4d\x18": "a 7z, RAR or LZ4 archive; unpack it first",
+    rb"\x1f\x8b": f"compressed with gzip; {_RENAME} .gz",
+    rb"BZh\d1AY&SY": f"compressed with bzip2; {_RENAME} .bz2",
+    rb"\xfd7zXZ\0": f"compressed with xz; {_RENAME} .xz",
+    rb"\x28\xb5\x2f\xfd": f"compressed with Zstandard; {_RENAME} .zst",
+    rb"PAR1\x15": "a Parquet file; to train on it, pass --format parquet (format= in Python)",
+    rb"ARROW1\0|\xff{4}..\0\0": "an Arrow file; open it with pyarrow or datasets, and pass that to fastcbow.train",
+    rb"\x89HDF|SQLite format 3\0": "an HDF5 or SQLite file; open it with that format's library",
+}
+_TEXT = {
+    rb'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:': "JSON; read it with the json module",
+    rb"version https://git-lfs": "a Git LFS pointer; fetch the file itself with git lfs pull",
+    rb"(?i:\s*<(?:!doctype html|html[^\n]*\s*<head))": "a web page; download the file that it links to",
+}
+_ANY_BINARY = re.compile(b"|".join(_BINARY), re.DOTALL)
+
+
+def _refuse(types: dict[bytes, str], head: bytes, name: str) -> None:
+    for start, what in types.items():
+        if re.match(start, head, re.DOTALL):
+            raise ValueError(f"{name} is {what}")
+
+
+def refuse_binary(head: bytes, name: str) -> None:
+    """Refuse what begins like an archive, or like another program's binary format."""
+    if _ANY_BINARY.match(head):
+        _refuse(_BINARY, head, name)
+
+
+def refuse_foreign(head: bytes, name: str) -> None:
+    """Refuse the same, and the kinds of text that are taken for vectors or evaluation sets by mistake."""
+    _refuse(_BINARY | _TEXT, head, name)

@@ -1,1 +1,0 @@
-"""Other tools' vector files, read and written."""
