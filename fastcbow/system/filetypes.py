@@ -31,10 +31,10 @@ _BINARY = {
     rb"PAR1\x15": "a Parquet file; to train on it, pass --format parquet (format= in Python)",
     rb"ARROW1\0|\xff{4}..\0\0": "an Arrow file; open it with pyarrow or datasets, and pass that to fastcbow.train",
     rb"\x89HDF|SQLite format 3\0": "an HDF5 or SQLite file; open it with that format's library",
+    rb"version https://git-lfs": "a Git LFS pointer; fetch the file itself with git lfs pull",
 }
 _TEXT = {
     rb'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:': "JSON; read it with the json module",
-    rb"version https://git-lfs": "a Git LFS pointer; fetch the file itself with git lfs pull",
     rb"(?i:\s*<(?:!doctype html|html[^\n]*\s*<head))": "a web page; download the file that it links to",
 }
 _ANY_BINARY = re.compile(b"|".join(_BINARY), re.DOTALL)
@@ -47,7 +47,7 @@ def _refuse(types: dict[bytes, str], head: bytes, name: str) -> None:
 
 
 def refuse_binary(head: bytes, name: str) -> None:
-    """Refuse what begins like an archive, or like another program's binary format."""
+    """Refuse what begins like an archive or another program's binary format, or stands in for one."""
     if _ANY_BINARY.match(head):
         _refuse(_BINARY, head, name)
 
