@@ -15,20 +15,18 @@ try:
     from sklearn.utils import Tags
     from sklearn.utils.validation import check_is_fitted
 except ImportError as error:
-    raise ImportError(
-        "fastcbow.sklearn needs scikit-learn 1.6 or later; install it with: pip install 'fastcbow[sklearn]'"
-    ) from error
+    raise ImportError("fastcbow.sklearn needs scikit-learn 1.6 or later: pip install scikit-learn") from error
 
 from .api import train
 from .model import Model, load
 from .model.texts import Text, checked_texts
-from .options import Cluster, Options, Reading, Settings, checked
+from .options import Options, Reading, Settings, checked
 from .options.signature import showing
 from .system.files import PathLike
 
 __all__ = ["DocumentVectorizer"]
 
-_GROUPS = Options, Reading, Settings, Cluster
+_GROUPS = Options, Reading, Settings  # not Cluster: its workers cannot read the texts in this process
 _OPTIONS = [field.name for group in _GROUPS for field in dataclasses.fields(group)]
 _BESIDE_A_MODEL = ("field", "workers", "progress")
 
@@ -39,10 +37,15 @@ class DocumentVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     field: str | None
     format: str | None
     tokenizer: Any
+    workers: int | None
+    deterministic: bool | None
 
     @showing(*_GROUPS)  # scikit-learn takes the parameters from the signature that this shows
     def __init__(self: Self, model: Model | PathLike | None = None, **options: object) -> None:
-        """With a trained `model`, or the path of a saved one, nothing is trained. The options are `train`'s."""
+        """
+        model: a trained `Model`, or the path of a saved one. Nothing is trained then.
+        options: those of `fastcbow.train`, except for a cluster's. `field` names a table's column.
+        """
         checked(dict.fromkeys(options), *_GROUPS)  # only the names: values are for `fit` to check
         self.model = model
         for name in _OPTIONS:
@@ -80,7 +83,7 @@ class DocumentVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
             if getattr(self, name) is not None and name not in _BESIDE_A_MODEL + ("tokenizer",) * is_path:
                 raise ValueError(
                     f"{name} has no effect on a model that is trained already; leave it out, or pass the "
-                    "model as continue_from to train it on"
+                    "model as continue_from to continue training it"
                 )
         if isinstance(self.model, str | os.PathLike):
             return load(self.model, self.tokenizer)
@@ -104,6 +107,8 @@ class DocumentVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        repeats = self.model is not None or self.workers == 1 or self.deterministic
+        tags.non_deterministic = not repeats
         tags.transformer_tags.preserves_dtype = []
         return tags
 

@@ -4,8 +4,10 @@ import copy
 import io
 import logging
 import pickle
+import sqlite3
 import subprocess
 import sys
+import threading
 import unittest
 
 import gensim
@@ -14,6 +16,7 @@ import pytest
 from gensim.models import FastText
 from gensim.models.callbacks import CallbackAny2Vec
 from gensim.models.word2vec import LineSentence
+from gensim.test.utils import datapath
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -283,3 +286,90 @@ def test_a_toy_job_loads_no_numba():
         "import sys, fastcbow.gensim as g; g.Word2Vec([['a', 'b']] * 9); sys.exit('numba' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+both_sizes = pytest.mark.parametrize("smallest_job", [0, 10**9], ids=["large", "small"])
+
+
+def test_two_threads_that_train_one_model_both_count():
+    halves = [[[side + word for word in line] for line in LINES] for side in "ab"]
+    model, both_read = untrained(Word2Vec, halves[0] + halves[1]), threading.Barrier(2, timeout=60)
+
+    class Half:
+        def __init__(self, lines):
+            self.lines = lines
+
+        def __iter__(self):
+            both_read.wait()
+            return iter(self.lines)
+
+    before, options = model.wv.vectors.copy(), {"total_examples": len(LINES)}
+    threads = [threading.Thread(target=train, args=(model, Half(half)), kwargs=options) for half in halves]
+    for step in threading.Thread.start, threading.Thread.join:
+        list(map(step, threads))
+    assert (model.wv.vectors != before).any(axis=1).all()
+
+
+def test_cum_table_is_gensims_and_a_custom_one_is_obeyed():
+    ours, theirs = (untrained(kind, ns_exponent=-0.5) for kind in (Word2Vec, Original))
+    np.testing.assert_array_equal(ours.cum_table, theirs.cum_table, strict=True)
+    for model in ours, theirs:
+        model.cum_table[:] = 2**31 - 1  # only the first word is ever drawn
+        train(model, LINES)
+    np.testing.assert_array_equal(ours.syn1neg, theirs.syn1neg)
+
+
+def test_gensims_lines_of_progress_are_logged(caplog):
+    with caplog.at_level(logging.INFO, "gensim"):
+        train(untrained(Word2Vec), LINES, report_delay=0)
+    for start in (
+        "PROGRESS: at sentence #",
+        "collected 60 word types",
+        "EPOCH 1 - PROGRESS: at 100.00% examples",
+    ):
+        assert any(message.startswith(start) for message in caplog.messages)
+
+
+@both_sizes
+def test_an_iterable_may_open_a_database(monkeypatch, smallest_job):
+    class Rows:
+        def __iter__(self):
+            cursor = sqlite3.connect(":memory:").execute("VALUES " + ",".join(["('a b c')"] * 50))
+            return (text.split() for (text,) in cursor)
+
+    monkeypatch.setattr(methods, "SMALLEST_JOB", smallest_job)
+    assert Word2Vec(Rows(), sample=0, **SMALL).syn1neg.any()
+
+
+def test_a_model_of_gensim_3_trains(engine_blocks):
+    model = Word2Vec.load(datapath("word2vec_3.3"))
+    assert model.train([model.wv.index_to_key[:3]] * 9, total_examples=9, epochs=1)[1] == 27
+    assert engine_blocks
+
+
+def test_a_subclass_may_pass_other_rows_by_position(engine_blocks):
+    class Curriculum(Word2Vec):
+        def _train_epoch(self, rows, cur_epoch, total_examples, total_words, **_):
+            return super()._train_epoch(
+                rows[: 100 + cur_epoch], cur_epoch, total_examples, total_words, 2, 1.0
+            )
+
+    Curriculum(LINES, **SMALL)
+    assert [block.rows for block in engine_blocks] == [100, 101]
+
+
+@both_sizes
+def test_what_works_at_one_size_works_at_the_other(monkeypatch, tmp_path, smallest_job):
+    class Failing:
+        def __iter__(self):
+            yield LINES[0]
+            raise LookupError
+
+    monkeypatch.setattr(methods, "SMALLEST_JOB", smallest_job)
+    walks = np.random.default_rng(0).integers(0, 30, (300, 8))
+    as_file(LINES, path := tmp_path / "corpus.txt")
+    for rows in walks, list(walks), list(walks.astype(str)):
+        assert Word2Vec(rows, **SMALL | {"workers": -1}).syn1neg.any()
+    assert Word2Vec(corpus_file=path, **SMALL).syn1neg.any()
+    with pytest.raises(LookupError):
+        train(untrained(Word2Vec), Failing())

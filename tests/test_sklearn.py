@@ -12,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.utils import estimator_checks
+from sklearn.utils import estimator_checks, get_tags
 
 import fastcbow
 from fastcbow.sklearn import DocumentVectorizer
@@ -125,7 +125,14 @@ def test_mistakes_are_named(model):
             DocumentVectorizer(**options).fit(texts)
 
 
-def test_without_scikit_learn_the_error_names_the_extra():
+def test_without_scikit_learn_the_error_names_the_package():
     code = "import sys; sys.modules['sklearn'] = None; import fastcbow.sklearn"
     result = subprocess.run([sys.executable, "-c", code], env=environment(), capture_output=True, text=True)
-    assert "fastcbow[sklearn]" in result.stderr
+    assert "pip install scikit-learn" in result.stderr
+
+
+def test_parameters_and_tags_are_true(model):
+    assert not {"client", "replicas", "round_tokens"} & DocumentVectorizer().get_params().keys()
+    assert get_tags(DocumentVectorizer()).non_deterministic
+    for options in {"workers": 1}, {"deterministic": True}, {"model": model}:
+        assert not get_tags(DocumentVectorizer(**options)).non_deterministic

@@ -3,7 +3,7 @@
 import importlib.util
 
 if importlib.util.find_spec("gensim") is None:
-    raise ImportError("fastcbow.gensim needs gensim; install it with: pip install 'fastcbow[gensim]'")
+    raise ImportError("fastcbow.gensim needs gensim: pip install gensim")
 
 from .word2vec import Word2Vec, patch
 

@@ -20,7 +20,6 @@ from fastcbow.corpus.folder import map_tokens
 from fastcbow.corpus.lexicon import FIRST_ID, LINE_END, OVERLONG
 from fastcbow.corpus.sources.text import Origin, chunks_of, cut
 from fastcbow.corpus.tokenizers import WHITE_SPACE, Tokenizer
-from fastcbow.system.machine import usable_cores
 from fastcbow.system.threads import ThreadPool
 
 _BLOCK_TOKENS = 1 << 21
@@ -28,7 +27,7 @@ _BYTES_FOR_A_WORD = 5
 _STR_SPLIT = Tokenizer(WHITE_SPACE, lambda text: re.sub(r"[^\S\n]", " ", text))
 
 
-@dataclasses.dataclass
+@dataclasses.dataclass(eq=False)
 class Encoded:
     tokens: np.ndarray  # uint32: LINE_END, or FIRST_ID plus a place in `keys`
     keys: list[Hashable]  # in the order of their first appearance, as gensim's scan has them
@@ -74,8 +73,10 @@ def encoded_once(corpus: Any, threads: int, earlier: Encoded | None = None) -> E
 
 def blocks(corpus: Iterable[Any]) -> Iterator[Encoded]:
     """One pass. The next block is read while the caller trains."""
-    rows = iter(corpus)
     with ThreadPool(1) as reader:
+        rows = reader.submit(
+            iter, corpus
+        ).result()  # what that opens, such as sqlite3, may be tied to its thread
         block = reader.submit(_of_rows, rows, _BLOCK_TOKENS).result()
         while block.rows:
             following = reader.submit(_of_rows, rows, _BLOCK_TOKENS)
@@ -101,7 +102,7 @@ def _of_file(path: Path, threads: int) -> Encoded | None:
     """None where only gensim's reader gives gensim's answer: for a huge token, or bytes that are not UTF-8."""
     from fastcbow.corpus.encoding.text_encoder import TextEncoder  # loads Numba
 
-    encoder = TextEncoder(_STR_SPLIT, max(1, min(threads, usable_cores())))
+    encoder = TextEncoder(_STR_SPLIT, threads)
     rows = unended = 0
     with utils.open(path, "rb") as stream, tempfile.TemporaryFile(buffering=0) as file:
         chunks = (chunk.replace(b"\r", b" ") for chunk in chunks_of(stream))  # gensim ends no line there

@@ -1,7 +1,9 @@
 """Engines over a gensim model's weights, with its tree, its subsampling and its learning rates."""
 
 import itertools
-from collections.abc import Iterable
+import threading
+import weakref
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -14,13 +16,12 @@ from fastcbow.network import Network
 from fastcbow.network.network import NO_TREE
 from fastcbow.network.tree import is_tree
 from fastcbow.options import Options, checked
-from fastcbow.system.machine import usable_cores
 
 from .corpora import Encoded
 
 _MAX_EXP = 6  # gensim skips a score beyond this, which keeps even a huge alpha finite
 _SCHEDULE_POINTS = np.linspace(0, 1, 17)
-_FEWEST_TURNS, _CHUNKS_IN_A_TURN = 32, 512
+_MIN_TURNS, _CHUNKS_PER_TURN = 32, 512
 
 
 def _options(model: Any, loss: str) -> Options:
@@ -62,9 +63,9 @@ def _output_weights(model: Any) -> dict[str, np.ndarray]:
 class Trainer:
     """With both losses on there are two engines, which share W and take turns. A ValueError is a refusal."""
 
-    def __init__(self, model: Any, tokens: int) -> None:
+    def __init__(self, model: Any, tokens: int, threads: int) -> None:
         vectors, (words, size) = model.wv.vectors, (len(model.wv), model.wv.vector_size)
-        counts, threads = np.maximum(_by_word(model, "count"), 1), max(1, min(model.workers, usable_cores()))
+        counts = np.maximum(_by_word(model, "count"), 1)
         self._engines: list[Engine] = []
         for name, w_out in _output_weights(model).items():
             tree = _tree(model) if name == "hierarchical" else NO_TREE
@@ -82,18 +83,27 @@ class Trainer:
         self._keep = np.full(words, 2**31, np.uint32)
         if model.sample:
             self._keep[:] = (_by_word(model, "sample_int").astype(np.int64) + 1) >> 1
-        self._block: Encoded | None = None
+        self._lock = threading.Lock()  # an engine runs one launch at a time
+        self._word_ids: weakref.WeakKeyDictionary[Encoded, np.ndarray] = weakref.WeakKeyDictionary()
 
-    def train(self, model: Any, block: Encoded, epoch: int, start: float, stop: float) -> int:
-        """On a block that spans this part of an epoch. Returns how many words subsampling keeps, on average."""
-        first, words = self._engines[0], len(model.wv)
-        if block is not self._block:
-            ids = map(model.wv.key_to_index.get, block.keys, itertools.repeat(words))
-            self._block, self._word_of = (
-                block,
-                np.fromiter(itertools.chain([words] * FIRST_ID, ids), np.uint32),
-            )
-        text = first.text(Indexed(block.tokens, self._word_of))._replace(keep=shortened(self._keep))
+    def _word_of(self, model: Any, block: Encoded) -> np.ndarray:
+        if block not in self._word_ids:
+            ids = map(model.wv.key_to_index.get, block.keys, itertools.repeat(len(model.wv)))
+            self._word_ids[block] = np.fromiter(itertools.chain([len(model.wv)] * FIRST_ID, ids), np.uint32)
+        return self._word_ids[block]
+
+    def kept_words(self, model: Any, block: Encoded) -> int:
+        """How many words subsampling keeps, on average."""
+        return round(
+            block.counts @ (np.append(self._keep, 0) / 2**31)[self._word_of(model, block)[FIRST_ID:]]
+        )
+
+    def train(self, model: Any, block: Encoded, epoch: int, start: float, stop: float) -> Iterator[float]:
+        """On a block that spans this part of an epoch. Yields the share of it that is done."""
+        first = self._engines[0]
+        text = first.text(Indexed(block.tokens, self._word_of(model, block)))._replace(
+            keep=shortened(self._keep)
+        )
         key = np.frombuffer(model.random.bytes(8), np.uint64)[0]
         order = np.random.default_rng(int(key)).permutation(-(-len(block.tokens) // first.chunk_size))
         schedule = [model._get_next_alpha(start + (stop - start) * part, epoch) for part in _SCHEDULE_POINTS]
@@ -101,20 +111,18 @@ class Trainer:
 
         turns: Iterable[np.ndarray] = first.slices(order)
         if len(self._engines) > 1:  # those follow the clock, and here they would change the result
-            turns = np.array_split(order, max(_FEWEST_TURNS, len(order) // _CHUNKS_IN_A_TURN))
-        try:
-            for chunks in turns:
+            turns = np.array_split(order, max(_MIN_TURNS, len(order) // _CHUNKS_PER_TURN))
+        for chunks in turns:
+            with self._lock:
                 for engine in self._engines:
                     engine.launch(text, chunks, alphas[: len(chunks) + 1], key, totals)
-                alphas = alphas[len(chunks) :]
-        except KeyboardInterrupt:
-            self.hand_back(model)
-            raise
+            alphas = alphas[len(chunks) :]
+            yield 1 - (len(alphas) - 1) / max(1, len(order))
         if model.compute_loss:
             model.running_training_loss += totals.loss
-        return round(block.counts @ (np.append(self._keep, 0) / 2**31)[self._word_of[FIRST_ID:]])
 
-    def hand_back(self, model: Any) -> None:
-        model.wv.vectors[:] = self._engines[0].w_in
-        for engine, w_out in zip(self._engines, _output_weights(model).values(), strict=True):
-            w_out[:] = engine.w_out
+    def copy_weights_to(self, model: Any) -> None:
+        with self._lock:
+            model.wv.vectors[:] = self._engines[0].w_in
+            for engine, w_out in zip(self._engines, _output_weights(model).values(), strict=True):
+                w_out[:] = engine.w_out
