@@ -109,14 +109,15 @@ def train(
         spelling: How far the exported vectors lean towards words that share parts of their spelling.
         tokenizer: Lower-case words without punctuation, or whatever stands between ASCII white space.
             [default: words]
-        format: What the files hold.  [default: by the name's ending]
-        field: The key or column of a record that holds its text or its list of tokens.  [default: text]
+        format: What the files hold.  [default: by each one's name and start]
+        field: The key or column of a record that holds its text or its list of tokens; a.b is nested.
+            [default: text]
         group_by: For a table of events: rows with the same value in this column are one sequence, and
             each cell of field is one token.
         order_by: The column of numbers or times that orders each sequence.  [default: the order of the
             rows]
         unit: Where windows stop: at each line's end, or only at a blank line and the end of a record or
-            file.  [default: line]
+            file.  [default: line, or paragraph for wrapped text]
         phrases: Passes that join pairs of words, as in new_york; 2 reach four words.  [default: none]
         phrase_threshold: The score above which a pair is joined; a higher one gives fewer phrases.
             [default: 10.0]

@@ -1,32 +1,34 @@
 """Encoding a corpus on the workers, with the very result that one machine gets.
 
-Each worker encodes its share with ids of its own. One joins the lexicons in the order of the shares, and
-then each renumbers its tokens into its place in the corpus's one token file. Phrases are joined in that by one worker.
+Each worker encodes its share into a token file of its own, with ids of its own. One worker then joins these, and
+the phrases. No two write to one file, since on NFS they would overwrite each other's ends.
 """
 
+import codecs
 import dataclasses
 import functools
+import re
 import secrets
 import shutil
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import BinaryIO, NamedTuple, cast
 
 import numpy as np
 
 from fastcbow.corpus import Corpus
 from fastcbow.corpus.encoded import check_summaries, seal, summary
-from fastcbow.corpus.encoding import Encoding, encode_into
-from fastcbow.corpus.encoding.joining import JoinedLexicon
-from fastcbow.corpus.encoding.phrases import join_phrases
+from fastcbow.corpus.encoding import Encoding, encode_into, with_phrases
+from fastcbow.corpus.encoding.table import JoinedLexicon
+from fastcbow.corpus.encoding.token_file import write_all
 from fastcbow.corpus.encoding.writing import MIXED
 from fastcbow.corpus.folder import new_token_file
 from fastcbow.corpus.lexicon import Lexicon
-from fastcbow.corpus.sources.files import Span, fingerprint
-from fastcbow.corpus.sources.protocol import Fingerprint
-from fastcbow.corpus.sources.remarks import Remarks
-from fastcbow.corpus.sources.shares import rough_shares, whole_lines
-from fastcbow.corpus.tokenization import Pairs, Tokenization
+from fastcbow.corpus.sources.files import FileSource, file_content, fingerprint, format_by_name
+from fastcbow.corpus.sources.formats import text_content
+from fastcbow.corpus.sources.protocol import Content, Fingerprint, Reader
+from fastcbow.corpus.sources.text import Origin, chunks_of, text_of
 from fastcbow.options import Reading
+from fastcbow.system.files import reading, shown
 from fastcbow.system.progress import Progress
 
 from .checks import unreadable
@@ -34,47 +36,113 @@ from .folder import new_file, read_arrays, stop_if_removed, write_arrays
 from .workers import Workers, threads_here
 
 _BLOCK = 1 << 20
+_STATEFUL_ENCODINGS = ("iso2022", "utf-7", "hz", "unicode-escape")
 
 
-def encode(workers: Workers, destination: Path, names: list[str], how: Reading) -> Corpus:
+class Span(NamedTuple):
+    """A file, or the lines that start in a range of its bytes."""
+
+    name: str
+    start: int = 0
+    stop: int | None = None
+
+
+def _may_be_cut(name: str, read_options: Reading) -> bool:
+    has_ascii_line_ends = b"\r\n".decode(read_options.encoding, "replace") == "\r\n"
+    is_stateful = codecs.lookup(read_options.encoding).name.startswith(_STATEFUL_ENCODINGS)
+    return has_ascii_line_ends and not is_stateful and format_by_name(name, read_options) in ("text", "jsonl")
+
+
+def shares_of(
+    names: list[str], sizes: list[int | None], count: int, read_options: Reading
+) -> list[list[Span]]:
+    """Consecutive shares of about equal size. The rows of one group may stand anywhere, so events are one share."""
+    shares: list[list[Span]] = [[] for _ in range(count)]
+    if read_options.group_by:
+        return [list(map(Span, names)), *shares[1:]]
+    known = [size for size in sizes if size is not None]
+    weights = [max(1, sum(known) // max(1, len(known)) if size is None else size) for size in sizes]
+    length, offset = -(-sum(weights) // count), 0
+    for name, size, weight in zip(names, sizes, weights, strict=True):
+        if size and _may_be_cut(name, read_options):
+            for share in range(offset // length, (offset + size - 1) // length + 1):
+                start, stop = share * length - offset, (share + 1) * length - offset
+                shares[share].append(Span(name, max(0, start), stop if stop < size else None))
+        else:
+            shares[(offset + weight // 2) // length].append(Span(name))
+        offset += weight
+    return shares
+
+
+def _line_start(stream: BinaryIO, offset: int) -> int:
+    """Where the first line starts at or after the offset, or else the end of the file."""
+    if offset == 0:
+        return 0
+    offset = stream.seek(offset - 1)
+    while block := stream.read(1 << 16):
+        if found := re.search(b"[\r\n]", block):
+            return offset + found.end()
+        offset += len(block)
+    return offset
+
+
+class Share(FileSource):
+    """Each worker judges a file by its start. If its lines cannot be read alone, the one with the start reads all."""
+
+    def __init__(self, spans: list[Span]) -> None:
+        super().__init__([])
+        self._spans = spans
+
+    def content(self, reader: Reader) -> Content:
+        for name, start, stop in self._spans:
+            judged = dataclasses.replace(reader, line_format=None, empty_records=0)
+            if start or stop:
+                next(file_content(name, judged), None)
+            if judged.line_format:
+                options = dataclasses.replace(
+                    reader.options, format=judged.line_format, unit=reader.options.unit or "line"
+                )
+                partial = dataclasses.replace(judged, options=options, is_partial=True, empty_records=0)
+                with reading(name) as stream:
+                    length = stop and _line_start(stream, stop)
+                    origin = Origin(shown(name), name, stream.seek(_line_start(stream, start)))
+                    chunks = chunks_of(stream, length and length - origin.start)
+                    yield from text_content(text_of(chunks, origin, options), "", partial)
+                reader.empty_records += partial.empty_records
+            elif not start:
+                yield from file_content(name, reader)
+
+
+def encode(workers: Workers, destination: Path, names: list[str], read_options: Reading) -> Corpus:
     folder, count = workers.folder, len(workers.homes)
-    with new_token_file(destination) as path, Progress("Reading", count + 1, how.progress) as progress:
+    with (
+        new_token_file(destination) as path,
+        Progress("Reading", count + 1, read_options.progress) as progress,
+    ):
         batches = [names[len(names) * k // count : len(names) * (k + 1) // count] for k in range(count)]
         sources = [found for task in workers.each(_fingerprints, batches) for found in workers.result(task)]
-        shares = rough_shares(names, [source["size"] for source in sources], count, how)
-
-        starts, remarks, tokenizers = [0], Remarks(), set()
-        for task in workers.each(functools.partial(_encode_share, folder, how), range(count), shares):
-            length, tokenizer, more_remarks = workers.result(task)
-            starts.append(starts[-1] + length)
-            remarks.add(more_remarks)
-            tokenizers |= {tokenizer} if length else set()
-            progress.update(len(starts) - 1, length, f"{len(starts) - 1} of {count} shares")
-        if len(tokenizers) > 1:
+        shares = shares_of(names, [source["size"] for source in sources], count, read_options)
+        encodings, filled = [], []
+        for task in workers.each(
+            functools.partial(_encode_share, folder, read_options), range(count), shares
+        ):
+            length, encoding = workers.result(task)
+            encodings.append(encoding)
+            filled += [encoding] if length else []
+            progress.update(len(encodings), length, f"{len(encodings)} of {count} shares")
+        if len({encoding.tokenization.name for encoding in filled}) > 1:
             raise ValueError(MIXED)
-        tokenization = Tokenization.of(how)
-        if tokenizers - {tokenization.name}:  # the records held tokens
-            tokenization = Tokenization(tokenizers.pop())
-        workers.result(workers.submit(workers.homes[0], functools.partial(_join_lexicons, folder, count)))
-
-        unjoined = folder / "share-all" if how.phrases else path
-        with unjoined.open("wb") as file:
-            file.truncate(4 * starts[-1])
-        for task in workers.each(functools.partial(_renumber, folder, unjoined), range(count), starts):
-            workers.result(task)
-        lexicon_file = folder / "lexicon"
-        if how.phrases:
-            join = functools.partial(_join_phrases, folder, unjoined, path, how)
-            phrases = workers.result(workers.submit(workers.homes[0], join))
-            tokenization, lexicon_file = (
-                dataclasses.replace(tokenization, phrases=phrases),
-                folder / "phrases",
-            )
-        lexicon = Lexicon(*read_arrays(lexicon_file))
-        for part in list(folder.glob("share-*")):
-            part.unlink()
+        whole = (filled or encodings)[0]._replace(
+            holds_items=all(encoding.holds_items for encoding in filled),
+            empty_records=sum(encoding.empty_records for encoding in encodings),
+        )
+        join = functools.partial(_join_shares, folder, count, path, whole, read_options)
+        whole = workers.result(workers.submit(workers.homes[0], join))
+        lexicon = Lexicon(*read_arrays(folder / "lexicon"))
+        for share in list(folder.glob("share-*")):
+            share.unlink()
         progress.update(count + 1, 0, f"{lexicon.counts.sum():,} words")
-        return seal(path, Encoding(lexicon, tokenization, remarks), sources, how)
+        return seal(path, whole._replace(lexicon=lexicon), sources, read_options)
 
 
 def _fingerprints(names: list[str]) -> list[Fingerprint]:
@@ -99,41 +167,36 @@ class _WhileWanted:
         return self.file.write(data)
 
 
-def _encode_share(folder: Path, how: Reading, share: int, spans: list[Span]) -> tuple[int, str, Remarks]:
-    how = dataclasses.replace(how, workers=threads_here(how.workers), progress=False)
+def _stored(encoding: Encoding, path: Path) -> Encoding:
+    """Without its lexicon, which goes to a file and not through the scheduler."""
+    write_arrays(path, list(encoding.lexicon))
+    return encoding._replace(lexicon=Lexicon.of_words([]))
+
+
+def _encode_share(folder: Path, read_options: Reading, share: int, spans: list[Span]) -> tuple[int, Encoding]:
+    read_options = dataclasses.replace(
+        read_options, workers=threads_here(read_options.workers), progress=False
+    )
     with new_file(folder / f"share-{share}-tokens") as file:
-        encoding = encode_into(cast(BinaryIO, _WhileWanted(file, folder)), folder, whole_lines(spans), how)
+        encoding = encode_into(cast(BinaryIO, _WhileWanted(file, folder)), folder, Share(spans), read_options)
         length = file.tell() // 4
-    write_arrays(folder / f"share-{share}-lexicon", list(encoding.lexicon))
-    return length, encoding.tokenization.name, encoding.remarks
+    return length, _stored(encoding, folder / f"share-{share}-lexicon")
 
 
-def _join_phrases(folder: Path, unjoined: Path, path: Path, how: Reading) -> tuple[Pairs, ...]:
-    """In a copy, since a task that was cut off runs again."""
-    lexicon, how = Lexicon(*read_arrays(folder / "lexicon")), dataclasses.replace(how, progress=False)
-    copy = folder / f"share-all-{secrets.token_hex(4)}"
-    with shutil.copyfile(unjoined, copy).open("rb+", buffering=0) as file:
-        lexicon, phrases = join_phrases(file, folder, lexicon, how)
-    shutil.move(copy, path)
-    write_arrays(folder / "phrases", list(lexicon))
-    return phrases
-
-
-def _join_lexicons(folder: Path, count: int) -> None:
-    joined = JoinedLexicon()
-    for share in range(count):
-        ids = joined.add(Lexicon(*read_arrays(folder / f"share-{share}-lexicon")))
-        write_arrays(folder / f"share-{share}-ids", [ids])
-    write_arrays(folder / "lexicon", list(joined.lexicon()))
-
-
-def _renumber(folder: Path, path: Path, share: int, start: int) -> None:
-    (ids,) = read_arrays(folder / f"share-{share}-ids")
-    with (folder / f"share-{share}-tokens").open("rb") as source, path.open("rb+") as target:
-        target.seek(4 * start)
-        while block := source.read(4 * _BLOCK):
-            stop_if_removed(folder)
-            target.write(ids.take(np.frombuffer(block, "<u4")).data)
+def _join_shares(folder: Path, count: int, path: Path, whole: Encoding, read_options: Reading) -> Encoding:
+    """In a file of its own first, since a task that was cut off runs again."""
+    joined, own = JoinedLexicon(), folder / f"share-all-{secrets.token_hex(4)}"
+    with own.open("wb+", buffering=0) as file:
+        for share in range(count):
+            ids = joined.add(Lexicon(*read_arrays(folder / f"share-{share}-lexicon")))
+            with (folder / f"share-{share}-tokens").open("rb") as tokens:
+                while block := tokens.read(4 * _BLOCK):
+                    stop_if_removed(folder)
+                    write_all(file, ids.take(np.frombuffer(block, "<u4")), folder)
+        whole = whole._replace(lexicon=joined.lexicon())
+        whole = with_phrases(file, folder, whole, dataclasses.replace(read_options, progress=False))
+    shutil.move(own, path)
+    return _stored(whole, folder / "lexicon")
 
 
 def check_tokens(workers: Workers, corpus: Corpus) -> None:

@@ -1,50 +1,44 @@
-"""What is wrong with a corpus, said before any time is spent on it."""
+"""What is wrong with an encoded corpus, said before any time is spent on it."""
 
-import re
 import warnings
 
 import numpy as np
 
+from fastcbow.options import Reading
+
+from .encoding import Encoding
 from .lexicon import FIRST_ID, LINE_END, OVERLONG, Lexicon
-from .tokenization import Tokenization
+from .sources import checks
 from .tokenizers import LONGEST_TOKEN
 from .vocabulary import Indexed
 
-# Runs longer than real words: of Chinese or Japanese, or of Thai, Lao, Burmese or Khmer.
-_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]{6}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{14}")
 _BLOCK = 1 << 16
 
 
-def warn_of_odd_tokens(tokens: np.ndarray, lexicon: Lexicon, tokenization: Tokenization) -> None:
-    if skipped := int(lexicon.counts[OVERLONG]):
-        warnings.warn(f"skipped {skipped:,} token(s) of more than {LONGEST_TOKEN:,} bytes", stacklevel=2)
-    sample = tokens[:: len(tokens) // 1000 | 1]
-    words = lexicon.spell(sample[sample >= FIRST_ID])
-    _check_for_sentences(
-        [word for word in words if " " in word],
-        len(words),
-        is_alone=2 * int(lexicon.counts.sum()) == len(tokens),
-    )
-    unspaced = list(filter(_UNSPACED.search, words))
-    if tokenization.is_built_in and len(unspaced) > 0.2 * len(words):
+def check_encoding(tokens: np.ndarray, encoding: Encoding, read_options: Reading) -> None:
+    """Say what was skipped, and judge a sample of all tokens, as each file's start was judged."""
+    if encoding.empty_records:
+        what = "item or group" if read_options.group_by else "text"
         warnings.warn(
-            f"this text seems to be written without spaces, so that whole phrases such as {unspaced[0][:20]!r} "
-            "become words; pass a word segmenter as tokenizer=, or put spaces between the words first",
-            stacklevel=2,
+            f"skipped {encoding.empty_records:,} record(s) whose {what} is null or empty", stacklevel=2
         )
-
-
-def _check_for_sentences(spaced: list[str], sampled: int, is_alone: bool) -> None:
-    """Names of products have spaces too, so they are refused only if each `is_alone` in its row."""
-    sentences = [word for word in spaced if len(re.findall("[^ ]+", word)) >= (3 if is_alone else 4)]
-    if len(sentences) > sampled / 2:
-        message = (
+    if skipped := int(encoding.lexicon.counts[OVERLONG]):
+        warnings.warn(f"skipped {skipped:,} token(s) of more than {LONGEST_TOKEN:,} bytes", stacklevel=2)
+    if not checks.judges_words(read_options) or encoding.holds_items:
+        return
+    sample = tokens[:: len(tokens) // 1000 | 1]
+    words = encoding.lexicon.spell(sample[sample >= FIRST_ID])
+    if encoding.tokenization.name == "words":
+        checks.refuse_unspaced(" ".join(words), "the corpus")
+    # Names of products have spaces too, but mostly capitals, and other names beside them.
+    is_alone = 2 * int(encoding.lexicon.counts.sum()) == len(tokens)
+    sentences = [w for w in words if sum(is_alone or p.islower() for p in w.split(" ") if p) >= 3]
+    if len(sentences) > len(words) / 2:
+        raise ValueError(
             f"most tokens are whole sentences, such as the str {sentences[0][:60]!r}, since the items of a list are "
-            "taken as they are; pass each sentence as a string and not in a list, or split it into words"
+            "taken as they are; pass each sentence as a string and not in a list, or split it into words. If they "
+            'are names, pass --tokenizer whitespace (tokenizer="whitespace" in Python)'
         )
-        if is_alone:
-            raise ValueError(message)
-        warnings.warn(message, stacklevel=2)
 
 
 def check_vocabulary(lexicon: Lexicon, kept: int, min_count: int) -> None:
@@ -74,5 +68,5 @@ def check_examples(text: Indexed, vocabulary_size: int, what: str) -> None:
         after_word = is_word[-1]
     raise ValueError(
         f"no line of {what} has two words of the vocabulary ({words:,} such words on {lines:,} lines), and windows "
-        "stop at line ends; put a sentence or paragraph on each line, or pass --unit paragraph (unit= in Python)"
+        f"stop at line ends; put a sentence or a sequence on each line or, {checks.GROUP_BY}"
     )

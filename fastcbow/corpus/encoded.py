@@ -16,14 +16,13 @@ from fastcbow.system.files import PathLike
 from fastcbow.system.machine import usable_cores
 from fastcbow.system.threads import ThreadPool
 
-from .diagnosis import check_vocabulary, warn_of_odd_tokens
+from .diagnosis import check_encoding, check_vocabulary
 from .encoding import Encoding, encode_into, with_phrases
 from .encoding.token_file import write_all
 from .folder import INDEX, is_encoded, map_tokens, new_token_file
 from .lexicon import FIRST_ID, Lexicon
 from .sources import Source, SourceLike, named_paths, source_of
 from .sources.protocol import Fingerprint
-from .sources.remarks import Remarks
 from .tokenization import Rereading, Tokenization
 from .vocabulary import Indexed, Vocabulary, select, words_in
 
@@ -144,82 +143,91 @@ def as_source(given: object) -> Corpus | Source:
     return given if isinstance(given, Corpus) else source_of(given)
 
 
-def _temporary(scratch: PathLike | None, write: Callable[[BinaryIO, Path], Encoding], how: Reading) -> Corpus:
+def _temporary(
+    scratch: PathLike | None, write: Callable[[BinaryIO, Path], Encoding], read_options: Reading
+) -> Corpus:
     """The file has no name, so the system removes it however the process ends."""
     folder = Path(scratch or tempfile.gettempdir()).expanduser()
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryFile(buffering=0, dir=folder) as file:
-        lexicon, tokenization, remarks = with_phrases(file, folder, write(file, folder), how)
+        encoding = with_phrases(file, folder, write(file, folder), read_options)
         tokens = map_tokens(file)
-    remarks.warn()
-    return Corpus(tokens, lexicon, tokenization, remarks.holds_items)
+    check_encoding(tokens, encoding, read_options)
+    return Corpus(tokens, encoding.lexicon, encoding.tokenization, encoding.holds_items)
 
 
-def encode_temporarily(scratch: PathLike | None, source: Source, how: Reading) -> Corpus:
-    corpus = _temporary(scratch, lambda file, folder: encode_into(file, folder, source, how), how)
-    warn_of_odd_tokens(corpus.tokens, corpus.lexicon, corpus.tokenization)
-    return corpus
+def encode_temporarily(scratch: PathLike | None, source: Source, read_options: Reading) -> Corpus:
+    return _temporary(
+        scratch, lambda file, folder: encode_into(file, folder, source, read_options), read_options
+    )
 
 
-def fitted(corpus: Corpus, given: Mapping[str, Any], how: Reading, scratch: PathLike | None) -> Corpus:
+def fitted(
+    corpus: Corpus, given: Mapping[str, Any], read_options: Reading, scratch: PathLike | None
+) -> Corpus:
     """An encoded corpus as these options read it. Only phrases can be added afterwards, in a temporary copy."""
     has_phrases = bool(corpus.tokenization.phrases)
     fixed = {"tokenizer": corpus.tokenization.name, "unit": corpus.reading.get("unit") or "line"}
-    if has_phrases and not isinstance(how, Rereading):
+    if has_phrases and not isinstance(read_options, Rereading):
         fixed |= {name: corpus.reading[name] for name in _PHRASE_OPTIONS}
     for name, value in fixed.items():
         if not callable(asked := given.get(name, value)) and asked != value:
             raise ValueError(f"{name} is {asked!r}, but the corpus was encoded with {value!r}")
-    if has_phrases and isinstance(how, Rereading) and how.like.phrases != corpus.tokenization.phrases:
+    if (
+        has_phrases
+        and isinstance(read_options, Rereading)
+        and read_options.like.phrases != corpus.tokenization.phrases
+    ):
         raise ValueError(
             f"{corpus.directory} was encoded with phrases that are not the model's; pass its text, or encode "
             "that without phrases"
         )
-    if has_phrases or not how.phrases:
+    if has_phrases or not read_options.phrases:
         return corpus
 
     def copy(file: BinaryIO, folder: Path) -> Encoding:
         check_tokens(corpus)
         write_all(file, corpus.tokens, folder)
-        return Encoding(corpus.lexicon, corpus.tokenization, Remarks(holds_items=corpus.holds_items))
+        return Encoding(corpus.lexicon, corpus.tokenization, corpus.holds_items)
 
-    return _temporary(scratch, copy, how)
+    return _temporary(scratch, copy, dataclasses.replace(read_options, tokenizer=corpus.tokenization.option))
 
 
-def seal(path: Path, encoding: Encoding, sources: list[Fingerprint] | None, how: Reading) -> Corpus:
+def seal(path: Path, encoding: Encoding, sources: list[Fingerprint] | None, read_options: Reading) -> Corpus:
     """Write the index of a complete token file. Replacing the index is what replaces an older corpus."""
-    lexicon, tokenization, remarks = encoding
-    remarks.warn()
-    if len(lexicon.counts) == FIRST_ID:
-        check_vocabulary(lexicon, 0, 1)
+    lexicon, tokenization, holds_items, _ = encoding
     with path.open("rb+") as file:
         os.fsync(file.fileno())
         tokens = map_tokens(file)
-    warn_of_odd_tokens(tokens, lexicon, tokenization)
+    check_encoding(tokens, encoding, read_options)
+    if len(lexicon.counts) == FIRST_ID:
+        check_vocabulary(lexicon, 0, 1)
     tokenizer, phrases = tokenization.stored()
     header = {
         "tokens": path.name,
         "length": len(tokens),
         "tokenizer": tokenizer,
-        "reading": reading_record(how),
-        "holds_items": remarks.holds_items,
+        "reading": reading_record(read_options),
+        "holds_items": holds_items,
     }
     # A tensor, since safetensors opens no header of more than 100 MB, which a million files would fill.
     listed = {"sources": np.frombuffer(json.dumps(sources).encode(), np.uint8)}
     storage.write(path.with_name(INDEX), "corpus", header, lexicon._asdict() | phrases | listed)
-    return Corpus(tokens, lexicon, tokenization, remarks.holds_items, path, reading_record(how), sources)
+    return Corpus(tokens, lexicon, tokenization, holds_items, path, reading_record(read_options), sources)
 
 
-def reading_record(how: Reading) -> dict[str, object]:
+def reading_record(read_options: Reading) -> dict[str, object]:
     """The options that decide a corpus's tokens."""
     names = ("encoding", "errors", "format", "field", "group_by", "order_by", *_PHRASE_OPTIONS)
-    tokenizer, unit = Tokenization.of(how).name, how.unit or "line"
-    return {"tokenizer": tokenizer, "unit": unit} | {name: getattr(how, name) for name in names}
+    tokenizer, unit = Tokenization.of(read_options).name, read_options.unit or "line"
+    return {"tokenizer": tokenizer, "unit": unit} | {name: getattr(read_options, name) for name in names}
 
 
-def encode_to(folder: Path, source: Source, how: Reading) -> Corpus:
+def encode_to(folder: Path, source: Source, read_options: Reading) -> Corpus:
     with new_token_file(folder) as path:
         sources = source.fingerprints()
         with path.open("wb+", buffering=0) as file:
-            encoding = with_phrases(file, folder, encode_into(file, folder, source, how), how)
-        return seal(path, encoding, sources, how)
+            encoding = with_phrases(
+                file, folder, encode_into(file, folder, source, read_options), read_options
+            )
+        return seal(path, encoding, sources, read_options)

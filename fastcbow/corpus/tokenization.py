@@ -35,12 +35,12 @@ class Tokenization:
     phrases: tuple[Pairs, ...] = dataclasses.field(default=(), repr=False)
 
     @classmethod
-    def of(cls, how: Reading) -> "Tokenization":
+    def of(cls, read_options: Reading) -> "Tokenization":
         """The one that these options ask for, before any phrases."""
-        version = how.like.version if isinstance(how, Rereading) else VERSION
-        if callable(how.tokenizer):
-            return cls(_FUNCTION, how.tokenizer, version)
-        return cls(how.tokenizer, None, version)
+        version = read_options.like.version if isinstance(read_options, Rereading) else VERSION
+        if callable(read_options.tokenizer):
+            return cls(_FUNCTION, read_options.tokenizer, version)
+        return cls(read_options.tokenizer or "words", None, version)
 
     @classmethod
     def from_stored(cls, stored: storage.Stored) -> "Tokenization":
@@ -86,9 +86,10 @@ class Tokenization:
             raise ValueError(
                 f"phrases cannot change when a model is trained on, and this model's is {len(self.phrases)}"
             )
-        return Rereading(**{"tokenizer": self.option, **given, "phrases": len(self.phrases), "like": self})
+        tokenizer = None if self.name == "words" else self.option  # the default, which is judged by its looks
+        return Rereading(**{"tokenizer": tokenizer, **given, "phrases": len(self.phrases), "like": self})
 
-    def given(self, tokenizer: str | TokenizerFunction) -> "Tokenization":
+    def given(self, tokenizer: str | TokenizerFunction | None) -> "Tokenization":
         """With this function again, if it was made by one."""
         return (
             self
@@ -135,3 +136,4 @@ class Rereading(Reading):
     """Options under which text is split by an earlier model's rules, and joined into its phrases."""
 
     like: Tokenization = dataclasses.field(kw_only=True)
+    is_held_out: bool = False  # it is a run's validation text, which may be plain beside a corpus of records

@@ -231,12 +231,15 @@ def held_out(model: Model, source: Corpus | Source, how: Reading, scratch: PathL
     """A run's validation text. The `format` of the run's files says nothing about a list in Python."""
     if isinstance(source, IterableSource) and not source.is_a_file:
         how = dataclasses.replace(how, format=None)
-    return _as_words(model, source, how, scratch)
+    return _as_words(model, source, how, scratch, is_held_out=True)
 
 
-def _as_words(model: Model, source: Corpus | Source, how: Reading, scratch: PathLike | None) -> Indexed:
+def _as_words(
+    model: Model, source: Corpus | Source, how: Reading, scratch: PathLike | None, is_held_out: bool = False
+) -> Indexed:
     given = {name: value for name, value in vars(how).items() if name not in ("tokenizer", "phrases")}
-    how = model.tokenization.reading(given)
+    chosen = {"tokenizer": "words"} if how.tokenizer == model.tokenization.name == "words" else {}
+    how = model.tokenization.reading(given | chosen | {"is_held_out": is_held_out})
     source = (
         fitted(source, {}, how, scratch)
         if isinstance(source, Corpus)

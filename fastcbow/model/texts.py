@@ -108,7 +108,7 @@ def _encoded(texts: list[str], tokenization: Tokenization, vocabulary: Vocabular
     """By training's own reader. That knows only lines, so a line with a word that no text has stands between them."""
     mark, file = uuid.uuid4().hex, io.BytesIO()
     source = IterableSource([mark, *(line for text in texts for line in (text, mark))])
-    how = tokenization.reading({"errors": "replace", "progress": False})
+    how = tokenization.reading({"format": "text", "unit": "line", "errors": "replace", "progress": False})
     lexicon = with_phrases(file, Path(), encode_into(file, Path(), source, how), how).lexicon
     tokens = np.frombuffer(file.getbuffer(), np.uint32)
     return Words(words_in(vocabulary, lexicon)[tokens], np.flatnonzero(tokens == FIRST_ID)[1:])

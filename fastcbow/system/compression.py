@@ -1,16 +1,58 @@
 """The compressed formats, by the ending of a name."""
 
 import contextlib
+import io
 import sys
-from collections.abc import Iterator
-from typing import BinaryIO, Literal, cast
+from collections.abc import Callable, Iterator
+from typing import Any, BinaryIO, Literal
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+_PACKED_TARS = {"tgz": ".gz", "tbz": ".bz2", "tbz2": ".bz2", "txz": ".xz", "tzst": ".zst"}
 _GZIP_LEVEL = 6  # as the gzip program; Python's 9 takes over three times as long to save 1%
 _ZSTD_WINDOW_BITS = 31 if sys.maxsize > 2**32 else 30  # large dumps are packed with --long=31
+_READ_BYTES = 1 << 18
 
 
-def _codec(stream: BinaryIO, ending: str, mode: Literal["rb", "wb"]) -> tuple[object, type[Exception]]:
+def full_name(name: str) -> str:
+    """In lower case, and with .tar.gz for .tgz."""
+    stem, _, ending = name.lower().rpartition(".")
+    return f"{stem}.tar{_PACKED_TARS[ending]}" if stem and ending in _PACKED_TARS else name.lower()
+
+
+def compression_of(name: str) -> str:
+    """One of COMPRESSED, or ""."""
+    name = full_name(name)
+    return name[name.rindex(".") :] if name.endswith(COMPRESSED) else ""
+
+
+class _Streams(io.RawIOBase):
+    """All streams of a file. Python's own readers of bzip2 and xz take a damaged one, or padding, for the end."""
+
+    def __init__(self, file: BinaryIO, new_decompressor: Callable[[], Any]) -> None:
+        self._file, self._new, self._decompressor = file, new_decompressor, new_decompressor()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        view, unpacked = memoryview(buffer).cast("B"), b""
+        while len(view) and not unpacked:
+            packed = b""
+            if self._decompressor.eof:
+                packed = self._decompressor.unused_data.lstrip(b"\0")
+                while not packed and (more := self._file.read(_READ_BYTES)):
+                    packed = more.lstrip(b"\0")
+                if not packed:
+                    break
+                self._decompressor = self._new()
+            elif self._decompressor.needs_input and not (packed := self._file.read(_READ_BYTES)):
+                raise EOFError("it ends inside a stream")
+            unpacked = self._decompressor.decompress(packed, len(view))
+        view[: len(unpacked)] = unpacked
+        return len(unpacked)
+
+
+def _codec(stream: BinaryIO, ending: str, mode: Literal["rb", "wb"]) -> tuple[Any, type[Exception]]:
     """A stream through this format, and the exception with which it reports damage."""
     if ending == ".gz":
         import gzip
@@ -21,11 +63,15 @@ def _codec(stream: BinaryIO, ending: str, mode: Literal["rb", "wb"]) -> tuple[ob
     if ending == ".bz2":
         import bz2
 
-        return bz2.BZ2File(stream, mode), EOFError
+        if mode == "wb":
+            return bz2.BZ2File(stream, mode), EOFError
+        return io.BufferedReader(_Streams(stream, bz2.BZ2Decompressor)), EOFError
     if ending == ".xz":
         import lzma
 
-        return lzma.LZMAFile(stream, mode), lzma.LZMAError
+        if mode == "wb":
+            return lzma.LZMAFile(stream, mode), lzma.LZMAError
+        return io.BufferedReader(_Streams(stream, lzma.LZMADecompressor)), lzma.LZMAError
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
@@ -40,20 +86,27 @@ def _codec(stream: BinaryIO, ending: str, mode: Literal["rb", "wb"]) -> tuple[ob
 
 def packing(stream: BinaryIO, ending: str) -> BinaryIO:
     """Closing it leaves `stream` open."""
-    return cast(BinaryIO, _codec(stream, ending, "wb")[0])
+    return _codec(stream, ending, "wb")[0]
+
+
+def damaged(name: str, cause: object) -> ValueError:
+    return ValueError(
+        f"{name} is cut off, damaged or not the archive that its name says ({cause}); fetch or pack it again"
+    )
 
 
 @contextlib.contextmanager
 def unpacking(stream: BinaryIO, ending: str, name: str) -> Iterator[BinaryIO]:
+    """With no `ending`, the stream itself."""
+    if not ending:
+        yield stream
+        return
     codec, damage = _codec(stream, ending, "rb")
     try:
-        with cast(BinaryIO, codec) as unpacked:
+        with codec as unpacked:
             yield unpacked
     except (EOFError, OSError, damage) as error:
         # The unpackers' own OSErrors are the ones without an error number.
         if getattr(error, "errno", None) is not None:
             raise
-        raise ValueError(
-            f"{name} is cut off, damaged or not the archive that its name says ({error}); "
-            "fetch or pack it again"
-        ) from error
+        raise damaged(name, error) from error

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from .compression import COMPRESSED, packing, unpacking
+from .compression import compression_of, full_name, packing, unpacking
 from .progress import log
 from .urls import Download, without_secrets
 
@@ -38,7 +38,7 @@ def shown(name: PathLike) -> str:
 
 
 def _compression(name: PathLike) -> str:
-    return next((ending for ending in COMPRESSED if shown(name).lower().endswith(ending)), "")
+    return compression_of(shown(name))
 
 
 def is_compressed(name: PathLike) -> bool:
@@ -47,7 +47,7 @@ def is_compressed(name: PathLike) -> bool:
 
 def format_suffix(name: PathLike) -> str:
     """The suffix that names a file's format: ".bin" for "vectors.BIN.gz" and for "https://host/v.bin?a=b"."""
-    return Path(shown(name).lower().removesuffix(_compression(name))).suffix
+    return os.path.splitext(full_name(shown(name)).removesuffix(_compression(name)))[1]  # noqa: PTH122 - quicker
 
 
 @contextlib.contextmanager
@@ -56,15 +56,18 @@ def reading(name: PathLike, unpack: bool = True) -> Iterator[BinaryIO]:
     if os.fspath(name) == STANDARD_INPUT:
         yield sys.stdin.buffer
         return
-    opened = (
-        io.BufferedReader(Download(os.fspath(name))) if is_url(name) else Path(name).expanduser().open("rb")
-    )
-    with opened as stream:
-        if unpack and (ending := _compression(name)):
-            with unpacking(stream, ending, shown(name)) as unpacked:
-                yield unpacked
-        else:
-            yield stream
+    download, ending = Download(os.fspath(name)) if is_url(name) else None, _compression(name) * unpack
+    with io.BufferedReader(download or io.FileIO(os.path.expanduser(name))) as stream:  # noqa: PTH111 - quicker
+        # Some servers call a .gz file gzip-encoded, so that it arrives unpacked.
+        if (
+            download
+            and download.is_encoded
+            and ending == ".gz"
+            and not stream.peek(2).startswith(b"\x1f\x8b")
+        ):
+            ending = ""
+        with unpacking(stream, ending, shown(name)) as unpacked:
+            yield unpacked
 
 
 def is_device(path: PathLike) -> bool:

@@ -8,10 +8,14 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from .version import __version__
+
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
 TIMEOUT_SECONDS = 60.0
+# Wikimedia turns away a client that does not name itself.
+_HEADERS = {"Accept-Encoding": "identity", "User-Agent": f"fastcbow/{__version__} (word-vector trainer)"}
 _WEB = ("http://", "https://")
 # The second form is for S3's secret keys, which may hold a slash.
 _LOGIN = re.compile(r"(?<=://)(?:[^/?]*@|[^/:]*:(?!\d+/).*@)")
@@ -50,9 +54,15 @@ class Download(io.RawIOBase):
         self._url, self._has_ranges = url, None if _is_web(url) else True
         self._open = contextlib.ExitStack()
         with self._plain_errors():
-            limits = {"timeout": TIMEOUT_SECONDS} if _is_web(url) else {}
-            stream = smart_open.open(url, "rb", compression="disable", transport_params=limits)
+            web = {"timeout": TIMEOUT_SECONDS, "headers": dict(_HEADERS)} if _is_web(url) else {}
+            stream = smart_open.open(url, "rb", compression="disable", transport_params=web)
             self._stream = self._open.enter_context(stream)
+        response = getattr(self._stream, "response", None) if web else None
+        self.is_encoded = bool(
+            response and response.headers.get("Content-Encoding", "identity") != "identity"
+        )
+        if response and self.is_encoded:  # some servers compress though we ask them not to
+            response.raw.decode_content, self._has_ranges = True, False
 
     @contextlib.contextmanager
     def _plain_errors(self) -> Iterator[None]:
@@ -82,7 +92,7 @@ class Download(io.RawIOBase):
             import requests
 
             with self._plain_errors():
-                headers = {"Range": "bytes=0-", "Accept-Encoding": "identity"}
+                headers = {"Range": "bytes=0-", **_HEADERS}
                 with requests.get(self._url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS) as answer:
                     self._has_ranges = answer.status_code == 206 and self._stream.content_length >= 0
         return self._has_ranges and self._stream.seekable()

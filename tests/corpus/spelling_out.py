@@ -21,5 +21,5 @@ def spelt(corpus):
     return lines
 
 
-def read(source, **how):
-    return spelt(encode_temporarily(None, as_source(source), Reading(**how)))
+def read(source, **read_options):
+    return spelt(encode_temporarily(None, as_source(source), Reading(**read_options)))

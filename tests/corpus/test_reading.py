@@ -72,10 +72,9 @@ PLAIN = {
 
 @pytest.fixture
 def tiny_blocks(monkeypatch):
-    monkeypatch.setattr(text, "PART_BYTES", 7)
+    monkeypatch.setattr(text, "BLOCK_BYTES", 7)
 
 
-@pytest.mark.filterwarnings("ignore:.*the source")
 @pytest.mark.parametrize("tokenizer", PLAIN)
 @settings(derandomize=True, deadline=None, max_examples=150, database=None)
 @given(rows=st.lists(texts, max_size=4), block=st.sampled_from([5, 1 << 20]))
@@ -83,8 +82,8 @@ def test_any_text_follows_the_rules(tokenizer, rows, block):
     lines = [line for row in rows for line in re.split("[\r\n]", row)]
     expected = [tokens for tokens in map(PLAIN[tokenizer], lines) if tokens]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(text, "PART_BYTES", block)
-        assert read(["", *rows], tokenizer=tokenizer, workers=3) == expected
+        patch.setattr(text, "BLOCK_BYTES", block)
+        assert read(["", *rows], tokenizer=tokenizer, format="text", workers=3) == expected
     assert [tokens for tokens in map(BUILT_IN[tokenizer], lines) if tokens] == expected
 
 
@@ -119,7 +118,7 @@ def test_words_that_differ_only_far_from_their_start():
 
 @pytest.mark.parametrize("workers", [1, 5])
 def test_tables_grow_and_forget_without_a_trace(tmp_path, monkeypatch, workers):
-    monkeypatch.setattr(text, "PART_BYTES", 50_000)
+    monkeypatch.setattr(text, "BLOCK_BYTES", 50_000)
     monkeypatch.setattr(text_encoder, "_MOST_PIECE_BYTES", 200_000)
     lines = zipf_lines(400_000, 2_000_000, longest=500)
     assert read(write_lines(tmp_path / "a.txt", lines), workers=workers) == lines
@@ -248,9 +247,9 @@ def test_other_bad_sources(source, message):
         read(source)
 
 
-def test_a_string_that_names_a_file_warns(tmp_path):
+def test_a_string_that_names_a_file_is_refused(tmp_path):
     (tmp_path / "a.txt").touch()
-    with pytest.warns(UserWarning, match="Files"):
+    with pytest.raises(ValueError, match="Files"):
         read([str(tmp_path / "a.txt")])
 
 
@@ -261,13 +260,13 @@ def test_a_tokenizer_function_must_return_tokens():
 
 @pytest.mark.usefixtures("tiny_blocks")
 @pytest.mark.parametrize(
-    "how", [{}, {"tokenizer": "whitespace"}, {"tokenizer": str.split}, {"encoding": "ascii"}]
+    "read_options", [{}, {"tokenizer": "whitespace"}, {"tokenizer": str.split}, {"encoding": "ascii"}]
 )
-def test_another_encoding_names_the_place(tmp_path, how):
+def test_another_encoding_names_the_place(tmp_path, read_options):
     (path := tmp_path / "latin.txt").write_bytes(b"one two\nthree four\nun caf\xe9 noir\n")
     with pytest.raises(ValueError, match=r"latin\.txt .* line 3, byte 25.*--encoding"):
-        read(path, **how)
-    assert read(path, errors="ignore", **how)[2] == ["un", "caf", "noir"]
+        read(path, **read_options)
+    assert read(path, errors="ignore", **read_options)[2] == ["un", "caf", "noir"]
 
 
 @pytest.mark.parametrize("content", [SAMPLE.encode("utf-16"), np.random.default_rng(0).bytes(5000)])
@@ -280,15 +279,15 @@ def test_binary_files_are_refused(tmp_path, content):
 @pytest.mark.parametrize("length", [1001, 30_000])
 @pytest.mark.parametrize("tokenizer", ["words", "whitespace", str.split])
 def test_overlong_tokens_are_skipped_and_counted(tmp_path, monkeypatch, length, tokenizer):
-    monkeypatch.setattr(text, "PART_BYTES", 4096)
+    monkeypatch.setattr(text, "BLOCK_BYTES", 4096)
     monkeypatch.setattr(text, "LONGEST_PIECE", 10_000)
     path = write_lines(tmp_path / "a.txt", [["a", "q" * length, "b" * 1000, "é" * length, "c"]])
     with pytest.warns(UserWarning, match="skipped 2 token"):
         assert read(path, tokenizer=tokenizer) == [["a", "b" * 1000, "c"]]
 
 
-def test_text_without_spaces_warns_and_segmented_text_does_not():
-    with pytest.warns(UserWarning, match="tokenizer="):
+def test_text_without_spaces_is_refused_and_segmented_text_is_not():
+    with pytest.raises(ValueError, match="tokenizer="):
         read(["今天的天气非常好，我们一起去公园散步吧。"] * 20)
     assert read(["今天 的 天气", "오늘은 날씨가 좋습니다"]) == [
         ["今天", "的", "天气"],

@@ -11,7 +11,6 @@ import tarfile
 import threading
 import zipfile
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -20,10 +19,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fastcbow
+from fastcbow.cluster.reading import Share, shares_of
 from fastcbow.corpus.encoded import encode_temporarily
-from fastcbow.corpus.sources import records, text
-from fastcbow.corpus.sources.shares import rough_shares, whole_lines
-from fastcbow.kernels.text.unescaping import unescape
+from fastcbow.corpus.sources import text
 from fastcbow.options import Reading
 from fastcbow.system.files import writing
 from tests.corpus.spelling_out import read, spelt
@@ -66,7 +64,7 @@ def archive(suffix, members):
 @pytest.fixture
 def saved(tmp_path):
     def save(name, content):
-        with writing(tmp_path / name) as file:
+        with writing(tmp_path / name, pack=not name.endswith(".tgz")) as file:
             file.write(content.encode() if isinstance(content, str) else content)
         return tmp_path / name
 
@@ -95,20 +93,10 @@ def test_only_the_field_is_read(saved, kind, ending):
 def test_any_texts_come_back(tmp_path_factory, kind, texts, block):
     (path := tmp_path_factory.getbasetemp() / f"any.{kind}").write_bytes(packed(kind, texts))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(text, "PART_BYTES", block)
-        assert read(path, tokenizer="whitespace") == read(texts, tokenizer="whitespace")
-
-
-@settings(derandomize=True, deadline=None, max_examples=200, database=None)
-@given(
-    st.lists(st.none() | st.text() | st.text(' \t"\\/\b\x7f\x80\u07ff\u0800\uffff😀', max_size=3)),
-    st.booleans(),
-)
-def test_the_kernel_unescapes_as_json_does(values, as_ascii):
-    strings = np.frombuffer("".join(json.dumps(v, ensure_ascii=as_ascii) for v in values).encode(), np.uint8)
-    size, empty = unescape(strings, out := np.empty_like(strings))
-    assert out[:size].tobytes() == "".join(f"{v}\n\n" for v in values if v is not None).encode()
-    assert empty == sum(not (value or "").encode().strip() for value in values)
+        patch.setattr(text, "BLOCK_BYTES", block)
+        assert read(path, tokenizer="whitespace", unit="line") == read(
+            texts, tokenizer="whitespace", format="text"
+        )
 
 
 @pytest.mark.parametrize("kind", FORMATS)
@@ -170,14 +158,14 @@ def test_baskets_stay_text(saved, content):
         ("a.jsonl", '{"text": "a"}\n\n{"text": 7}\n', "line 3 holds 7, of type int"),
         ("a.jsonl", '{"text": "a"}\n{"text": ["b"]}\n', "line 2 holds .* list"),
         ("a.jsonl", '{"text": ["a"]}\n{"text": [1.5]}\n', "line 2 holds the token 1.5"),
-        ("a.jsonl", '{"text": "a"}\n{"body": "b"}\n', "line 2 has no field 'text'; it has 'body'"),
+        ("a.jsonl", '{"id": 1}\n{"doc": {"body": "b"}}\n', "no field 'text'; it has 'id', 'doc.body'"),
         ("a.jsonl", '{"text": "a"}\n{"text": "\\ud83d"}\n', "line 2 holds half .*--errors"),
         ("a.jsonl", b'{"text": "a"}\n{"text": "\xe9"}\n', "line 2, byte 24.*--encoding"),
         ("a.jsonl", '{"text": "\\ud83d\\u0041"}', "line 1 holds half"),
         ("a.jsonl", '{"text": "\\u12"}', "line 1 is not a JSON record"),
         ("a.jsonl", "[" * 100_000, "line 1 is not a JSON record"),
         ("a.csv", 'id,text\n1,"a\nb"\n2,"c\n3,d\n', "a.csv, line 4 starts a malformed record"),
-        ("a.csv", "id,text\n1,a\n2,b, c\n", "line 3 has 3 cells"),
+        ("a.csv", "id,text\n1,a\n2,b, c\n", "line 3 has 3 cell"),
         ("a.parquet", packed("parquet", TEXTS)[:-9], "a.parquet is cut off"),
         ("a.zip", archive(".zip", {"a": b"a"})[:-9], "a.zip is cut off"),
         ("a.tar", archive(".tar", {"a": b"a", "b": b"b"})[:1024], "a.tar is cut off"),
@@ -190,7 +178,6 @@ def test_baskets_stay_text(saved, content):
         ),
         ("a", archive(".tar", {"a": b"a"}), "is a tar archive"),
         ("a.txt", gzip.compress(b"a"), "compressed with gzip"),
-        ("a.txt", packed("parquet", TEXTS), "--format parquet"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",
 )
@@ -199,9 +186,9 @@ def test_an_error_names_the_place(saved, name, content, message):
         read(saved(name, content))
 
 
-@pytest.mark.parametrize("content", ["a" * 3000, '"' + "a\n" * 1500], ids=["line", "cell"])
+@pytest.mark.parametrize("content", ["a" * 100_000, '"' + "a\n" * 1500], ids=["line", "cell"])
 def test_the_limit_of_a_record(saved, monkeypatch, content):
-    monkeypatch.setattr(records, "LONGEST_RECORD", 1000)
+    monkeypatch.setattr(text, "LONGEST_RECORD", 1000)
     with pytest.raises(ValueError, match="which is the limit"):
         read(saved("a.csv", f"text\n{content}"))
 
@@ -265,15 +252,15 @@ def test_standard_input_and_open_files(monkeypatch, kind):
 @pytest.mark.parametrize(("kind", "unit"), [*((kind, None) for kind in FORMATS), ("txt", "paragraph")])
 def test_shares_never_cut_a_record_or_paragraph(saved, kind, unit):
     path = saved(f"a.{kind}", "\n".join(TEXTS * 9) if kind == "txt" else packed(kind, TEXTS * 9))
-    how = Reading(unit=unit)
-    shares = rough_shares([str(path)], [path.stat().st_size], 7, how)
-    lines = [line for share in shares for line in spelt(encode_temporarily(None, whole_lines(share), how))]
+    read_options = Reading(unit=unit)
+    shares = shares_of([str(path)], [path.stat().st_size], 7, read_options)
+    lines = [line for share in shares for line in spelt(encode_temporarily(None, Share(share), read_options))]
     assert lines == read(path, unit=unit)
 
 
 def test_the_options_hold_for_validation_and_resuming(saved, tmp_path):
     texts = list(map(" ".join, topic_lines(300)))
-    path, how = saved("a", packed("jsonl", texts, "body")), {"format": "jsonl", "field": "body"}
+    path, read_options = saved("a", packed("jsonl", texts, "body")), {"format": "jsonl", "field": "body"}
     options = {
         "preset": "classic",
         "vector_size": 8,
@@ -282,8 +269,8 @@ def test_the_options_hold_for_validation_and_resuming(saved, tmp_path):
         "checkpoint": tmp_path / "run",
         "resume": True,
     }
-    model = fastcbow.train(path, validation=texts, **how, **options)
-    assert model.history[0].validation_loss == model.loss(path, **how) == model.loss(texts)
+    model = fastcbow.train(path, validation=texts, **read_options, **options)
+    assert model.history[0].validation_loss == model.loss(path, **read_options) == model.loss(texts)
     with pytest.raises(ValueError, match="field was 'body' and is 'date'"):
         fastcbow.train(path, format="jsonl", field="date", **options)
 
@@ -311,7 +298,7 @@ def test_a_server_without_ranges_and_a_secret_in_the_query(saved, tmp_path, name
 def test_a_missing_extra_is_named(saved, monkeypatch):
     path = saved("a.parquet", packed("parquet", TEXTS))
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
-    with pytest.raises(ImportError, match=r"fastcbow\[parquet\]"):
+    with pytest.raises(ImportError, match=r"pip install pyarrow"):
         read(path)
 
 

@@ -1,7 +1,7 @@
 """Encoding text with a built-in tokenizer, on all cores.
 
-Threads split blocks of text into pieces and look them up. Between such rounds one thread takes the
-pieces never seen before through the Unicode rules, so its work grows with the vocabulary, not the corpus.
+Threads split blocks of text into pieces, at ASCII separators, and look them up. Between such rounds one thread
+takes the pieces never seen before through the Unicode rules, so its work grows only with the vocabulary.
 """
 
 import itertools
@@ -10,7 +10,7 @@ from collections.abc import Generator, Iterable, Iterator
 import numpy as np
 
 from fastcbow.corpus.lexicon import Lexicon
-from fastcbow.corpus.sources.text import Part, part_bytes
+from fastcbow.corpus.sources.text import Block, block_bytes
 from fastcbow.corpus.tokenizers import LONGEST_TOKEN, WHITE_SPACE, Tokenizer
 from fastcbow.kernels.text import splitting
 from fastcbow.kernels.text.splitting import LINE_END
@@ -24,20 +24,21 @@ _OWN_COUNTS = 1 << 18
 _MOST_PIECE_BYTES = 256 << 20
 
 
-def _blocks(parts: Iterable[Part]) -> Iterator[list[Part]]:
-    block, size, before = [], 0, 0
-    for part in parts:
-        block.append(part)
-        size += len(part.data)
-        if size >= part_bytes(before) // 2:
-            yield block
-            block, size, before = [], 0, before + size
-    if block:
-        yield block
+def _jobs(blocks: Iterable[Block]) -> Iterator[list[Block]]:
+    """Small blocks, such as whole files, go to a thread together."""
+    job, size, before = [], 0, 0
+    for block in blocks:
+        job.append(block)
+        size += len(block.data)
+        if size >= block_bytes(before) // 2:
+            yield job
+            job, size, before = [], 0, before + size
+    if job:
+        yield job
 
 
-class _Lane(Splitter):
-    """What one thread needs for one block after another."""
+class _Buffers(Splitter):
+    """What one thread needs for one job after another."""
 
     def __init__(self, separators: bytes) -> None:
         super().__init__(separators, longest=2**32)
@@ -48,7 +49,7 @@ class _Lane(Splitter):
 class TextEncoder:
     def __init__(self, tokenizer: Tokenizer, threads: int) -> None:
         self._tokenizer = tokenizer
-        self._lanes = [_Lane(tokenizer.separators) for _ in range(min(threads, _MOST_THREADS))]
+        self._buffers = [_Buffers(tokenizer.separators) for _ in range(min(threads, _MOST_THREADS))]
         self._words, self._word_splitter = StringTable(), Splitter(WHITE_SPACE, LONGEST_TOKEN)
         self._counts = np.zeros(_OWN_COUNTS, np.int64)
         self._forget_pieces()
@@ -61,39 +62,39 @@ class TextEncoder:
         self._expansions = np.arange(self._pieces.size, dtype=np.uint32)
 
     def compile(self) -> None:
-        self._look_up(self._lanes[0], [])
+        self._look_up(self._buffers[0], [])
         self._learn_pieces([[]])
-        self._expand(self._lanes[0])
+        self._expand(self._buffers[0])
 
-    def encode(self, parts: Iterable[Part]) -> Generator[np.ndarray, None, None]:
+    def encode(self, blocks: Iterable[Block]) -> Generator[np.ndarray, None, None]:
         """Token ids, in arrays that are valid until the next is asked for."""
-        blocks = _blocks(parts)
-        with ThreadPool(len(self._lanes)) as pool:
-            following = list(itertools.islice(blocks, len(self._lanes)))
-            while batch := following:
+        waiting = _jobs(blocks)
+        with ThreadPool(len(self._buffers)) as pool:
+            following = list(itertools.islice(waiting, len(self._buffers)))
+            while jobs := following:
                 if self._pieces.text_bytes > _MOST_PIECE_BYTES:
                     self._forget_pieces()
-                looked_up = pool.map(self._look_up, self._lanes, batch)
-                following = list(itertools.islice(blocks, len(self._lanes)))
-                lanes = list(looked_up)
-                self._learn_pieces(batch)
-                self.bytes_read += sum(len(part.data) for block in batch for part in block)
-                yield from pool.map(self._expand, lanes)
+                looked_up = pool.map(self._look_up, self._buffers, jobs)
+                following = list(itertools.islice(waiting, len(self._buffers)))
+                filled = list(looked_up)
+                self._learn_pieces(jobs)
+                self.bytes_read += sum(len(block.data) for job in jobs for block in job)
+                yield from pool.map(self._expand, filled)
 
-    def _look_up(self, lane: _Lane, block: list[Part]) -> _Lane:
-        lane.look_up(self._pieces, *(part.data for part in block))
-        return lane
+    def _look_up(self, buffers: _Buffers, job: list[Block]) -> _Buffers:
+        buffers.look_up(self._pieces, *(block.data for block in job))
+        return buffers
 
-    def _learn_pieces(self, batch: list[list[Part]]) -> None:
+    def _learn_pieces(self, jobs: list[list[Block]]) -> None:
         known = self._pieces.size
-        for lane in self._lanes[: len(batch)]:
-            self._pieces.complete(lane)
+        for buffers in self._buffers[: len(jobs)]:
+            self._pieces.complete(buffers)
         # Separators are ASCII, so the text is valid UTF-8 exactly if all its pieces are.
         try:
             new_pieces = str(self._pieces.lines(known).data, "utf-8")
         except UnicodeDecodeError:
-            for part in itertools.chain(*batch):
-                part.decode()
+            for block in itertools.chain(*jobs):
+                block.decode()
             raise
         splitter = self._word_splitter
         splitter.look_up(self._words, self._tokenizer.rewrite(new_pieces).encode())
@@ -107,16 +108,16 @@ class TextEncoder:
         self._expansions = with_room(self._expansions, first + len(tokens))
         self._expansions[first : first + len(tokens)] = tokens
 
-    def _expand(self, lane: _Lane) -> np.ndarray:
-        if len(lane.tokens) < len(lane.text):  # each token and line end took at least a byte
-            lane.tokens = np.empty(2 * len(lane.text), np.uint32)
+    def _expand(self, buffers: _Buffers) -> np.ndarray:
+        if len(buffers.tokens) < len(buffers.text):  # each token and line end took at least a byte
+            buffers.tokens = np.empty(2 * len(buffers.text), np.uint32)
         count = splitting.expand(
-            lane.ids, self._starts, self._expansions, lane.tokens, lane.counts, self._counts
+            buffers.ids, self._starts, self._expansions, buffers.tokens, buffers.counts, self._counts
         )
-        return lane.tokens[:count]
+        return buffers.tokens[:count]
 
     def lexicon(self) -> Lexicon:
         counts = self._counts.copy()
-        counts[:_OWN_COUNTS] += sum(lane.counts for lane in self._lanes)
+        counts[:_OWN_COUNTS] += sum(buffers.counts for buffers in self._buffers)
         counts[LINE_END] = 0
         return Lexicon.of_lines(self._words.lines(), counts)

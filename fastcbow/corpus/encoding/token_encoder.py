@@ -4,19 +4,19 @@ Each row is joined by spaces and goes through the compiled splitter, which is fa
 """
 
 import numbers
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Generator, Iterable
 from typing import Any
 
 import numpy as np
 
 from fastcbow.corpus.lexicon import FIRST_ID, LINE_END, Lexicon
-from fastcbow.corpus.sources.protocol import TokenRows
+from fastcbow.corpus.sources.protocol import Place, TokenRows
 from fastcbow.corpus.sources.records import bad_row, can_be_tokens, is_missing
 from fastcbow.corpus.tokenizers import LONGEST_TOKEN
 
 from .table import Splitter, StringTable, with_room
 
-_BATCH_BYTES = 1 << 20
+_BATCH_BYTES, _SLICE = 1 << 20, 1 << 16  # a long row is joined a slice of tokens at a time
 # Bytes that UTF-8 never uses stand for an empty token, and for the separators inside a token.
 _EMPTY = b"\xfc"
 _HIDE = bytes.maketrans(b" \r\n", b"\xfd\xfe\xff")
@@ -46,7 +46,7 @@ class TokenEncoder:
         return {issubclass(kind, str) for kind in self._first_types} == {False}
 
     def compile(self) -> None:
-        self._look_up(bytearray())
+        self._look_up(b"")
 
     def encode(self, batches: Iterable[TokenRows]) -> Generator[np.ndarray, None, None]:
         """Token ids, in arrays that are valid until the next is asked for."""
@@ -57,25 +57,33 @@ class TokenEncoder:
                     raise bad_row(place(number), row, "a list of tokens")
                 if tokens := row if type(row) is list else _as_list(row):
                     self._first_types.add(type(tokens[0]))
-                    text += _joined_plainly(tokens) or self._joined_with_care(tokens, place, number)
-                    text += b"\n"
-                if len(text) >= _BATCH_BYTES:
-                    yield self._look_up(text)
-                    text.clear()
+                    for start in range(0, len(tokens), _SLICE):
+                        some = tokens if len(tokens) <= _SLICE else tokens[start : start + _SLICE]
+                        text += _joined_plainly(some) or self._joined_with_care(some, place, number)
+                        text += b" " if start + _SLICE < len(tokens) else b"\n"
+                        if len(text) >= _BATCH_BYTES:
+                            yield self._look_up(text)
+                            text.clear()
         yield self._look_up(text)
 
-    def _joined_with_care(self, tokens: list[Any], place: Callable[[int], str], number: int) -> bytes:
+    def ids_of(self, tokens: list[str], place: Place) -> np.ndarray:
+        """Of a column, with a token in each row."""
+        return self._look_up(
+            (tokens and (_joined_plainly(tokens) or self._joined_with_care(tokens, place, None))) or b""
+        )
+
+    def _joined_with_care(self, tokens: list[Any], place: Place, row: int | None) -> bytes:
         remaining = iter(tokens)
         try:
             return b" ".join(map(self._spellings.__getitem__, remaining))
         except (TypeError, UnicodeEncodeError):
-            token = tokens[-1 - sum(1 for _ in remaining)]
+            token = tokens[index := len(tokens) - 1 - sum(1 for _ in remaining)]
             raise ValueError(
-                f"{place(number)} holds the token {token!r:.80}, of type {type(token).__name__}; tokens must be "
-                f"text or integers, so {_cure(token)}"
+                f"{place(index if row is None else row)} holds the token {token!r:.80}, of type "
+                f"{type(token).__name__}; tokens must be text or integers, so {_cure(token)}"
             ) from None
 
-    def _look_up(self, text: bytearray) -> np.ndarray:
+    def _look_up(self, text: bytes | bytearray) -> np.ndarray:
         self._splitter.look_up(self._words, bytes(text))
         self._words.complete(self._splitter)
         self._counts = with_room(self._counts, self._words.size)

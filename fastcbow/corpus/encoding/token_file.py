@@ -1,5 +1,6 @@
 """Reading and writing arrays in the files of an encoding. They are not mapped, so they never count as memory."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -25,3 +26,30 @@ def read_into(array: np.ndarray, file: BinaryIO, start: int) -> np.ndarray:
     while len(unread) and (count := file.readinto(unread.data)):  # type: ignore[attr-defined]
         unread = unread[count:]
     return array[: len(array) - len(unread) // array.itemsize]
+
+
+class Buckets:
+    """Rows in a temporary file: block after block, and in each block bucket after bucket."""
+
+    def __init__(self, file: BinaryIO, folder: Path) -> None:
+        self._file, self._folder = file, folder
+        self._edges: list[np.ndarray] = []
+
+    def add(self, rows: np.ndarray, ends: np.ndarray) -> None:
+        """`rows` are sorted by bucket, and `ends` says where each bucket ends."""
+        self._dtype = rows.dtype
+        self._edges.append(self._file.tell() // rows.itemsize + np.append(0, ends))
+        write_all(self._file, rows, self._folder)
+
+    def read(self, bucket: int, enough: float = np.inf) -> Iterator[np.ndarray]:
+        """A bucket's rows in the order of their blocks. An array ends when it has `enough`."""
+        spans = [edges[bucket : bucket + 2].tolist() for edges in self._edges]
+        left = sum(stop - start for start, stop in spans)
+        rows, filled = np.empty(int(min(left, 2 * enough)), self._dtype) if left else np.empty(0), 0
+        for start, stop in spans:
+            if stop > start:
+                filled += len(read_into(rows[filled : filled + stop - start], self._file, start))
+                left -= stop - start
+                if filled >= enough or not left:
+                    yield rows[:filled]
+                    filled = 0

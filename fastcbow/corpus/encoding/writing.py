@@ -3,24 +3,22 @@
 import contextlib
 import dataclasses
 import itertools
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, TypeVar
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
 from fastcbow.corpus.lexicon import LINE_END, Lexicon
 from fastcbow.corpus.sources import Source
-from fastcbow.corpus.sources.protocol import Request, TokenRows
-from fastcbow.corpus.sources.remarks import Remarks
-from fastcbow.corpus.sources.text import LINES, Part, lines_of
+from fastcbow.corpus.sources.protocol import Reader, Records, TokenRows
+from fastcbow.corpus.sources.text import LINES, Block, lines_of
 from fastcbow.corpus.tokenization import Tokenization
 from fastcbow.options import Reading, TokenizerFunction
 from fastcbow.system.progress import Progress, announcing_compiles
 
 from .token_file import write_all
 
-Kind = TypeVar("Kind", Part, TokenRows)
 MIXED = "some of the corpus is text and some is lists of tokens; all must be of one kind"
 
 
@@ -29,14 +27,15 @@ class Encoding(NamedTuple):
 
     lexicon: Lexicon
     tokenization: Tokenization
-    remarks: Remarks
+    holds_items: bool
+    empty_records: int = 0
 
 
-def _only(kind: type[Kind], content: Iterable[Part | TokenRows]) -> Iterator[Kind]:
+def _only(kind: type, content: Iterable[Any]) -> Iterator[Any]:
     for item in content:
         if not isinstance(item, kind):
             raise ValueError(
-                f"{MIXED}{f' ({item.place(0)} has tokens)' if isinstance(item, TokenRows) else ''}"
+                MIXED + (f" ({item.place(0)} has tokens)" if isinstance(item, TokenRows) else "")
             )
         yield item
 
@@ -51,78 +50,51 @@ def _tokenized(lines: Iterable[str], tokenizer: TokenizerFunction) -> Iterator[o
         yield tokens
 
 
-def encode_into(file: BinaryIO, folder: Path, source: Source, how: Reading) -> Encoding:
+def encode_into(file: BinaryIO, folder: Path, source: Source, read_options: Reading) -> Encoding:
     """Write the source's tokens, with no phrases joined yet."""
-    tokenization, remarks = Tokenization.of(how), Remarks()
-    request = Request(how, tokenization.rules.separators if tokenization.is_built_in else LINES, remarks)
-    with contextlib.closing(source.content(request)) as opened:
+    from .events import EventEncoder  # these load Numba
+    from .text_encoder import TextEncoder
+    from .token_encoder import TokenEncoder
+
+    tokenization, total = Tokenization.of(read_options), None
+    reader = Reader(read_options, tokenization.rules.separators if tokenization.is_built_in else LINES)
+    with contextlib.closing(source.content(reader)) as opened:
         head = list(itertools.islice(opened, 1))
-        content = itertools.chain(head, opened)
-        if head and isinstance(head[0], TokenRows):
+        kind = type(head[0]) if head else Block
+        content: Iterable[Any] = _only(kind, itertools.chain(head, opened))
+        encoder: Any
+        if kind is not Block:
             tokenization = Tokenization("whitespace")
-            lexicon, are_integers = _encode_tokens(file, folder, _only(TokenRows, content), how)
-            remarks.holds_items = are_integers or how.group_by is not None
-        elif callable(how.tokenizer):
-            rows = _tokenized(lines_of(_only(Part, content), how.unit), how.tokenizer)
+            encoder = EventEncoder(reader, folder) if kind is Records else TokenEncoder()
+        elif tokenization.function:
+            rows = _tokenized(lines_of(content), tokenization.function)
             place = "what the tokenizer made of line {:,} (counting from 0)".format
-            lexicon, _ = _encode_tokens(file, folder, [TokenRows(rows, place)], how)
+            encoder, content = TokenEncoder(), [TokenRows(rows, place)]
         else:
-            lexicon = _encode_text(file, folder, _only(Part, content), source.size(how), how)
-    return Encoding(lexicon, tokenization, remarks)
+            encoder, total = TextEncoder(tokenization.rules, read_options.threads), source.size(read_options)
+        with announcing_compiles("the tokenizer", read_options.progress):
+            encoder.compile()
+        last, words = LINE_END, 0
+        progress = Progress("Reading", total, read_options.progress)
+        with progress, contextlib.closing(encoder.encode(content)) as batches:
+            for batch in batches:
+                if len(batch) and batch[0] == last == LINE_END:  # one line end, wherever the batches were cut
+                    batch = batch[1:]
+                last, more = batch[-1] if len(batch) else last, int(np.count_nonzero(batch))
+                write_all(file, batch, folder)
+                words += more
+                progress.update(min(encoder.bytes_read, total) if total else 0, more, f"{words:,} words")
+    holds_items = kind is Records or (kind is TokenRows and encoder.are_integers)
+    return Encoding(encoder.lexicon(), tokenization, holds_items, reader.empty_records)
 
 
-def with_phrases(file: BinaryIO, folder: Path, encoding: Encoding, how: Reading) -> Encoding:
+def with_phrases(file: BinaryIO, folder: Path, encoding: Encoding, read_options: Reading) -> Encoding:
     """Join the phrases that are asked for, in a file that `encode_into` wrote."""
-    if not how.phrases:
+    if not read_options.phrases:
         return encoding
     from .phrases import join_phrases  # loads Numba
 
-    lexicon, phrases = join_phrases(file, folder, encoding.lexicon, how)
-    return Encoding(lexicon, dataclasses.replace(encoding.tokenization, phrases=phrases), encoding.remarks)
-
-
-def _encode_tokens(
-    file: BinaryIO, folder: Path, batches: Iterable[TokenRows], how: Reading
-) -> tuple[Lexicon, bool]:
-    from .token_encoder import TokenEncoder  # loads Numba
-
-    encoder = TokenEncoder()
-    with announcing_compiles("the tokenizer", how.progress):
-        encoder.compile()
-    _write(encoder.encode(batches), file, folder, Progress("Reading", None, how.progress), lambda: 0)
-    return encoder.lexicon(), encoder.are_integers
-
-
-def _encode_text(
-    file: BinaryIO, folder: Path, parts: Iterable[Part], total: int | None, how: Reading
-) -> Lexicon:
-    from .text_encoder import TextEncoder  # loads Numba
-
-    encoder = TextEncoder(Tokenization.of(how).rules, how.threads)
-    with announcing_compiles("the tokenizer", how.progress):
-        encoder.compile()
-    progress = Progress("Reading", total, how.progress)
-    _write(encoder.encode(parts), file, folder, progress, lambda: min(encoder.bytes_read, total or 0))
-    return encoder.lexicon()
-
-
-def _write(
-    batches: Generator[np.ndarray, None, None],
-    file: BinaryIO,
-    folder: Path,
-    progress: Progress,
-    done: Callable[[], int],
-) -> None:
-    """Every line ends with exactly one line end, wherever the batches were cut."""
-    last, words = LINE_END, 0
-    with progress, contextlib.closing(batches):
-        for batch in batches:
-            if len(batch) and batch[0] == last == LINE_END:
-                batch = batch[1:]
-            if not len(batch):
-                continue
-            last = batch[-1]
-            write_all(file, batch, folder)
-            more = int(np.count_nonzero(batch))
-            words += more
-            progress.update(done(), more, f"{words:,} words")
+    lexicon, phrases = join_phrases(file, folder, encoding.lexicon, read_options)
+    return encoding._replace(
+        lexicon=lexicon, tokenization=dataclasses.replace(encoding.tokenization, phrases=phrases)
+    )

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sized
 
 from fastcbow.system.files import PathLike
 
-from .files import FileSource, Span
+from .files import FileSource
 from .iterables import IterableSource
 from .paths import Files
 from .protocol import Source
@@ -24,4 +24,4 @@ def named_paths(given: object) -> list[PathLike]:
 
 def source_of(given: object) -> Source:
     files = Files(paths) if (paths := named_paths(given)) else given
-    return FileSource(map(Span, files.paths)) if isinstance(files, Files) else IterableSource(given)
+    return FileSource(files.paths) if isinstance(files, Files) else IterableSource(given)

@@ -1,72 +1,87 @@
-"""Parquet files, and pyarrow's columns."""
+"""Parquet files, and pyarrow's tables."""
 
 import functools
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, BinaryIO
+from typing import Any, BinaryIO
 
-from fastcbow.options import Reading
+from . import records
+from .protocol import Records
+from .records import Fields, row_place, too_many_items
 
-from .records import Batch, Texts, field_in, row_place
-
-if TYPE_CHECKING:
-    from pyarrow import Array, ChunkedArray
-
-_TEXT_TYPES = ("string", "large_string", "binary", "large_binary")  # older writers store text as binary
 _BATCH_BYTES = 1 << 20
-_MOST_ROWS = 8192  # repeated values are stored once, so a file's sizes can say too little
+# A file stores equal values once, so its sizes do not say how large the next rows are. Those of events are small.
+_MOST_TEXTS, _MOST_EVENTS = 256, 1 << 14
 
 
-def _rows_in_a_batch(rows: int, size: int) -> int:
-    return max(1, min(_MOST_ROWS, _BATCH_BYTES * rows // max(1, size)))
+def _next_rows(batch: Any, fields: Fields) -> int:
+    most = _MOST_EVENTS if len(fields.names) > 1 else _MOST_TEXTS
+    return max(1, min(most, 2 * len(batch), _BATCH_BYTES * len(batch) // max(1, _size(batch))))
 
 
-def _texts(array: "Array | ChunkedArray") -> Texts:
-    import pyarrow
-    from pyarrow import compute
-
-    # A copy, since casting a slice takes time for all the rows before it.
-    array = pyarrow.concat_arrays(array.chunks if isinstance(array, pyarrow.ChunkedArray) else [array])
-    texts = array.cast(pyarrow.large_string()).drop_null()
-    texts.validate(full=True)
-    blank = compute.or_(compute.ascii_is_space(texts), compute.equal(compute.binary_length(texts), 0))
-    whole = pyarrow.LargeListArray.from_arrays([0, len(texts)], texts)
-    data = compute.binary_join(whole, pyarrow.scalar("\n\n", texts.type))[0].as_buffer()
-    return Texts(b"".join([data, b"\n\n"]), len(array) - len(texts) + compute.sum(blank, min_count=0).as_py())
+def _size(batch: Any) -> int:
+    # Older versions of pyarrow cannot tell the size of a slice of views.
+    return sum(512 * len(column) if "view" in str(column.type) else column.nbytes for column in batch.columns)
 
 
-def _batches(arrays: "Iterable[Array | ChunkedArray]", prefix: str) -> Iterator[Batch | Texts]:
+def _values(column: Any, place: str) -> Any:
+    kind = str(column.type)
+    if "list<" in kind and len(column.flatten()) > records.LONGEST_LIST and len(column) == 1:
+        raise too_many_items(place)
+    if kind.startswith(("timestamp", "date", "duration")):
+        return column.to_numpy(zero_copy_only=False)
+    is_plain = kind in ("string", "large_string") or (
+        "int" in kind and "<" not in kind and not column.null_count
+    )
+    return column.to_numpy(zero_copy_only=False).tolist() if is_plain else column.to_pylist()
+
+
+def _records(batches: Iterable[Any], columns: list[str], fields: Fields, prefix: str) -> Iterator[Records]:
     def place(start: int, number: int) -> str:
         return prefix + row_place(start + number)
 
     start = 0
-    for array in arrays:
-        is_text = str(array.type) in _TEXT_TYPES
-        yield _texts(array) if is_text else Batch(array.to_pylist(), functools.partial(place, start))
-        start += len(array)
+    for batch in batches:
+        if fields.are_nested(columns):
+            yield fields.of(batch.to_pylist(), functools.partial(place, start))
+        else:
+            yield Records(
+                [_values(batch[name], place(start, 0)) for name in columns], functools.partial(place, start)
+            )
+        start += len(batch)
+    fields.check_seen()
 
 
-def column_batches(column: "Array | ChunkedArray") -> Iterator[Batch | Texts]:
-    step = _rows_in_a_batch(len(column), column.nbytes)
-    return _batches((column.slice(start, step) for start in range(0, len(column), step)), "")
+def table_records(table: Any, fields: Fields) -> Iterator[Records]:
+    columns = fields.columns(table.schema.names)
+    table = table.select(list(dict.fromkeys(columns)))
+
+    def batches() -> Iterator[Any]:
+        for whole in table.to_batches() if hasattr(table, "to_batches") else [table]:
+            start, rows = 0, 1
+            while start < len(whole):
+                yield (batch := whole.slice(start, rows))
+                start, rows = start + rows, _next_rows(batch, fields)
+
+    return _records(batches(), columns, fields, "")
 
 
-def parquet_batches(stream: BinaryIO, name: str, how: Reading) -> Iterator[Batch | Texts]:
+def parquet_records(stream: BinaryIO, name: str, fields: Fields) -> Iterator[Records]:
     try:
         import pyarrow.parquet
     except ImportError:
-        raise ImportError(
-            f"reading {name} needs pyarrow; install it with: pip install 'fastcbow[parquet]'"
-        ) from None
+        raise ImportError(f"reading {name} needs pyarrow; install it with: pip install pyarrow") from None
+
+    def batches() -> Iterator[Any]:
+        for batch in file.iter_batches(1, None, list(dict.fromkeys(columns)), use_threads=False):
+            file.reader.set_batch_size(_next_rows(batch, fields))
+            yield batch
+
     try:
         # Without a buffer size, a row group's whole column would be read at once.
         file = pyarrow.parquet.ParquetFile(stream, buffer_size=_BATCH_BYTES, pre_buffer=False)
-        column = field_in(file.schema_arrow.names, how, name)
-        size = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
-        tables = file.iter_batches(
-            _rows_in_a_batch(file.metadata.num_rows, size), None, [column], use_threads=False
-        )
-        yield from _batches((table.column(0) for table in tables), f"{name}, ")
-    except (pyarrow.ArrowException, OSError) as error:
+        columns = fields.columns(file.schema_arrow.names)
+        yield from _records(batches(), columns, fields, f"{name}, ")
+    except (pyarrow.ArrowException, OSError, UnicodeError) as error:
         if isinstance(error, MemoryError) or getattr(error, "errno", None) is not None:
             raise
         raise ValueError(f"{name} is cut off, damaged or not a Parquet file ({error})") from error

@@ -9,9 +9,9 @@ from xml.parsers.expat import errors as expat
 
 from fastcbow.system.threads import ThreadPool
 
-from . import records
-from .records import Batch, batched, too_long
-from .text import Text
+from .protocol import Records
+from .records import batched
+from .text import LONGEST_RECORD, TextStream, too_long
 from .wikitext import Wikitext
 
 _MEDIA_FILE_CATEGORY = ("-2", "6", "14")  # the namespaces whose links are no part of a sentence
@@ -27,40 +27,40 @@ def _read_ahead(chunks: Iterator[bytes]) -> Iterator[bytes]:
             yield chunk
 
 
-def _events(text: Text, errors: str) -> Iterator[tuple[str, Element]]:
+def _events(stream: TextStream, errors: str) -> Iterator[tuple[str, Element]]:
     parser: XMLPullParser = XMLPullParser(("start", "end"))
     unended = 0  # bytes since an element last began or ended
     try:
-        for chunk in _read_ahead(text.chunks):
+        for chunk in _read_ahead(stream.chunks):
             parser.feed(chunk)
             events = list(parser.read_events())
             unended = 0 if events else unended + len(chunk)
-            if unended > records.LONGEST_RECORD:
-                raise too_long(text.origin.name, "no wiki has such a page")
+            if unended > LONGEST_RECORD:
+                raise too_long(stream.origin.name, "no wiki has such a page")
             yield from events  # type: ignore[misc]
         parser.close()
     except (ParseError, EOFError) as error:  # the second is from a compressed file
         if isinstance(error, ParseError) and (cause := expat.messages[error.code]) not in _CUT_OFF:
             raise ValueError(
-                f"{text.origin.line(error.position[0])} is not well-formed XML ({cause})"
+                f"{stream.origin.line(error.position[0])} is not well-formed XML ({cause})"
             ) from None
         if errors != "ignore":
             raise ValueError(
-                f"{text.origin.name} is cut off; fetch it again, or read its whole pages with --errors ignore "
+                f"{stream.origin.name} is cut off; fetch it again, or read its whole pages with --errors ignore "
                 '(errors="ignore" in Python)'
             ) from None
-        warnings.warn(f"{text.origin.name} is cut off; only its whole pages were read", stacklevel=2)
+        warnings.warn(f"{stream.origin.name} is cut off; only its whole pages were read", stacklevel=2)
     yield from parser.read_events()  # type: ignore[misc]
 
 
-def _site_and_pages(text: Text, errors: str) -> Iterator[Element]:
+def _site_and_pages(stream: TextStream, errors: str) -> Iterator[Element]:
     """The children of the root, each dropped after use. A page keeps only its last revision."""
     parents: list[Element] = []
-    for event, element in _events(text, errors):
+    for event, element in _events(stream, errors):
         if event == "start":
             element.tag = element.tag.rpartition("}")[2]
             if not parents and element.tag != "mediawiki":
-                raise ValueError(f"{text.origin.name} is no MediaWiki dump: it starts with <{element.tag}>")
+                raise ValueError(f"{stream.origin.name} is no MediaWiki dump: it starts with <{element.tag}>")
             parents.append(element)
             continue
         parents.pop()
@@ -71,10 +71,10 @@ def _site_and_pages(text: Text, errors: str) -> Iterator[Element]:
             parents[-1].remove(earlier)  # type: ignore[arg-type]
 
 
-def _articles(text: Text, errors: str) -> Iterator[str]:
+def _articles(stream: TextStream, errors: str) -> Iterator[str]:
     namespaces: dict[str, str] = {}
     wikitext, skipped, found = Wikitext([]), collections.Counter[str](), False
-    for page in _site_and_pages(text, errors):
+    for page in _site_and_pages(stream, errors):
         if page.tag == "siteinfo":
             namespaces = {name.text: name.get("key", "") for name in page.iter("namespace") if name.text}
             wikitext = Wikitext([name for name, key in namespaces.items() if key in _MEDIA_FILE_CATEGORY])
@@ -98,12 +98,11 @@ def _articles(text: Text, errors: str) -> Iterator[str]:
     if skipped and not found:
         kinds = " or ".join(f"{kind} ({count:,})" for kind, count in skipped.most_common())
         raise ValueError(
-            f"{text.origin.name} has no articles: its pages are {kinds}. Take a dump named pages-articles, "
+            f"{stream.origin.name} has no articles: its pages are {kinds}. Take a dump named pages-articles, "
             "or save the text of these pages as plain text"
         )
 
 
-def mediawiki_batches(text: Text, errors: str) -> Iterator[Batch]:
+def mediawiki_records(stream: TextStream, errors: str) -> Iterator[Records]:
     """With `errors="ignore"`, a dump that is cut off gives its whole pages."""
-    articles = enumerate(_articles(text, errors), 1)
-    return batched(articles, lambda number: f"{text.origin.name}, article {number:,}")
+    return (Records([texts], place) for texts, place in batched(_articles(stream, errors)))

@@ -1,12 +1,14 @@
 """What the encoders, checkpoints and a cluster ask of whatever a corpus comes from."""
 
+import dataclasses
 from collections.abc import Callable, Generator, Iterable
-from typing import NamedTuple, Protocol, TypedDict
+from typing import Any, NamedTuple, Protocol, TypedDict
 
 from fastcbow.options import Reading
 
-from .remarks import Remarks
-from .text import Part
+from .text import Block
+
+Place = Callable[[int], str]  # names a row in a message, by its number in a batch
 
 
 class Fingerprint(TypedDict):
@@ -20,27 +22,40 @@ class TokenRows(NamedTuple):
     """Rows that are split into tokens already."""
 
     rows: Iterable[object]
-    place: Callable[[int], str]  # names a row, by its number among these
+    place: Place
 
 
-class Request(NamedTuple):
-    """One reading of a source."""
+class Records(NamedTuple):
+    """Consecutive records: a list of values for `field`, then for `group_by` and `order_by` if those are given."""
 
-    how: Reading
+    columns: list[Any]
+    place: Place
+
+
+@dataclasses.dataclass
+class Reader:
+    """The state of one pass over a source."""
+
+    options: Reading
     separators: bytes  # the bytes after which text may be cut
-    remarks: Remarks
+    is_partial: bool = False  # it is reading a range of a file, whose start was judged already
+    empty_records: int = 0
+    lists_are_text: bool | None = (
+        None  # whether a field's lists hold paragraphs, not tokens, once that is known
+    )
+    line_format: str | None = None  # the format of the latest file, if each of its lines can be read alone
 
 
-Content = Generator[Part | TokenRows, None, None]
+Content = Generator[Block | TokenRows | Records, None, None]
 
 
 class Source(Protocol):
     """Making one reads nothing, and it may be read only once."""
 
-    def content(self, request: Request) -> Content:
-        """Its text, in parts that end after a separator, or else its rows of tokens."""
+    def content(self, reader: Reader) -> Content:
+        """Its text or its rows of tokens; with `group_by`, its records."""
 
-    def size(self, how: Reading) -> int | None:
+    def size(self, read_options: Reading) -> int | None:
         """The bytes of text in `content`, where that is known beforehand."""
 
     def fingerprints(self) -> list[Fingerprint] | None:

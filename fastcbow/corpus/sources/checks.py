@@ -1,0 +1,144 @@
+"""Judging a text by its start: whether reading it as plain words would give something else than its words."""
+
+import collections
+import html
+import itertools
+import re
+from typing import Any
+
+from fastcbow.corpus.tokenizers import BUILT_IN
+from fastcbow.options import Reading
+
+IF_PLAIN = 'If it is plain text, say so with --format text (format="text" in Python)'
+GROUP_BY = (
+    "if each row is an event, name the column that tells whose it is with --group-by (group_by= in Python)"
+)
+_DOCUMENT = re.compile(r"\s*<(\?xml|!doctype|html|doc id=)|\{\\rtf", re.IGNORECASE)
+_MARKUP = re.compile(r"</(?!s>)[A-Za-z][\w:]*>|\[\[(?<!\S..)[^\W\d][^\[\]\n,]*\]\]")
+_CHARACTERS_FOR_A_TAG = 400
+_CODE = re.compile(
+    r"^[ \t]*(?:import|from \S+ import|def|class|#include|package|return|function|const) ", re.M
+)
+_LABELLED = re.compile(r'^(?:__label__\S+ |[^\s,;|"]{1,20}[\t,;|]"?(?:[^\s,;|]+,? ){3}\S)', re.MULTILINE)
+_ID = re.compile(r"(?=.*(?:\d|[a-z][A-Z]|\w[-./:#+@&=]+\w))[\w./:#+@&=-]+", re.ASCII)
+# Runs longer than real words: of Chinese or Japanese, or of Thai, Lao, Burmese or Khmer.
+_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]{6,}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{14,}")
+_SENTENCE_END = re.compile(r"""[.!?。！？।؟]["'”’»)\] ]*$""")
+
+_ATTRIBUTES = r"(?:\s+[\w:-]+\s*=[^<>]*)?\s*/?>"  # so that "a <b and c> d" is no tag
+_HIDDEN = re.compile(r"<(script|style)\b[^<>]*>[^<]*(?:<(?!/?\1)[^<]*)*</\1>|<![-dD][^<>]*>", re.IGNORECASE)
+_BLOCK_TAG = re.compile(
+    r"</?(?:[bh]r|p|div|h[1-6]|[oud]l|li|d[dt]|t[dhr]|table|tbody|thead|blockquote|pre|center|html|head|body|title"
+    rf"|meta|link|section|article|header|footer|nav|main|figure|figcaption|iframe){_ATTRIBUTES}",
+    re.IGNORECASE,
+)
+_INLINE_TAG = re.compile(
+    rf"</?(?:[abisuq]|em|strong|span|font|code|tt|kbd|small|big|su[bp]|strike|del|ins|mark|cite|abbr|img){_ATTRIBUTES}",
+    re.IGNORECASE,
+)
+_ENTITY = re.compile(r"&(?:amp;)*(#?\w{1,32};)")
+_WRITTEN_BREAK = re.compile(r"\\(?:r\\n|n(?!(?:u|eq|abla|ewcommand)\b))(?:\\t)*")  # but for LaTeX's commands
+
+
+def judges_words(read_options: Reading) -> bool:
+    """Whether the user has left it to us what the words of a text are."""
+    return read_options.tokenizer is None and read_options.format != "text"
+
+
+def without_html(text: str) -> str:
+    """Without HTML's tags and entities, and with a line end for a written \\n."""
+    if "<" in text:
+        text = _INLINE_TAG.sub(" ", _BLOCK_TAG.sub("\n", _HIDDEN.sub(" ", text)))
+    if "&" in text:
+        text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), text)
+    return _WRITTEN_BREAK.sub("\n", text) if "\\" in text else text
+
+
+def refuse_markup(head: str, name: str) -> None:
+    tags = len(_MARKUP.findall(head)) if "</" in head or "[[" in head else 0
+    if _DOCUMENT.match(head) or (tags > max(2, len(head) / _CHARACTERS_FOR_A_TAG) and not _CODE.search(head)):
+        raise ValueError(
+            f"{name} is markup or a web page, whose tags would become words; strip them. {IF_PLAIN}"
+        )
+
+
+def refuse_labels(head: str, name: str) -> None:
+    start = head[:4096].rpartition("\n")[0]
+    labelled = _LABELLED.findall(start) if _LABELLED.search(start[:1024]) else []
+    if len(labelled) > max(1, 0.8 * len(list(filter(str.strip, start.splitlines())))):
+        raise ValueError(
+            f"the lines of {name} start with a label, as in {labelled[0][:40]!r}, which would become a word; take "
+            f"the labels off, or add a header and name the column of text with --field (field= in Python). {IF_PLAIN}"
+        )
+
+
+def _share_of_ids(text: str) -> float:
+    tokens = text.replace(",", " ").replace(";", " ").replace("|", " ").split()
+    return len(list(filter(_ID.fullmatch, tokens))) / len(tokens) if len(tokens) > 3 else 0
+
+
+def refuse_other_than_words(head: str, name: str) -> None:
+    """Ids, which the tokenizer "words" would cut up or lower-case, and scripts without spaces."""
+    refuse_unspaced(head[:4096], name)
+    if _share_of_ids(head[-200:]) > 0.3 and _share_of_ids(head) > 0.7 and not _CODE.search(head):
+        ids = filter(_ID.fullmatch, dict.fromkeys(re.split(r"[\s,;|]+", head)))
+        if changed := next((token for token in ids if BUILT_IN["words"](token) != [token.lstrip("-")]), None):
+            raise ValueError(
+                f"{name} holds ids such as {changed[:40]!r}, which would be cut up or lose their case; with spaces "
+                'between them, --tokenizer whitespace (tokenizer="whitespace" in Python) keeps them whole. If they '
+                "are words, pass --tokenizer words"
+            )
+
+
+def refuse_unspaced(text: str, name: str) -> None:
+    runs = [] if text.isascii() else _UNSPACED.findall(text)
+    if sum(map(len, runs)) > 0.3 * len(text):
+        raise ValueError(
+            f"{name} is written without spaces, so whole phrases such as {runs[0][:20]!r} would become words; pass a "
+            "word segmenter as tokenizer= in Python, or put spaces between the words. To read it as it is, pass "
+            "--tokenizer words"
+        )
+
+
+def refuse_single_items(texts: list[str], name: str) -> None:
+    """A few cells of such a column have a space, as in BANK CHARGES."""
+    several = sum(bool(re.search(r"\w\W*[\s,;|]\W*\w", text) or _UNSPACED.search(text)) for text in texts)
+    if len(texts) > 3 and several <= len(texts) // 5 and several <= 1 + len(texts) // 50:
+        raise ValueError(
+            f"{name} has a single item in each row, such as {texts[0][:40]!r}, so none has a neighbour; {GROUP_BY}. "
+            "If longer rows follow, pass --unit line"
+        )
+
+
+def are_paragraphs(items: list[Any]) -> bool:
+    """Whether the items of a field's lists are sentences or more, and not tokens such as the names of products."""
+    texts = [item for item in items if isinstance(item, str)]
+    prose = [
+        t for t in texts if t.count(" ") >= 11 or (_SENTENCE_END.search(t[-8:]) and (" " in t or len(t) > 15))
+    ]
+    return sum(map(len, prose)) > sum(map(len, texts)) / 2
+
+
+def is_wrapped(head: str) -> bool:
+    """Whether most lines stop in mid-sentence, where the next word would not have fitted."""
+    lines = list(map(str.rstrip, head.splitlines()))
+    pairs = list(filter(all, itertools.pairwise(lines)))
+    if len(pairs) < 4:
+        return False
+    width = sorted(len(line) for line, _ in pairs)[len(pairs) * 9 // 10]
+    if not 30 <= width <= 140:
+        return False
+    is_prose = head.count(", ") + head.count(". ") > len(pairs) / 5
+    slack = 10 if is_prose and len(pairs) >= 8 else 0  # people wrap less evenly than programs do
+    pairs = pairs[:: 1 + len(pairs) // 100]
+    full = [
+        line
+        for line, following in pairs
+        if width - slack < len(line) + 1 + len(following.split(None, 1)[0])
+        and not _SENTENCE_END.search(line[-4:])
+    ]
+    if len(full) <= 0.65 * len(pairs) or not (is_prose or len(pairs) >= 8):
+        return False
+    # Walks and sessions of one length have even lines too.
+    commonest = max(collections.Counter(len(line.split()) for line in full).values())
+    return (is_prose or commonest < 0.8 * len(full)) and _share_of_ids(head[-400:]) < 0.7

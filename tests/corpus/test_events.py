@@ -1,0 +1,124 @@
+"""Tables of events, against a plain grouping in Python."""
+
+import collections
+import datetime
+import random
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import fastcbow
+from fastcbow.corpus.encoding import events
+from tests.corpus.spelling_out import read, spelt
+from tests.samples import same_weights
+
+BY = {"field": "item", "group_by": "user", "order_by": "time"}
+SALES = "user,item\n1,BANK CHARGES\n" + "1,SKU-3\n2,tea\n" * 3
+WRITERS = {
+    "csv": lambda frame, path: frame.to_csv(path, index=False),
+    "tsv": lambda frame, path: frame.to_csv(path, sep="\t", quoting=1),
+    "jsonl": lambda frame, path: frame.to_json(path, orient="records", lines=True, date_format="iso"),
+    "json": lambda frame, path: frame.to_json(path, orient="records", indent=1, date_format="iso"),
+    "parquet": lambda frame, path: frame.to_parquet(path),
+}
+
+
+def shop(rows=3000):
+    chance, items = random.Random(0), ["85123A", "85123a", "BANK CHARGES", "SKU-3,17", 'a "b"', "é", "007"]
+    return pd.DataFrame(
+        {"time": chance.randrange(-20, 120), "user": chance.randrange(300), "item": chance.choice(items)}
+        for _ in range(rows)
+    )
+
+
+def grouped(frame, ordered=True):
+    groups = collections.defaultdict(list)
+    for row in frame.itertuples():
+        groups[row.user].append(row)
+    return [
+        [str(r.item) for r in sorted(rows, key=lambda r: r.time if ordered else 0)]
+        for rows in groups.values()
+    ]
+
+
+@pytest.mark.parametrize("kind", WRITERS)
+@pytest.mark.parametrize("has_dates", [False, True])
+def test_each_format_and_a_folder_of_parts(tmp_path, monkeypatch, kind, has_dates):
+    monkeypatch.setattr(events, "_BLOCK_ROWS", 500)
+    frame = shop()
+    if has_dates:
+        frame["time"] = pd.to_datetime(frame["time"] * 5000, unit="s", utc=kind != "csv")
+    for part in range(3):
+        WRITERS[kind](frame[1000 * part :][:1000], tmp_path / f"part-{part}.{kind}")
+    assert read(tmp_path, **BY) == grouped(frame)
+    assert read(tmp_path, field="item", group_by="user") == grouped(frame, ordered=False)
+
+
+@pytest.mark.parametrize("held", [lambda f: f, pa.Table.from_pandas, lambda f: iter(f.to_dict("records"))])
+def test_tables_in_python(held):
+    frame = shop().sample(frac=1, random_state=0).astype({"item": "category"})
+    assert read(held(frame), **BY) == grouped(frame)
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        ["9", "10", "1e2"],
+        [2**60, 2**60 + 1, 2**60 + 2],
+        [str(2**60 + k) for k in range(3)],
+        pd.to_datetime([2**60, 2**60 + 1, 2**60 + 2]),
+        ["2020-01-01T09:00+02:00", "2020-01-01T08:00Z", "2020-01-01T04:00-05:00"],
+        ["2020/01/09 08:00:00", "2020/01/10 07:00:00", "2020/11/01"],
+        ["9:00", "10:00", "10:00:01"],
+        [datetime.date(1, 1, 1), datetime.date(2020, 1, 1), datetime.date(9999, 1, 1)],
+    ],
+)
+def test_times_are_compared_as_what_they_are(times):
+    assert read(pd.DataFrame({"user": 1, "item": list("abc"), "time": times})[::-1], **BY) == [list("abc")]
+
+
+def test_ids_are_alike_in_any_type_and_gaps_are_counted(tmp_path):
+    pd.DataFrame({"user": [1, None, 2, 1], "item": [7, 8, None, 9]}).to_parquet(tmp_path / "a.parquet")
+    (tmp_path / "b.csv").write_text("item,user\n7,1\n5,NULL\n")
+    with pytest.warns(UserWarning, match="skipped 3 record.*item or group"):
+        assert read(tmp_path, field="item", group_by="user") == [["7", "9", "7"]]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("user,item,time\n1,a,3\n1,b,12/1/2010 8:26\n", BY, "line 3 has '12/1/2010 8:26' for order_by"),
+        ("user,item,time\n1,a,3\n1,b,\n", BY, "line 3 has '' for order_by"),
+        ("customer,item,time\n1,a,3\n", BY, "no field 'user'; it has 'customer'.*--group-by"),
+        ("user,item,time\n1,a,3\n", {"field": "item", "order_by": "time"}, "order_by needs --group-by"),
+        (shop().to_csv(index=False), {}, "no field 'text'; it has 'time', 'user', 'item'.*--group-by"),
+        *(
+            (
+                "user,item\n1,BANK CHARGES\n" + "1,SKU-3\n2,tea\n" * 3,
+                {"field": "item", **more},
+                "single item.*--group-by",
+            )
+            for more in ({}, {"unit": "paragraph"}, {"tokenizer": "whitespace"})
+        ),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_what_cannot_be_grouped_is_refused(tmp_path, content, options, message):
+    (tmp_path / "a.csv").write_text(content, "utf-8")
+    with pytest.raises(ValueError, match=message):
+        read(tmp_path / "a.csv", **options)
+
+
+def test_encode_validation_and_resume(tmp_path):
+    frame, path = shop(), tmp_path / "a.csv"
+    frame.to_csv(path)
+    corpus = fastcbow.Corpus.encode(path, tmp_path / "encoded", **BY)
+    assert (spelt(corpus), corpus.holds_items) == (grouped(frame), True)
+    options = {"vector_size": 8, "workers": 1, "epochs": 1, "preset": "classic", "min_count": 1}
+    run = options | {"checkpoint": tmp_path / "run", "resume": True}
+    model = fastcbow.train(path, validation=grouped(frame), **BY, **run)
+    assert same_weights(model, fastcbow.train(grouped(frame), **options))
+    assert model.history[0].validation_loss == model.loss(frame, **BY)
+    with pytest.raises(ValueError, match="order_by was 'time' and is None"):
+        fastcbow.train(path, field="item", group_by="user", **run)
