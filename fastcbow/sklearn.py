@@ -19,7 +19,7 @@ except ImportError as error:
 
 from .api import train
 from .model import Model, load
-from .model.texts import Text, checked_texts
+from .model.embedding import TextOrTokens, checked_texts
 from .options import Options, Reading, Settings, checked
 from .options.signature import showing
 from .system.files import PathLike
@@ -65,7 +65,7 @@ class DocumentVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         texts = list(self._texts(X))  # a generator can be read only once
         return self.fit(texts).model_.embed(texts)
 
-    def _texts(self, X: Any) -> Iterator[Text]:
+    def _texts(self, X: Any) -> Iterator[TextOrTokens]:
         if isinstance(X, str | os.PathLike):
             raise ValueError(
                 "X must be an iterable of texts, not one string or path; put one text in a list, and for a "

@@ -1,5 +1,6 @@
 import lzma
 import pickle
+import re
 import tracemalloc
 
 import numpy as np
@@ -8,7 +9,7 @@ import pyarrow
 import pytest
 
 import fastcbow
-from fastcbow.model import texts as reading
+from fastcbow.model import embedding
 from tests.samples import topic_lines
 
 TEXTS = [
@@ -22,6 +23,7 @@ ODD = [
     "qqq zzz",
     "tea " + "x" * 2000,
     "half \ud800 of it",
+    "\r\r\n\n... \r",
     "sir",
     "thomas",
     "a\x00the\x85of",
@@ -63,7 +65,7 @@ def test_large_batches_give_the_same_bits_as_single_texts(paragraphs, options, m
     texts = [*ODD, *TEXTS, *paragraphs[2000:3000], *TEXTS, *ODD, ""]
     singly = np.array([model.embed(text) for text in texts])
     assert np.array_equal(model.embed(texts), singly)
-    monkeypatch.setattr(reading, "_BATCH_SIZE", 150_000)
+    monkeypatch.setattr(embedding, "_BATCH_SIZE", 150_000)
     assert np.array_equal(model.embed(iter(texts)), singly)
 
 
@@ -120,14 +122,14 @@ def test_texts_without_known_words_get_zeros_and_one_warning(model):
     assert model.embed([]).shape == (0, 20)
 
 
-def test_texts_that_were_split_in_another_way_get_a_warning(model, paragraphs):
-    with pytest.warns(UserWarning, match="capitals or punctuation, such as 'Emma'; pass the texts unsplit"):
-        model.embed(text.split() for text in paragraphs[4:30])
-    of_tokens = fastcbow.train(
-        map(model.tokenize, paragraphs[:2000]), preset="classic", vector_size=20, epochs=1
-    )
-    with pytest.warns(UserWarning, match="clean the texts"):
-        of_tokens.embed(paragraphs[4:30])
+def test_a_model_of_token_lists_takes_a_function_for_any_number_of_texts(tmp_path):
+    rows = topic_lines(2000)
+    fastcbow.train(rows, vector_size=20, sample=0).save(tmp_path / "model")
+    model = fastcbow.load(tmp_path / "model", tokenizer=lambda line: re.findall("[a-z][0-9]+", line))
+    texts = list(map("".join, rows))
+    assert np.array_equal(model.embed(texts), model.embed(rows))
+    assert np.array_equal(model.embed(np.array(rows)), model.embed(rows))
+    assert model.loss(texts, workers=1) == model.loss(rows, workers=1)
 
 
 @pytest.mark.parametrize(
@@ -138,6 +140,8 @@ def test_texts_that_were_split_in_another_way_get_a_warning(model, paragraphs):
         (pd.Series([pd.NA], dtype="string"), ValueError, "row 0 .* missing value"),
         ([["tea", None]], ValueError, "row 0 .* token None"),
         (np.ones((2, 3)), ValueError, "token 1.0"),
+        (np.array([["Tea", "We had tea."]]), ValueError, "2 columns"),
+        (np.array([[1, "We had tea."]], object), ValueError, "2 columns"),
         ([b"tea"], TypeError, "decode it"),
         ([3], TypeError, "of type int"),
         (None, TypeError, "not NoneType"),
@@ -157,7 +161,7 @@ def test_the_end_of_a_long_text_counts_like_its_start(model):
 
 
 def test_memory_does_not_grow_with_the_text(model, paragraphs, monkeypatch):
-    monkeypatch.setattr(reading, "_BATCH_SIZE", 1 << 19)
+    monkeypatch.setattr(embedding, "_BATCH_SIZE", 1 << 19)
     text, peaks = " ".join(paragraphs[:100]), []
     for count in (20, 20, 400):  # the first compiles
         tracemalloc.start()

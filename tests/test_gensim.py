@@ -162,6 +162,25 @@ def test_a_file_is_scanned_as_gensim_scans_it(tmp_path_factory, pieces):
     assert list(ours.raw_vocab.items()) == list(theirs.raw_vocab.items())
 
 
+@settings(max_examples=150, deadline=None, derandomize=True)
+@given(
+    st.lists(
+        st.lists(st.sampled_from([*"abab", *PIECES[:-1], "", "a b", "\ud800", 7]), max_size=3), max_size=4
+    )
+)
+def test_a_list_is_scanned_as_gensim_scans_it(rows):
+    ours, theirs = Word2Vec(), Original()
+    assert ours.scan_vocab(rows) == theirs.scan_vocab(rows)
+    assert list(ours.raw_vocab.items()) == list(theirs.raw_vocab.items())
+
+
+def test_lists_of_words_need_no_dict(monkeypatch):
+    monkeypatch.delattr(corpora, "_of_rows")
+    monkeypatch.setattr(corpora, "_JOINED_TOKENS", 100)
+    rows = [[], ["é"], *LINES, []]
+    assert untrained(Word2Vec, rows).wv.index_to_key == untrained(Original, rows).wv.index_to_key
+
+
 def test_bytes_that_are_not_utf8_give_gensims_error(tmp_path):
     (path := tmp_path / "corpus.txt").write_bytes(b"caf\xe9 au lait\n")
     with pytest.raises(UnicodeDecodeError):

@@ -166,6 +166,11 @@ def fitted(
     corpus: Corpus, given: Mapping[str, Any], read_options: Reading, scratch: PathLike | None
 ) -> Corpus:
     """An encoded corpus as these options read it. Only phrases can be added afterwards, in a temporary copy."""
+    name = corpus.tokenization.name
+    if (
+        isinstance(read_options, Rereading) and corpus.reading.get("tokenizer") == name
+    ):  # else it was given as tokens
+        read_options.like.check_same(name)
     has_phrases = bool(corpus.tokenization.phrases)
     fixed = {"tokenizer": corpus.tokenization.name, "unit": corpus.reading.get("unit") or "line"}
     if has_phrases and not isinstance(read_options, Rereading):

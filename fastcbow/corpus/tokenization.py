@@ -84,10 +84,22 @@ class Tokenization:
         """The options for more text of the same model."""
         if given.get("phrases", len(self.phrases)) != len(self.phrases):
             raise ValueError(
-                f"phrases cannot change when a model is trained on, and this model's is {len(self.phrases)}"
+                f"phrases cannot change for more text of a model, and this model's is {len(self.phrases)}"
             )
-        tokenizer = None if self.name == "words" else self.option  # the default, which is judged by its looks
+        if asked := given.get("tokenizer"):
+            self.check_same(_FUNCTION if callable(asked) else asked)
+        tokenizer = (
+            None if self.option == "words" else self.option
+        )  # the default, which is judged by its looks
         return Rereading(**{"tokenizer": tokenizer, **given, "phrases": len(self.phrases), "like": self})
+
+    def check_same(self, name: str) -> None:
+        """A model of token lists records "whitespace", and the function that made those lists cannot be checked."""
+        if name != self.name and (self.name, name) != ("whitespace", _FUNCTION):
+            raise ValueError(
+                f"the new text's tokenizer is {name!r} and the model's is {self.name!r}, so their words would be spelt "
+                "in two ways; split the text as the model does, or pass lists of tokens"
+            )
 
     def given(self, tokenizer: str | TokenizerFunction | None) -> "Tokenization":
         """With this function again, if it was made by one."""

@@ -7,7 +7,7 @@ import itertools
 import os
 import re
 import tempfile
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +19,11 @@ from fastcbow.corpus.encoding.token_file import write_all
 from fastcbow.corpus.folder import map_tokens
 from fastcbow.corpus.lexicon import FIRST_ID, LINE_END, OVERLONG
 from fastcbow.corpus.sources.text import Origin, chunks_of, cut
-from fastcbow.corpus.tokenizers import WHITE_SPACE, Tokenizer
+from fastcbow.corpus.tokenizers import BUILT_IN, WHITE_SPACE, Tokenizer
 from fastcbow.system.threads import ThreadPool
 
-_BLOCK_TOKENS = 1 << 21
-_BYTES_FOR_A_WORD = 5
+_BLOCK_TOKENS, _JOINED_TOKENS = 1 << 21, 1 << 16
+_BYTES_PER_WORD = 5
 _STR_SPLIT = Tokenizer(WHITE_SPACE, lambda text: re.sub(r"[^\S\n]", " ", text))
 
 
@@ -51,7 +51,7 @@ def _path_of(corpus: Any) -> Path | None:
 def words_in(corpus: Any) -> int | None:
     """Roughly, where that takes no reading."""
     if path := _path_of(corpus):
-        return path.stat().st_size // _BYTES_FOR_A_WORD
+        return path.stat().st_size // _BYTES_PER_WORD
     return sum(map(len, corpus)) if type(corpus) in (list, tuple) else None
 
 
@@ -67,16 +67,15 @@ def encoded_once(corpus: Any, threads: int, earlier: Encoded | None = None) -> E
         return None
     if earlier and earlier.stamp == stamp:
         return earlier
-    encoded = _of_file(path, threads) if path else _of_rows(iter(corpus))
+    encoded = _of_file(path, threads) if path else _of_strings(corpus, threads) or _of_rows(iter(corpus))
     return encoded and dataclasses.replace(encoded, stamp=stamp)
 
 
 def blocks(corpus: Iterable[Any]) -> Iterator[Encoded]:
     """One pass. The next block is read while the caller trains."""
     with ThreadPool(1) as reader:
-        rows = reader.submit(
-            iter, corpus
-        ).result()  # what that opens, such as sqlite3, may be tied to its thread
+        # What `__iter__` opens, such as a connection of sqlite3, may be tied to its thread.
+        rows = reader.submit(iter, corpus).result()
         block = reader.submit(_of_rows, rows, _BLOCK_TOKENS).result()
         while block.rows:
             following = reader.submit(_of_rows, rows, _BLOCK_TOKENS)
@@ -85,6 +84,7 @@ def blocks(corpus: Iterable[Any]) -> Iterator[Encoded]:
 
 
 def _of_rows(rows: Iterator[Any], enough: float = np.inf) -> Encoded:
+    """By a dict, since gensim's keys may be of any type."""
     ids: dict[Hashable, int] = collections.defaultdict(itertools.count(FIRST_ID).__next__)
     stored, count = array.array("I"), 0
     for row in rows:
@@ -98,25 +98,46 @@ def _of_rows(rows: Iterator[Any], enough: float = np.inf) -> Encoded:
     return Encoded(tokens, list(ids), counts[FIRST_ID:], count)
 
 
+def _of_strings(rows: Sequence[Any], threads: int) -> Encoded | None:
+    """Several times as fast as a dict. None unless joining the rows and splitting them again gives the same tokens."""
+    if type(next(itertools.chain.from_iterable(rows), None)) is not str:
+        return None
+    lengths = np.fromiter(map(len, rows), np.int64, len(rows))
+    cuts = np.flatnonzero(np.diff(np.cumsum(lengths) // _JOINED_TOKENS, prepend=-1, append=-1))
+    lines = (map(str.encode, map(" ".join, rows[start:stop])) for start, stop in itertools.pairwise(cuts))
+    found = _of_text((b"\n".join([*some, b""]) for some in lines), BUILT_IN["whitespace"], threads)
+    # An empty token would be missing, and white space in a token would be one byte too many outside the tokens.
+    if found is None or (found[0].words, found[1]) != (lengths.sum(), np.maximum(lengths, 1).sum()):
+        return None
+    return dataclasses.replace(found[0], rows=len(rows))
+
+
 def _of_file(path: Path, threads: int) -> Encoded | None:
-    """None where only gensim's reader gives gensim's answer: for a huge token, or bytes that are not UTF-8."""
+    with utils.open(path, "rb") as stream:
+        chunks = (chunk.replace(b"\r", b" ") for chunk in chunks_of(stream))  # gensim ends no line there
+        found = _of_text(chunks, _STR_SPLIT, threads)
+    return found and found[0]
+
+
+def _of_text(chunks: Iterable[bytes], tokenizer: Tokenizer, threads: int) -> tuple[Encoded, int] | None:
+    """By fastcbow's own encoder, with the number of bytes outside tokens. None for what that cannot keep as it is."""
     from fastcbow.corpus.encoding.text_encoder import TextEncoder  # loads Numba
 
-    encoder = TextEncoder(_STR_SPLIT, threads)
-    rows = unended = 0
-    with utils.open(path, "rb") as stream, tempfile.TemporaryFile(buffering=0) as file:
-        chunks = (chunk.replace(b"\r", b" ") for chunk in chunks_of(stream))  # gensim ends no line there
-        try:
+    encoder, rows, unended = TextEncoder(tokenizer, threads), 0, 0
+    try:
+        with tempfile.TemporaryFile(buffering=0) as file:
             for batch in encoder.encode(cut(chunks, WHITE_SPACE, None, Origin())):
                 write_all(file, batch, Path(tempfile.gettempdir()))
-                *lengths, unended = (
-                    np.diff(np.r_[-1 - unended, np.flatnonzero(batch == LINE_END), len(batch)]) - 1
-                )
-                rows += int(np.ceil(np.divide(lengths, MAX_WORDS_IN_BATCH)).sum())  # gensim cuts long lines
-        except ValueError:
-            return None
-        tokens, lexicon = map_tokens(file), encoder.lexicon()
+                lengths = np.diff(np.r_[-1 - unended, np.flatnonzero(batch == LINE_END), len(batch)]) - 1
+                rows += int(np.ceil(lengths[:-1] / MAX_WORDS_IN_BATCH).sum())  # gensim cuts long lines
+                unended = lengths[-1]
+            tokens, lexicon = map_tokens(file), encoder.lexicon()
+    except (OSError, TypeError, ValueError):  # no room, a key that is no string, or text that is not UTF-8
+        return None
     if lexicon.counts[OVERLONG]:
         return None
     keys = lexicon.spell(np.arange(FIRST_ID, len(lexicon.counts)))
-    return Encoded(tokens, [*keys], lexicon.counts[FIRST_ID:], rows)
+    outside = (
+        encoder.bytes_read - 1 - np.diff(lexicon.word_ends, prepend=0) @ lexicon.counts
+    )  # `cut` adds one
+    return Encoded(tokens, [*keys], lexicon.counts[FIRST_ID:], rows), outside

@@ -1,47 +1,54 @@
-"""A vector for each text, from those of its words. docs/features.md has the measurements behind the choices."""
+"""A vector for each text: its words' directions, weighted by smooth inverse frequency (Arora et al. 2017)."""
 
+import io
 import itertools
+import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from fastcbow.corpus import Vocabulary
+from fastcbow.corpus.lexicon import LINE_END
+from fastcbow.corpus.sources.records import bad_row, can_be_tokens, row_place
+from fastcbow.corpus.sources.text import Origin, chunks_of, cut
 from fastcbow.corpus.tokenization import Tokenization
-from fastcbow.corpus.tokenizers import BUILT_IN
-from fastcbow.kernels.sums import sum_rows
+from fastcbow.corpus.tokenizers import LINE_BREAK, LONGEST_TOKEN
+from fastcbow.corpus.vocabulary import words_in
 from fastcbow.vectors import Vectors
 from fastcbow.vectors.geometry import unit
 
-from .texts import Text, Words, batches_of, tokens_of, words_of
+TextOrTokens = str | tuple[str, ...]  # unlike lists, tuples cost the garbage collector nothing
 
-HALVING_SHARE = 1e-3  # a word with this share of the corpus counts half
-_SAMPLED_TOKENS, _FEWEST_LOST, _LOST_SHARE = 2000, 20, 0.1
+HALVING_SHARE = 1e-3  # a word with this share of the corpus gets weight 0.5
+# Sizes are in characters. Each text adds about as many as take the time of one more call of the tokenizer.
+_BATCH_SIZE, _WORTH_ENCODING, _TEXT_SIZE, _TOKEN_SIZE = 1 << 24, 1 << 17, 256, 8
 
 
 def embedded(
-    texts: Iterable[Text], tokenization: Tokenization, vocabulary: Vocabulary, vectors: Vectors
+    texts: Iterable[TextOrTokens], tokenization: Tokenization, vocabulary: Vocabulary, vectors: Vectors
 ) -> np.ndarray:
-    result, doubts = bytearray(), []  # it grows in place, where joining blocks would need twice the memory
-    for batch in batches_of(texts):
-        if not result:
-            doubts += _about_splitting(batch, tokenization, vocabulary)
-        result += unit(_sums(words_of(batch, tokenization, vocabulary), vocabulary, vectors)).data
+    result = bytearray()  # it grows in place, where joining blocks would need twice the memory
+    for batch in _batches(texts):
+        result += unit(_sums(*_word_ids(batch, tokenization, vocabulary), vocabulary, vectors)).data
     matrix = np.frombuffer(result, np.float32).reshape(-1, vectors.vector_size)
     if len(empty := np.flatnonzero(~matrix.any(axis=1))):
-        doubts.append(
+        warnings.warn(
             f"{len(empty):,} of {len(matrix):,} text(s) have no word that the model knows, and get zeros (the first "
-            f"is row {empty[0]}); model.tokenize shows a text's tokens, and a lower min_count keeps more words"
+            f"is row {empty[0]}); model.tokenize shows a text's tokens, and a lower min_count keeps more words",
+            stacklevel=3,
         )
-    if doubts:
-        warnings.warn(". ".join(doubts), stacklevel=3)
     return matrix
 
 
-def _sums(words: Words, vocabulary: Vocabulary, vectors: Vectors) -> np.ndarray:
+def _sums(ids: np.ndarray, ends: np.ndarray, vocabulary: Vocabulary, vectors: Vectors) -> np.ndarray:
     """Only the words that occur are scaled, so that one short text takes little time."""
+    from fastcbow.kernels.sums import sum_rows  # loads Numba
+
     occurs = np.zeros(len(vocabulary) + 1, bool)
-    occurs[words.ids] = True
+    occurs[ids] = True
     known = np.flatnonzero(occurs[:-1])
     weights = HALVING_SHARE / (HALVING_SHARE + vocabulary.counts[known] / vocabulary.counts.sum())
     table = np.zeros((1 + len(known), vectors.vector_size), np.float32)  # row 0 is for all other tokens
@@ -49,30 +56,108 @@ def _sums(words: Words, vocabulary: Vocabulary, vectors: Vectors) -> np.ndarray:
     table[1:] *= weights[:, None]
     row_of = np.zeros(len(occurs), np.uint32)
     row_of[known] = np.arange(1, len(table))
-    sums = np.empty((len(words.ends), vectors.vector_size), np.float32)
-    sum_rows(table, row_of[words.ids], words.ends, np.empty(vectors.vector_size), sums)
+    sums = np.empty((len(ends), vectors.vector_size), np.float32)
+    sum_rows(table, row_of[ids], ends, np.empty(vectors.vector_size), sums)
     return sums
 
 
-def _about_splitting(batch: list[Text], tokenization: Tokenization, vocabulary: Vocabulary) -> list[str]:
-    """Splitting at spaces alone, for a model of clean words, loses those with a capital or a comma."""
-    if isinstance(batch[0], str) and tokenization.name != "whitespace":
-        return []
-    rows = (tokens_of(text[: 10 * _SAMPLED_TOKENS], tokenization) for text in batch)
-    sample = list(itertools.islice(itertools.chain.from_iterable(rows), _SAMPLED_TOKENS))
-    unknown = [token for token in sample if token not in vocabulary]
-    enough = max(_FEWEST_LOST, _LOST_SHARE * len(sample))
-    if len(unknown) < enough:
-        return []
-    lost = [token for token in unknown if " ".join(BUILT_IN["words"](token)) in vocabulary]
-    if len(lost) < enough:
-        return []
-    cure = (
-        "pass the texts unsplit"
-        if tokenization.name == "words"
-        else "clean the texts as those of training were"
+def tokens_of(text: TextOrTokens, tokenization: Tokenization) -> list[str]:
+    """The tokens that training would make of it."""
+    if not isinstance(text, str):
+        return tokenization.joined(text)  # type: ignore[return-value]
+    lines = filter(None, LINE_BREAK.split(text.removeprefix("\ufeff")))
+    tokens = (str(token) for line in lines for token in tokenization(line))
+    return [token for token in tokens if len(token.encode(errors="replace")) <= LONGEST_TOKEN]
+
+
+def checked_texts(given: Any, field: str | None = None) -> Iterator[TextOrTokens]:
+    """Each row as a string or a tuple of strings."""
+    for number, row in enumerate(_rows(given, field or "text")):
+        if isinstance(row, str):
+            yield row
+        elif can_be_tokens(row):
+            tokens = tuple(row.tolist() if hasattr(row, "tolist") else row)
+            yield tokens if set(map(type, tokens)) <= {str} else tuple(_spelt(t, number) for t in tokens)
+        elif isinstance(row, os.PathLike):
+            raise TypeError(f"{row_place(number)} is a path; pass the file's text, such as path.read_text()")
+        else:
+            raise bad_row(row_place(number), row, "a string or a list of tokens")
+
+
+def _rows(given: Any, field: str) -> Iterable[Any]:
+    columns = getattr(given, "column_names", getattr(given, "columns", None))
+    if isinstance(given, Mapping | bytes) or (columns is None and not isinstance(given, Iterable)):
+        raise TypeError(
+            f"the texts must be an iterable of strings or of token lists, not {type(given).__name__}"
+        )
+    if columns is not None:  # looping over a table would give these names
+        names = list(columns)
+        if len(names) != 1 and names.count(field) != 1:
+            raise ValueError(
+                f"the table needs one column {field!r}, and has {names!r:.200}; pass its column of text"
+            )
+        given = given[field if field in names else names[0]]
+    if isinstance(given, np.ndarray) and given.ndim == 2 and given.dtype.kind in "OUT":
+        if given.shape[1] == 1:
+            return given[:, 0]  # a column, as scikit-learn's imputers hand it on
+        if any(len(str(cell).split()) > 1 for cell in given[:1000].flat):
+            raise ValueError(
+                f"the array has {given.shape[1]} columns, and a row can hold only one text; pass one column, or join "
+                "them. If each cell is one token, pass array.tolist()"
+            )
+    return given.to_pylist() if hasattr(given, "to_pylist") else given
+
+
+def _spelt(token: object, number: int) -> str:
+    if not isinstance(token, str | int | np.integer):
+        raise ValueError(
+            f"{row_place(number)} holds the token {token!r:.80}, of type {type(token).__name__}; tokens must be "
+            "text or integers"
+        )
+    return str(token)
+
+
+def _batches(texts: Iterable[TextOrTokens]) -> Iterator[list[TextOrTokens]]:
+    batch, size = [], 0
+    for text in texts:
+        batch.append(text)
+        size += _TEXT_SIZE + len(text) * (1 if isinstance(text, str) else _TOKEN_SIZE)
+        if size >= _BATCH_SIZE:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _word_ids(
+    batch: list[TextOrTokens], tokenization: Tokenization, vocabulary: Vocabulary
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each token's word, or the vocabulary's size for a token outside it; and where each text ends."""
+    strings = [text.removeprefix("\ufeff") for text in batch if isinstance(text, str)]
+    is_large = sum(map(len, strings)) + _TEXT_SIZE * len(strings) >= _WORTH_ENCODING
+    if is_large and not callable(tokenization.option) and len(strings) == len(batch):
+        return _encoded(strings, tokenization, vocabulary)
+    if strings or tokenization.phrases:
+        batch = [tuple(tokens_of(text, tokenization)) for text in batch]
+    return vocabulary.ids(itertools.chain.from_iterable(batch)), np.cumsum(
+        list(map(len, batch)), dtype=np.int64
     )
-    return [
-        f"{len(lost) / len(sample):.0%} of the first tokens are unknown only for their capitals or punctuation, "
-        f"such as {lost[0]!r}; {cure}"
-    ]
+
+
+def _encoded(
+    texts: list[str], tokenization: Tokenization, vocabulary: Vocabulary
+) -> tuple[np.ndarray, np.ndarray]:
+    """By training's own encoder, which gives a line end for each line break. Counting those finds a text's end."""
+    from fastcbow.corpus.encoding.phrases import join_phrases  # these load Numba
+    from fastcbow.corpus.encoding.text_encoder import TextEncoder
+
+    read_options, file = tokenization.reading({"progress": False}), io.BytesIO()
+    encoder = TextEncoder(tokenization.rules, read_options.threads, keeps_empty_lines=True)
+    chunks = chunks_of(io.BytesIO("\n".join(texts).encode(errors="replace")))
+    file.writelines(
+        ids.data for ids in encoder.encode(cut(chunks, tokenization.rules.separators, None, Origin()))
+    )
+    lexicon, _ = join_phrases(file, Path(), encoder.lexicon(), read_options)
+    tokens = np.frombuffer(file.getbuffer(), np.uint32)
+    last_lines = np.cumsum([1 + text.count("\n") + text.count("\r") for text in texts]) - 1
+    return words_in(vocabulary, lexicon)[tokens], np.flatnonzero(tokens == LINE_END)[last_lines]

@@ -29,7 +29,7 @@ from fastcbow.vectors.geometry import highest
 from fastcbow.vectors.words import Keys, known_words
 
 from .blanks import around_blank, context_of
-from .texts import checked_texts, tokens_of
+from .embedding import checked_texts, embedded, tokens_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -57,15 +57,11 @@ class Model:
         history: list[Epoch],
         vectors: np.ndarray | None = None,
     ) -> None:
-        self.vocabulary, self.network, self.tokenization, self.history = (
-            vocabulary,
-            network,
-            tokenization,
-            history,
-        )
-        self._hand_out(vectors)
+        self.vocabulary, self.network = vocabulary, network
+        self.tokenization, self.history = tokenization, history
+        self._set_vectors(vectors)
 
-    def _hand_out(self, matrix: np.ndarray | None) -> None:
+    def _set_vectors(self, matrix: np.ndarray | None) -> None:
         """Make this matrix `vectors`. The checksum shows later whether the user has written to it."""
         self._vectors = (
             None if matrix is None else Vectors(self.vocabulary.words, matrix, self.vocabulary.counts.copy())
@@ -74,7 +70,7 @@ class Model:
 
     def weights_changed(self) -> None:
         """For training to call, so that `vectors` is made anew."""
-        self._hand_out(None)
+        self._set_vectors(None)
 
     @property
     def options(self) -> Options:
@@ -100,7 +96,7 @@ class Model:
     def vectors(self) -> Vectors:
         """The word vectors. Later training does not change them, and changing them leaves the model as it is."""
         if self._vectors is None:
-            self._hand_out(exported(self.network, self.vocabulary.words))
+            self._set_vectors(exported(self.network, self.vocabulary.words))
         return cast(Vectors, self._vectors)
 
     def tokenize(self, text: str) -> list[str]:
@@ -114,9 +110,9 @@ class Model:
 
         It adds up the directions of the known words, of which frequent ones count for less. A text with
         no known word gets zeros, and a warning.
-        """
-        from .embedding import embedded  # loads Numba
 
+        texts: one string; an iterable of strings or of token lists; or a table with a column `text`.
+        """
         rows = checked_texts([texts] if isinstance(texts, str) else texts)
         matrix = embedded(rows, self.tokenization, self.vocabulary, self.vectors)
         return matrix[0] if isinstance(texts, str) else matrix
@@ -144,23 +140,23 @@ class Model:
         return [(self.vocabulary.words[k], float(chances[k])) for k in best]
 
     def loss(self, source: SourceLike, exact: bool = False, **options: Any) -> float:
-        """The mean loss on some text, which may be any source that `train` takes.
+        """The mean loss on some text. By default it is the loss of training, as in `history`.
 
-        By default it is the loss of training, as in `history`. With `exact`, it is -log of the
-        probability that `fill` gives each word, which compares across losses and takes longer.
-        The options are `format`, `field`, `unit`, `encoding`, `errors` and `workers`.
+        source: anything that `train` takes.
+        exact: give -log of the probability that `fill` gives each word, which compares across losses and is slower.
+        options: those of `train` that concern reading. `tokenizer` and `phrases` must fit the model's.
         """
         (given,) = checked({"progress": False, **options}, Reading)
-        how = Reading(**given)
-        text = _as_words(self, as_source(source), how, None)
+        read_options = self.tokenization.reading(given)
+        text = _as_words(self, as_source(source), read_options, None)
         if exact:
             return Predictor(self.network).mean_loss(text)
         from fastcbow.engine import mean_loss  # loads Numba
 
-        return mean_loss(self.network, text, how.threads)
+        return mean_loss(self.network, text, read_options.threads)
 
     def perplexity(self, source: SourceLike, **options: Any) -> float:
-        """The exact perplexity of the text's known words, each given its window."""
+        """The exact perplexity of the text's known words, each given its window. The parameters are `loss`'s."""
         return math.exp(self.loss(source, exact=True, **options))
 
     def plot_loss(self, path: PathLike | None = None) -> "Figure":
@@ -215,36 +211,41 @@ class Model:
 
     def __getstate__(self) -> dict[str, object]:
         """The stored format, so that a pickle names no class but this one."""
-        return {"stored": ("model", storage.VERSIONS["model"], *stored_parts(self))}
+        header, tensors = stored_parts(self)
+        if not is_input(self.options):
+            tensors["vectors"] = self.exported_matrix()
+        return {"stored": ("model", storage.VERSIONS["model"], header, tensors)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_w_in" in state:  # pickled with version 1 of the format
+        if "stored" in state:
+            vars(self).update(vars(from_stored(storage.Pickled(*state["stored"]))))
+            return
+        if "network" not in state:  # of the first release
             arrays = (state[name] for name in ("_tree", "_w_in", "_w_out", "_w_positions"))
             state["network"] = Network(state["options"], state["vocabulary"].counts, *arrays)
             state["tokenization"] = Tokenization(state["_tokenizer_name"], version=1)
-        elif "stored" in state:
-            state = vars(from_stored(storage.Pickled(*state["stored"])))
         Model.__init__(self, state["vocabulary"], state["network"], state["tokenization"], state["history"])
 
 
-def held_out(model: Model, source: Corpus | Source, how: Reading, scratch: PathLike | None = None) -> Indexed:
-    """A run's validation text. The `format` of the run's files says nothing about a list in Python."""
+def held_out(
+    model: Model, source: Corpus | Source, run_options: Reading, scratch: PathLike | None
+) -> Indexed:
+    """A run's validation text, split as the model's was."""
+    given = {name: value for name, value in vars(run_options).items() if name not in ("tokenizer", "phrases")}
+    if callable(run_options.tokenizer) or run_options.tokenizer == model.tokenization.name:
+        given["tokenizer"] = run_options.tokenizer
     if isinstance(source, IterableSource) and not source.is_a_file:
-        how = dataclasses.replace(how, format=None)
-    return _as_words(model, source, how, scratch, is_held_out=True)
+        given["format"] = None  # that of the run's files says nothing about a list in Python
+    return _as_words(model, source, model.tokenization.reading(given | {"is_held_out": True}), scratch)
 
 
 def _as_words(
-    model: Model, source: Corpus | Source, how: Reading, scratch: PathLike | None, is_held_out: bool = False
+    model: Model, source: Corpus | Source, read_options: Reading, scratch: PathLike | None
 ) -> Indexed:
-    given = {name: value for name, value in vars(how).items() if name not in ("tokenizer", "phrases")}
-    chosen = {"tokenizer": "words"} if how.tokenizer == model.tokenization.name == "words" else {}
-    how = model.tokenization.reading(given | chosen | {"is_held_out": is_held_out})
-    source = (
-        fitted(source, {}, how, scratch)
-        if isinstance(source, Corpus)
-        else encode_temporarily(scratch, source, how)
-    )
+    if isinstance(source, Corpus):
+        source = fitted(source, {}, read_options, scratch)
+    else:
+        source = encode_temporarily(scratch, source, read_options)
     check_tokens(source)
     text = indexed(source, model.vocabulary)
     check_examples(text, len(model.vocabulary), "the held-out text")
@@ -255,9 +256,7 @@ def stored_parts(model: Model) -> tuple[dict[str, object], dict[str, np.ndarray]
     tokenizer, phrases = model.tokenization.stored()
     header: dict[str, object] = {"options": dataclasses.asdict(model.options), "tokenizer": tokenizer}
     words = storage.word_tensors(model.vocabulary.words)
-    history = np.array(list(map(dataclasses.astuple, model.history)), float).reshape(
-        -1, 5
-    )  # None becomes NaN
+    history = np.array([dataclasses.astuple(e) for e in model.history], float).reshape(-1, 5)  # None is NaN
     return header, {**words, **phrases, **tensors_of(model.network), "history": history}
 
 
@@ -277,7 +276,11 @@ def from_stored(stored: storage.Stored) -> Model:
 
 
 def load(path: PathLike, tokenizer: TokenizerFunction | None = None) -> Model:
-    """Open a saved model, or the model in a checkpoint file. Pass `tokenizer` if it was a function."""
+    """Open a saved model.
+
+    path: what `Model.save` wrote, or a checkpoint file.
+    tokenizer: the function that split the model's text, if one did. It is not stored.
+    """
     if tokenizer is not None and not callable(tokenizer):
         raise TypeError("tokenizer must be a function; a model stores which built-in one it uses")
     from fastcbow.vectors.loading import refuse_other_than_model

@@ -100,11 +100,7 @@ class Start:
         return resolve(with_preset(given, for_items, self._vectors is not None), freezes=bool(self._frozen))
 
     def reading(self, given: dict[str, Any]) -> Reading:
-        if self._parent is None:
-            return Reading(**given)
-        if "tokenizer" in given:
-            _check_tokenizer(self._parent, "function" if callable(given["tokenizer"]) else given["tokenizer"])
-        return self._parent.tokenization.reading(given)
+        return self._parent.tokenization.reading(given) if self._parent else Reading(**given)
 
     def fingerprint(self) -> dict[str, object]:
         """What a resumed run must have in common with the first."""
@@ -139,8 +135,6 @@ class Start:
     def model(self, corpus: Corpus, options: Options) -> tuple[Model, Indexed]:
         """The model before training, and the corpus as its words."""
         if self._parent is not None:
-            if corpus.reading.get("tokenizer") == corpus.tokenization.name:  # else it was given as tokens
-                _check_tokenizer(self._parent, corpus.tokenization.name)
             model = _grown(self._parent, corpus, options)
             if not is_input(options):
                 model.network.earlier = _earlier_vectors(self._parent, model.vocabulary, self._frozen)
@@ -165,15 +159,6 @@ def _continued_options(given: dict[str, Any], old: Options) -> Options:
             raise ValueError(f"{name} cannot change when training continues, and this model's is {value!r}")
     # A model that reached its max_final_vocab would otherwise take no new word.
     return resolve(given, dataclasses.replace(old, max_final_vocab=None))
-
-
-def _check_tokenizer(parent: Model, name: str) -> None:
-    """A model of token lists records "whitespace", and the function that made those lists cannot be checked."""
-    if name != (old := parent.tokenization.name) and (old, name) != ("whitespace", "function"):
-        raise ValueError(
-            f"the new text's tokenizer is {name!r} and the model's is {old!r}, so their words would be spelt in "
-            "two ways; split the text as the model does, or pass lists of tokens"
-        )
 
 
 def _earlier_vectors(parent: Model, vocabulary: Vocabulary, frozen: list[str]) -> EarlierVectors:

@@ -12,10 +12,10 @@ OPTIONS = {"preset": "classic", "vector_size": 8, "workers": 1, "sample": 0}
 def test_validation_is_the_models_loss_and_changes_nothing(more):
     on_demand = []
     callbacks = [lambda model, _: on_demand.append(model.loss(HELD_OUT))]
-    model = fastcbow.train(LINES, validation=iter(HELD_OUT), callbacks=callbacks, **OPTIONS, **more)
+    model = fastcbow.train(LINES, validation=iter(HELD_OUT), callbacks=callbacks, **OPTIONS | more)
     assert [record.validation_loss for record in model.history] == on_demand
     assert on_demand[-1] == pytest.approx(model.history[-1].loss, rel=0.1)
-    assert same_weights(model, fastcbow.train(LINES, **OPTIONS, **more))
+    assert same_weights(model, fastcbow.train(LINES, **OPTIONS | more))
 
 
 def test_callbacks_see_each_epoch_and_can_stop_the_run():
@@ -41,3 +41,17 @@ def test_early_stopping():
 def test_useless_validation_text_is_refused_before_training():
     with pytest.raises(ValueError, match="held-out text"):
         fastcbow.train(LINES, validation=["nothing known here"], **OPTIONS)
+
+
+def test_loss_uses_a_tokenizer_that_fits_the_model_and_refuses_another(tmp_path):
+    rows = topic_lines(300)
+    texts, split = list(map("|".join, rows)), lambda line: line.split("|")
+    fastcbow.train(texts, tokenizer=split, vector_size=8, sample=0).save(tmp_path / "model")
+    model = fastcbow.load(tmp_path / "model")
+    assert model.perplexity(texts, tokenizer=split) == model.perplexity(rows)
+    with pytest.raises(ValueError, match="tokenizer is 'words' and the model's is 'function'"):
+        model.loss(texts, tokenizer="words")
+    with pytest.raises(ValueError, match="tokenizer is 'whitespace'"):
+        model.loss(fastcbow.Corpus.encode(texts, tmp_path / "corpus", tokenizer="whitespace"))
+    with pytest.raises(ValueError, match="phrases cannot change"):
+        model.loss(rows, phrases=1)

@@ -47,8 +47,8 @@ class _Buffers(Splitter):
 
 
 class TextEncoder:
-    def __init__(self, tokenizer: Tokenizer, threads: int) -> None:
-        self._tokenizer = tokenizer
+    def __init__(self, tokenizer: Tokenizer, threads: int, keeps_empty_lines: bool = False) -> None:
+        self._tokenizer, self._keeps_empty_lines = tokenizer, keeps_empty_lines
         self._buffers = [_Buffers(tokenizer.separators) for _ in range(min(threads, _MOST_THREADS))]
         self._words, self._word_splitter = StringTable(), Splitter(WHITE_SPACE, LONGEST_TOKEN)
         self._counts = np.zeros(_OWN_COUNTS, np.int64)
@@ -111,9 +111,8 @@ class TextEncoder:
     def _expand(self, buffers: _Buffers) -> np.ndarray:
         if len(buffers.tokens) < len(buffers.text):  # each token and line end took at least a byte
             buffers.tokens = np.empty(2 * len(buffers.text), np.uint32)
-        count = splitting.expand(
-            buffers.ids, self._starts, self._expansions, buffers.tokens, buffers.counts, self._counts
-        )
+        arrays = buffers.ids, self._starts, self._expansions, buffers.tokens, buffers.counts, self._counts
+        count = splitting.expand(*arrays, self._keeps_empty_lines)
         return buffers.tokens[:count]
 
     def lexicon(self) -> Lexicon:

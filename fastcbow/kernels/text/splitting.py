@@ -147,8 +147,9 @@ def _expand(
     tokens: np.ndarray,
     own_counts: np.ndarray,
     shared_counts: np.ndarray,
+    keeps_empty_lines: bool,
 ) -> int:
-    """Write and count each piece's tokens, with one line end for several in a row. Returns how many.
+    """Write and count each piece's tokens, and return how many.
 
     Frequent tokens appear early and so have low ids: each thread counts those by itself.
     """
@@ -160,7 +161,7 @@ def _expand(
         for k in range(starts[piece], starts[piece + u64(1)]):
             token = i64(expansions[u64(k)])
             tokens[u64(count)] = token
-            count += (token | previous) != LINE_END
+            count += ((token | previous) != LINE_END) | keeps_empty_lines
             previous = token
             if token < len(own_counts):
                 own_counts[u64(token)] += 1
