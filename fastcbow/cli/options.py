@@ -23,46 +23,36 @@ class _Window(click.ParamType):
         return sides[0] if len(sides) == 1 else sides
 
 
+_MAIN_OPTIONS = ("preset", "vector_size", "window", "min_count", "epochs", "workers")
 _FORMS = {"window": _Window(), "folder": click.Path(file_okay=False), "path": click.Path()}
 
 
 class _Flag(click.Option):
-    heading = ""
+    heading = "Main options"
 
 
 class GroupedCommand(click.Command):
-    """Its help lists its own and the `foremost` options first, and the others by their group."""
-
-    foremost = ("preset", "vector_size", "window", "min_count", "epochs", "workers")
+    """Its help lists its own and the main options first, and the others by their group."""
 
     def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {}
         for param in self.get_params(context):
             if isinstance(param, click.Option) and (record := param.get_help_record(context)):
-                heading = (
-                    param.heading if isinstance(param, _Flag) and param.name not in self.foremost else ""
-                )
-                sections.setdefault(heading or "Main options", []).append(record)
+                sections.setdefault(getattr(param, "heading", _Flag.heading), []).append(record)
         for heading, records in sections.items():
             with formatter.section(heading):
                 formatter.write_dl(records)
 
 
-def _flag(field: dataclasses.Field[Any]) -> _Flag:
+def _flag(field: dataclasses.Field[Any]) -> _Flag | None:
     name, typed_as = field.name.replace("_", "-"), field.metadata["kind"].typed_as
-    meaning = explanation(field)
+    if name == "client":  # a command can only name one by its scheduler
+        return _Flag(["--scheduler", name], metavar="ADDRESS", help="Train on this scheduler's Dask cluster.")
     # None stands for "not given", so that a preset or a saved model can supply the value.
     if typed_as is bool:
-        return _Flag([f"--{name}/--no-{name}"], default=None, help=meaning)
+        return _Flag([f"--{name}/--no-{name}"], default=None, help=explanation(field))
     kind = click.Choice(typed_as) if isinstance(typed_as, tuple) else _FORMS.get(typed_as, typed_as)
-    return _Flag([f"--{name}"], type=kind, help=meaning)
-
-
-def _flags(field: dataclasses.Field[Any]) -> list[_Flag]:
-    if field.name == "client":  # a command can only name one by its scheduler
-        meaning = "Train on the Dask cluster of this scheduler."
-        return [_Flag(["--scheduler", "client"], metavar="ADDRESS", help=meaning)]
-    return [_flag(field)] if field.metadata["kind"].typed_as else []
+    return _Flag([f"--{name}"], type=kind, help=explanation(field)) if kind else None
 
 
 def flags_of(*groups: type, without: tuple[str, ...] = ()) -> Callable[[click.Command], click.Command]:
@@ -70,11 +60,11 @@ def flags_of(*groups: type, without: tuple[str, ...] = ()) -> Callable[[click.Co
 
     def add(command: click.Command) -> click.Command:
         for group in groups:
-            for flag in (
-                flag for f in dataclasses.fields(group) if f.name not in without for flag in _flags(f)
-            ):
-                flag.heading = (inspect.getdoc(group) or "").partition(".")[0]
-                command.params.append(flag)
+            for field in dataclasses.fields(group):
+                if field.name not in without and (flag := _flag(field)):
+                    if field.name not in _MAIN_OPTIONS:
+                        flag.heading = (inspect.getdoc(group) or "").partition(".")[0]
+                    command.params.append(flag)
         return command
 
     return add

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -206,20 +206,14 @@ def _score_json(score: "Score") -> dict[str, Any]:
     return dataclasses.asdict(score) | {"coverage": score.coverage, "sections": sections}
 
 
-def _print_scores(sources: Sequence[str], results: Sequence[Sequence["Score"]]) -> None:
-    def row(indent: str, scores: Sequence["Score"]) -> list[str]:
-        cells = [indent + printable(scores[0].name), scores[0].measure, f"{scores[0].total:,}"]
-        for score in scores:
-            cells += ["-" if score.value is None else f"{score.value:.4f}", f"{score.coverage:.1%}"]
-        return cells
-
-    rows = []
-    for scores in zip(*results, strict=True):
-        rows.append(row("", scores))
-        rows += [row("  ", sections) for sections in zip(*(score.sections for score in scores), strict=True)]
-    titles = ["score"] if len(sources) == 1 else sources
-    heading = ["set", "measure", "items", *(cell for title in titles for cell in (title, "coverage"))]
-    print_table(heading, rows, text_columns=2)
+def _score_rows(scores: Sequence["Score"], indent: str = "") -> Iterator[list[str]]:
+    """The row of one set, with two columns for each of the vectors, and then those of its sections."""
+    cells = [indent + printable(scores[0].name), scores[0].measure, f"{scores[0].total:,}"]
+    for score in scores:
+        cells += ["-" if score.value is None else f"{score.value:.4f}", f"{score.coverage:.1%}"]
+    yield cells
+    for sections in zip(*(score.sections for score in scores), strict=True):
+        yield from _score_rows(sections, "  ")
 
 
 @click.command()
@@ -229,9 +223,7 @@ def _print_scores(sources: Sequence[str], results: Sequence[Sequence["Score"]]) 
     "--compare", multiple=True, metavar="VECTORS", help="More vectors for the table. May be repeated."
 )
 @_number("--restrict-vocab", default=300_000, help="Count only the first N words as known.")
-@click.option(
-    "--case-sensitive", "case_insensitive", flag_value=False, default=True, help="Tell upper from lower case."
-)
+@click.option("--case-sensitive", is_flag=True, help="Tell upper from lower case.")
 @click.option("--set-encoding", default="utf-8", show_default=True, help="The encoding of each FILE.")
 @_infer
 @_json
@@ -248,19 +240,16 @@ def evaluate(
     Example:
       fastcbow evaluate new.txt questions-words.txt wordsim353.tsv --compare old.txt
     """
-    sources, options["encoding"] = [source, *compare], options.pop("set_encoding")
+    options.update(encoding=options.pop("set_encoding"), case_insensitive=not options.pop("case_sensitive"))
+    sources = [source, *compare]
     results = [[vectors.evaluate(file, **options) for file in files] for vectors in map(load, sources)]
     if as_json:
         pairs = zip(sources, results, strict=True)
         print_json([{"vectors": name, **_score_json(score)} for name, scores in pairs for score in scores])
     else:
-        _print_scores(sources, results)
-
-
-def _metadata_path(output: str) -> Path:
-    path = Path(output)
-    packing = path.suffix if is_compressed(path) else ""
-    return path.with_name(f"{Path(path.name.removesuffix(packing)).stem}.metadata.tsv{packing}")
+        titles = [cell for title in (sources if compare else ["score"]) for cell in (title, "coverage")]
+        rows = [row for scores in zip(*results, strict=True) for row in _score_rows(scores)]
+        print_table(["set", "measure", "items", *titles], rows, text_columns=2)
 
 
 @click.command()
@@ -298,8 +287,10 @@ def convert(source: str, output: str, to: str | None, load: Load) -> None:
     if to == "vocabulary":
         vectors.save_vocabulary(output)
     elif to == "projector":
-        vectors.save_projector(output, _metadata_path(output))
-        output += f" and {_metadata_path(output)}"
+        packing = Path(output).suffix if is_compressed(output) else ""
+        metadata = Path(output.removesuffix(packing)).with_suffix(f".metadata.tsv{packing}")
+        vectors.save_projector(output, metadata)
+        output += f" and {metadata}"
     else:
         vectors.save(output, binary=to == "binary", write_header=to != "glove")
     note(f"Wrote {len(vectors):,} words to {output}")

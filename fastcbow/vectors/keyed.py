@@ -5,6 +5,7 @@ import operator
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -28,7 +29,6 @@ Terms = Term | Iterable[Term | tuple[Term, float]] | None
 
 # A batch of queries is scored at once: about this many scores, but enough queries to keep BLAS busy.
 _BATCH_SCORES, _MIN_BATCH = 1 << 23, 16
-_EVALUATED_WORDS = 300_000
 
 
 def _weighted(terms: Terms, sign: float) -> list[tuple[Term, float]]:
@@ -42,7 +42,12 @@ def _at_least(minimum: int, name: str, value: int | None) -> None:
 
 
 class Vectors:
-    """A float32 vector for each word. A C-contiguous float32 array is used as it is, not copied."""
+    """A float32 vector for each word.
+
+    words: strings or integer ids, each once.
+    vectors: a row for each word. A C-contiguous float32 array is used as it is, not copied.
+    counts: how often each word occurred, if that is known.
+    """
 
     def __init__(self, words: Sequence[Key], vectors: np.ndarray, counts: np.ndarray | None = None) -> None:
         self.index_to_key = [word if type(word) is str else as_word(word) for word in words]
@@ -137,38 +142,30 @@ class Vectors:
         """The terms that are words, as the vocabulary spells them."""
         return {self.index_to_key[self._row(term)] for term in terms if not isinstance(term, np.ndarray)}
 
-    # Unknown words
-
     def infer(self, words: Keys) -> np.ndarray:
         """A vector for any word: its own if it has one, else one from its spelling. A list gives a matrix.
 
         A word that shares no three characters in a row with a known word gets zeros, and a warning.
         """
-        is_one = isinstance(words, str | bytes) or not isinstance(words, Iterable)
-        asked = [as_word(word) for word in ([words] if is_one else as_list(words))]
-        rows = [row_of(word, self.key_to_index) for word in asked]
+        asked = list(map(as_word, as_list(words)))
+        is_known = np.array([word in self for word in asked], bool)
         matrix = np.empty((len(asked), self.vector_size), np.float32)
-        if known := [place for place, row in enumerate(rows) if row is not None]:
-            matrix[known] = self._matrix[[row for row in rows if row is not None]]
-        if unknown := [place for place, row in enumerate(rows) if row is None]:
-            matrix[unknown] = self._grams.vectors(
-                [asked[place] for place in unknown], self._matrix, self._norms()
-            )
-            if alien := [asked[unknown[k]] for k in np.flatnonzero(~matrix[unknown].any(axis=1))]:
+        matrix[is_known] = self[compress(asked, is_known)]
+        if unknown := list(compress(asked, ~is_known)):
+            matrix[~is_known] = guesses = self._grams.vectors(unknown, self._matrix, self._norms())
+            if zeros := list(compress(unknown, ~guesses.any(axis=1))):
                 warnings.warn(
-                    f"{len(alien):,} word(s) share no part of their spelling with the vocabulary, "
-                    f"and get zeros: {alien[:5]!r:.200}",
+                    f"{len(zeros):,} word(s) share no part of their spelling with the vocabulary, "
+                    f"and get zeros: {zeros[:5]!r:.200}",
                     stacklevel=2,
                 )
-        return matrix[0] if is_one else matrix
+        return matrix[0] if isinstance(words, Key) else matrix
 
     @functools.cached_property
     def _grams(self) -> "GramIndex":
         from .inference import GramIndex  # loads Numba
 
         return GramIndex(self.index_to_key)
-
-    # Queries
 
     def get_mean_vector(
         self,
@@ -178,7 +175,12 @@ class Vectors:
         post_normalize: bool = False,
         ignore_missing: bool = True,
     ) -> np.ndarray:
-        """The weighted mean of words and vectors. It is zero if all are unknown words, and ignored."""
+        """The weighted mean of words and vectors.
+
+        weights: one for each of `keys`, or all 1.
+        pre_normalize, post_normalize: scale each word's vector, and the mean, to length 1.
+        ignore_missing: leave unknown words out, which gives zeros if all are. Else they raise KeyError.
+        """
         terms = as_list(keys)
         if not terms:
             raise ValueError("give at least one word or vector")
@@ -299,41 +301,34 @@ class Vectors:
         matrix = self._matrix @ rotation(self, other, word_pairs(pairs) + word_pairs(words))
         return Vectors(self.index_to_key, matrix, None if self.counts is None else self.counts.copy())
 
-    # Evaluation and pictures
-
     def evaluate(
         self,
         path: PathLike,
         *,
-        restrict_vocab: int | None = _EVALUATED_WORDS,
+        restrict_vocab: int | None = 300_000,
         case_insensitive: bool = True,
         encoding: str = "utf-8",
         infer: bool = False,
     ) -> "Score":
         """The accuracy on a file of analogies, or Spearman's correlation on a file of rated word pairs.
 
-        With `infer`, the set's unknown words get vectors from their spelling, so that all of it is scored.
+        restrict_vocab: only this many of the first words count as known.
+        case_insensitive: the first of a word's spellings stands for all.
+        encoding: that of the file.
+        infer: unknown words get vectors from their spelling, so that the whole set is scored.
         """
         from .evaluation.scoring import Evaluator
         from .evaluation.sets import read_set
 
         _at_least(1, "restrict_vocab", restrict_vocab)
-        evaluator = Evaluator(
-            self.index_to_key[:restrict_vocab], self._matrix, self._norms(), case_insensitive
-        )
-        return evaluator.score(
-            Path(shown(path)).name, read_set(path, encoding), self.infer if infer else None
-        )
+        test, words = read_set(path, encoding), self.index_to_key[:restrict_vocab]
+        evaluator = Evaluator(words, self._matrix, self._norms(), case_insensitive)
+        return evaluator.score(Path(shown(path)).name, test, self.infer if infer else None)
 
     def plot(
-        self,
-        words: Keys,
-        path: PathLike | None = None,
-        *,
-        topn: int = 8,
-        font: PathLike | None = None,
+        self, words: Keys, path: PathLike | None = None, *, topn: int = 8, font: PathLike | None = None
     ) -> "Figure":
-        """A 2-D map of these words and `topn` neighbours of each. `font` is a family or a font file."""
+        """A 2-D map of the words and `topn` neighbours of each, saved to `path`. `font` is a family or a file."""
         from fastcbow.plots import MAX_LABELS, plot_words
 
         groups = {word: group for group, word in enumerate(dict.fromkeys(map(as_word, as_list(words))))}
@@ -348,8 +343,6 @@ class Vectors:
             groups.setdefault(word, group)  # a neighbour joins its nearest chosen word
         return plot_words(groups, unit(self[groups]), path, font)
 
-    # Files and other libraries
-
     @classmethod
     def load(
         cls,
@@ -361,16 +354,20 @@ class Vectors:
     ) -> "Vectors":
         """Read word2vec text or binary, fastText's .vec, GloVe text, or the vectors of a saved model.
 
-        Unless `binary` says, a name that ends in ".bin" means binary. `limit` reads only the first rows.
+        path: a file, a URL or "-". An ending like ".gz" means that it is compressed.
+        binary: by default, whether the name ends in ".bin".
+        limit: read only this many rows.
+        encoding, errors: of the words, as in `open`.
         """
         from .loading import read_vectors
 
         return cls(*read_vectors(path, binary, limit, encoding, errors))
 
     def save(self, path: PathLike, binary: bool | None = None, *, write_header: bool = True) -> None:
-        """Write a word2vec file: binary if the name ends in ".bin", compressed if in ".gz" or the like.
+        """Write a word2vec file, compressed if `path` ends in ".gz" or the like.
 
-        Text without the header is GloVe's format.
+        binary: by default, whether the name ends in ".bin".
+        write_header: text without the header is GloVe's format.
         """
         saving.write_word2vec(path, self.index_to_key, self._matrix, binary, write_header)
 
@@ -383,12 +380,7 @@ class Vectors:
         saving.write_projector(path, metadata_path, self.index_to_key, self._matrix)
 
     def save_neighbours(
-        self,
-        path: PathLike,
-        topn: int = 10,
-        *,
-        restrict_vocab: int | None = None,
-        among: Keys | None = None,
+        self, path: PathLike, topn: int = 10, *, restrict_vocab: int | None = None, among: Keys | None = None
     ) -> None:
         """Write `most_similar` of every word as a table of word, rank, neighbour and cosine, in bounded memory.
 

@@ -19,7 +19,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 # Such a name promises a format that is not written here.
 _OTHER_FORMAT = re.compile(
     r"\.(np[yz]|pth?|pkl|pickle|joblib|h5|hdf5|onnx|mat|ftz|magnitude|parquet|arrow|feather|jsonl?|xlsx?"
-    r"|sqlite|zip|tar|t[gx]z|7z|rar|gzip|bzip2|zstd|lz4|lzma)"
+    r"|sqlite|zip|tar|t[gx]z|7z|rar|gzip|bzip2|zstd|lz4|lzma|safetensors)"
 )
 # These are also in use for word2vec files, so they only get a warning.
 _MISLEADING = (".model", ".kv", ".wordvectors", ".csv", ".tsv", ".vocab")
@@ -29,15 +29,15 @@ _BLANK = re.compile(r"[\s\ufeff]+")
 
 def check_vector_name(path: PathLike) -> None:
     """Refuse a name under which vectors are never written. It can be asked before they exist."""
-    suffix = format_suffix(path)
-    if suffix == ".safetensors":
-        raise ValueError(
-            f"cannot write vectors to {shown(path)}: that name is for whole models; use .txt or .bin"
+    if _OTHER_FORMAT.fullmatch(suffix := format_suffix(path)):
+        kind = (
+            "that name is for whole models"
+            if suffix == ".safetensors"
+            else f"fastcbow writes no {suffix} files"
         )
-    if _OTHER_FORMAT.fullmatch(suffix):
         raise ValueError(
-            f"cannot write vectors to {shown(path)}: fastcbow writes no {suffix} files; use .txt or .bin (.gz "
-            "compresses). In Python, Vectors.load(...).vectors is the matrix and .index_to_key its words"
+            f"cannot write vectors to {shown(path)}: {kind}; use .txt or .bin (.gz compresses). "
+            "In Python, Vectors.load(...).vectors is the matrix and .index_to_key its words"
         )
 
 
@@ -46,18 +46,13 @@ def check_exportable(words: Sequence[str]) -> None:
     joined = "".join(words)
     if all(words) and not _WHITE_SPACE.search(joined) and not _SURROGATE.search(joined):
         return
-    for word in words:
-        if not word:
-            raise ValueError("cannot write the empty token '' to a vector file; leave it out")
-        if _WHITE_SPACE.search(word):
-            raise ValueError(
-                f"cannot write the token {word!r} to a vector file, where white space ends a word; "
-                f"replace it, as in {_WHITE_SPACE.sub('_', word)!r}"
-            )
-        if _SURROGATE.search(word):
-            raise ValueError(
-                f"cannot write the token {word!r} as UTF-8; decode its text with errors='replace'"
-            )
+    word = next(word for word in words if not word or _WHITE_SPACE.search(word) or _SURROGATE.search(word))
+    if _SURROGATE.search(word):
+        raise ValueError(f"cannot write the token {word!r} as UTF-8; decode its text with errors='replace'")
+    raise ValueError(
+        f"cannot write the token {word!r} to a vector file, where white space ends a word; "
+        f"replace it, as in {_WHITE_SPACE.sub('_', word) or '_'!r}"
+    )
 
 
 def _blocks(words: Sequence[str], matrix: np.ndarray) -> Iterator[tuple[Sequence[str], np.ndarray]]:
@@ -142,7 +137,7 @@ def write_projector(
 def write_neighbours(
     path: PathLike, words: Sequence[str], rankings: Iterable[Sequence[tuple[str, float]]]
 ) -> None:
-    if _OTHER_FORMAT.fullmatch(suffix := format_suffix(path)) or suffix in (".bin", ".safetensors"):
+    if _OTHER_FORMAT.fullmatch(suffix := format_suffix(path)) or suffix == ".bin":
         raise ValueError(f"cannot write a table to {shown(path)}: name it .csv or .tsv (.gz compresses)")
     # A spreadsheet would run a word like =1+1 as a formula, unless an apostrophe comes first.
     escaped = {word: f"'{word}" for word in words if _FORMULA.match(word)}

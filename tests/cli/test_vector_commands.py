@@ -116,6 +116,12 @@ def test_evaluate_compares_files_in_one_table():
     ]
 
 
+def test_evaluate_ignores_case_unless_told():
+    Path("upper.csv").write_text("MAN,king,9\nman,woman,5\n")
+    for flag, covered in ("", 2), ("--case-sensitive", 1):
+        assert json.loads(run(f"evaluate v.txt upper.csv --json {flag}").stdout)[0]["covered"] == covered
+
+
 def test_evaluate_prints_json():
     pairs, analogies = json.loads(run("evaluate v.txt pairs.csv questions.txt --json").stdout)
     assert pairs == {

@@ -135,6 +135,8 @@ def test_another_encoding_must_be_named(evaluate, vectors, tmp_path):
         ("", "{a},,{b},{r}"),
         (",0,1,2", "{k},{a},{b},{r}"),
         ('"x" "y" "z"', '"{k}" "{a}" "{b}" {r}'),
+        ("a,b,score_1,score_2,mean_score", "{a},{b},{v},{k},{r}"),
+        ("", "{a}\t{b}\t{r}\t{low}\t{high}"),
         ("a,b,mean,spread", "{a},{b},{r},0.{k}"),
         ("id;sd;n_ratings;rating;first;second", "{v};0.{k};9;{r};{a};{b}"),
         ("pair,relation,word_1,word_2,gold", "p{k},{relation},{a},{b},{r}"),

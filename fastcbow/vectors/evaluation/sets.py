@@ -133,7 +133,7 @@ def _rating_columns(columns: list[tuple[str, ...]], names: list[str], numeric: l
     name = dict(enumerate(names))
     found = [k for k in numeric if name.get(k) != "" and not _NO_RATING_NAME.search(name.get(k, ""))]
     if named := [k for k in found if _RATING_NAME.search(name.get(k, ""))]:
-        return named
+        return [k for k in named if re.search("(?i)mean|av(era)?g", name[k])] or named
     is_whole = [all(map(str.isdecimal, cells)) for cells in columns]
     if (
         len(found) > 1
