@@ -153,7 +153,7 @@ class Vectors:
         matrix[is_known] = self[compress(asked, is_known)]
         if unknown := list(compress(asked, ~is_known)):
             matrix[~is_known] = guesses = self._grams.vectors(unknown, self._matrix, self._norms())
-            if zeros := list(compress(unknown, ~guesses.any(axis=1))):
+            if zeros := [unknown[k] for k in np.flatnonzero(~guesses.any(axis=1))]:
                 warnings.warn(
                     f"{len(zeros):,} word(s) share no part of their spelling with the vocabulary, "
                     f"and get zeros: {zeros[:5]!r:.200}",

@@ -162,6 +162,14 @@ def test_convert_writes_the_projector_pair_and_the_vocabulary():
     assert Path("m.vocab").read_text() == "a 7\nb 3\n"
 
 
+def test_fill_ranks_the_next_items_in_stock():
+    baskets = [[1, 2, 3], [4, 5, 6]] * 300
+    fastcbow.train(baskets, architecture="skipgram", sample=0, workers=1).save("m.safetensors")
+    Path("stock.txt").write_text("6\n3\n")
+    result = run(["fill", "m.safetensors", "1 2 ____", "--among", "stock.txt", "--json"])
+    assert [guess["word"] for guess in json.loads(result.stdout)] == ["3", "6"]
+
+
 def test_plot_draws_a_map():
     run("plot v.txt man -o map.svg -n 1")
     picture = Path("map.svg").read_text()
