@@ -51,22 +51,27 @@ def gradients(w_in, w_out, context, loss, positions=1.0):
     return value, d_in, np.outer(h, e), w_in[context] * hidden_error / len(context)
 
 
-def step(
-    w_in, w_out, context, loss, alpha, exact_gradient=True, positions=1.0, position_rate=0, rates=(1, 1)
-):
-    """`positions` is a view, and is updated too. `rates` are factors of alpha for W's rows and W''s columns."""
-    value, d_in, d_out, d_positions = gradients(w_in, w_out, context, loss, positions)
-    scale = alpha * (1 if exact_gradient else len(context)) * np.broadcast_to(rates[0], len(w_in))
-    if position_rate:
-        # A word that stands twice in the context has moved already when its second place learns.
-        hidden_error = w_out @ loss(w_out, (positions * w_in[context]).mean(axis=0))[1] / len(context)
-        for k, word in enumerate(context):
-            earlier = positions[:k][np.equal(context[:k], word)].sum(axis=0)
-            d_positions[k] -= scale[word] * earlier * hidden_error**2
-        positions -= position_rate * alpha * d_positions
-    w_in -= scale[:, None] * d_in
-    w_out -= alpha * rates[1] * d_out
-    return value
+def learn(w_out, hidden, losses, alpha, rates=1, group=1):
+    """Forward passes of some examples from one W', then its updates, a group at a time.
+
+    Returns their E, and their corrections, -alpha dE/dh, each with W' from before its own group's update.
+    """
+    passes = [
+        loss(w_out, h) if loss else (0, np.zeros(w_out.shape[1]))
+        for h, loss in zip(hidden, losses, strict=True)
+    ]
+    errors, corrections = np.array([e for _, e in passes]), []
+    for first in range(0, len(passes), group):
+        part = slice(first, first + group)
+        corrections += list(-alpha * errors[part] @ w_out.T)
+        w_out -= alpha * rates * (np.array(hidden[part]).T @ errors[part])
+    return [value for value, _ in passes], corrections
+
+
+def cbow_batches(count, streams, run):
+    """The numbers of a chunk's examples, as a table for each batch with a column for each stream."""
+    table = np.arange(-(-count // streams) * streams).reshape(streams, -1).T
+    return [table[first : first + run] for first in range(0, len(table), run)]
 
 
 def word_rates(targets, boost, loss):
@@ -75,15 +80,13 @@ def word_rates(targets, boost, loss):
     return relative ** (-boost * 2 / 3), relative**-boost if loss == "negative" else 1
 
 
-def drawers(examples, reuse):
-    """For each of a chunk's examples, the one whose negatives it takes."""
-    hand = examples[: max(16, -(-len(examples) // reuse))]
-    return [hand[k % len(hand)] for k in range(len(examples))]
-
-
-def pairs(before, after, target, bits):
-    """Skip-gram's examples for one window: each word of it is a context of its own."""
-    return [([word], [], target, random_bits(bits + k)) for k, word in enumerate(before + after)]
+def negatives(table, seed, slots, count, reuse, group):
+    """For each slot, its group's negatives. Only the first groups draw."""
+    pool = min(slots // group, max(16, -(-slots // reuse)))
+    drawn = [
+        [_noise_word(table, random_bits(seed + k * count + n + 1)) for n in range(count)] for k in range(pool)
+    ]
+    return [drawn[slot // group % pool] for slot in range(slots)]
 
 
 def random_bits(counter):
@@ -98,12 +101,6 @@ def below(bits, limit):
     return bits % 2**32 * limit >> 32
 
 
-def noise_words(table, bits, count):
-    for _ in range(count):
-        bits = (bits * 0xD1342543DE82EF95 + 1) % 2**64
-        yield _noise_word(table, bits)
-
-
 def _noise_word(table, bits):
     scaled = (bits >> 32) * len(table)
     first, length, alias_first, alias_length, threshold = table[scaled >> 32].tolist()
@@ -112,23 +109,28 @@ def _noise_word(table, bits):
     )
 
 
-def examples(lines, keep, window, shrink, key):
-    """(position, words before, words after, target, bits) for lines of word ids; None is an unknown word."""
-    position, (left, right) = 0, window
+def kept_words(lines, keep, key):
+    """For each line of word ids, where None is an unknown word, the (position, word) that subsampling keeps."""
+    position = 0
     for line in lines:
-        drawn = [(position + k, word, random_bits(key + position + k)) for k, word in enumerate(line)]
-        kept = [
-            (at, word, bits)
-            for at, word, bits in drawn
-            if word is not None and bits >> 33 < keep[word] * 2**31
+        yield [
+            (at, word)
+            for at, word in enumerate(line, position)
+            if word is not None and random_bits(key + at) >> 33 < keep[word] * 2**31
         ]
-        words = [word for _, word, _ in kept]
-        for k, (at, word, bits) in enumerate(kept):
-            radius = 1 + below(bits, max(window)) if shrink else max(window)
-            before, after = (
-                words[max(0, k - min(radius, left)) : k],
-                words[k + 1 : k + 1 + min(radius, right)],
-            )
-            if before or after:
-                yield at, before, after, word, bits
         position += len(line) + 1
+
+
+def examples(kept, positions, window, shrink, seed, one_radius):
+    """(words before, words after, target) for the kept words at these positions."""
+    count = 0
+    for line in kept:
+        words = [word for _, word in line]
+        for k in (k for k, (at, _) in enumerate(line) if at in positions):
+            bits = seed if one_radius else random_bits(seed - count - 1)
+            radius = 1 + below(bits, max(window)) if shrink else max(window)
+            left, right = (min(radius, side) for side in window)
+            before, after = words[max(0, k - left) : k], words[k + 1 : k + 1 + right]
+            if before or after:
+                count += 1
+                yield before, after, words[k]

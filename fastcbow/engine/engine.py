@@ -8,18 +8,20 @@ from typing import Any
 import numpy as np
 
 from fastcbow.corpus.vocabulary import Indexed, keep_probabilities
-from fastcbow.kernels.simd.matrix import Matrix, aligned_zeros, padded_width
+from fastcbow.kernels.simd.matrix import Matrix, aligned_zeros
 from fastcbow.kernels.simd.memory import COUNTER_SPACING
 from fastcbow.kernels.training.cbow import Cbow
 from fastcbow.kernels.training.contexts import Average, WeightedByPosition
-from fastcbow.kernels.training.examples import Text
+from fastcbow.kernels.training.examples import Examples, Text
 from fastcbow.kernels.training.randomness import stream_key
 from fastcbow.kernels.training.skipgram import SkipGram
-from fastcbow.kernels.training.state import CHUNKS, Launch, Weights, Workspace
+from fastcbow.kernels.training.softmax import Softmax
+from fastcbow.kernels.training.state import BATCH_ROWS, CHUNKS, Launch, Weights, Workspace
+from fastcbow.kernels.training.windows import BLANKS
 from fastcbow.kernels.training.worker import work
 from fastcbow.network.network import Network, initial_position_weights
 
-from .losses import TABLES
+from .losses import TABLES, for_each_worker, streams_for
 from .rates import INPUT_SHARE, shortened, word_rates
 from .sizes import chunk_size
 from .threads import compile_driver, run_on_threads
@@ -28,10 +30,6 @@ SLICE_SECONDS = 0.2  # Python sees Ctrl-C only between launches
 _MOST_PRIVATE_FLOATS = 1 << 19
 _CHUNKS_FOR_A_WORKER = 64
 _UPDATES_FOR_A_PRIVATE_ROW = 2000  # for each other worker; a rarer row would learn too late what they know
-
-
-def _for_each_worker(workers: int, length: int, dtype: type[np.generic], *more: int) -> np.ndarray:
-    return aligned_zeros((workers, padded_width(length) + 2 * COUNTER_SPACING, *more), dtype)
 
 
 @dataclasses.dataclass
@@ -47,6 +45,8 @@ class Totals:
 
 class Engine:
     """`tokens` is the length of the corpus, which decides how many threads can be of use."""
+
+    most_repeats = 0.025  # language stays below it, and walks on a sparse graph are above
 
     def __init__(
         self,
@@ -81,26 +81,39 @@ class Engine:
         positions = Matrix(places * (1 + 2 * self.workers), size)
         positions.values[:places] = network.w_positions
         self.matrices = [self.w_in, self.w_out, positions.values[:places]]
-        combiner: Average | WeightedByPosition = Average(exact)
-        if places:
-            norm = float(np.linalg.norm(initial_position_weights(options.window)))
-            combiner = WeightedByPosition(exact, positions, options.window[0], places, self.workers > 1, norm)
-        self._architecture: Cbow | SkipGram = Cbow(combiner)
+        band = BLANKS + 2 * (max(options.window) + 6)
+        room = -(-self.chunk_size // 16) * 16  # whole batches
+        self._architecture: Cbow | SkipGram
         if options.architecture == "skipgram":
-            room = self.workers, self.chunk_size
-            buffers = (_for_each_worker(*room, *kind) for kind in ([np.uint32], [np.uint64], [np.int64, 3]))
-            self._architecture = SkipGram(Average(True), self.chunk_size, *buffers)
+            self._architecture = SkipGram(room, for_each_worker(self.workers, room, np.int32))
+        elif places:
+            norm = float(np.linalg.norm(initial_position_weights(options.window)))
+            taps = tuple(range(min(6, 4, key=lambda count: -max(options.window) % count)))
+            bands, left = Matrix(self.workers * band, size), options.window[0]
+            self._architecture = Cbow(
+                WeightedByPosition(exact, bands, band, taps, positions, left, places, self.workers > 1, norm)
+            )
+        else:
+            self._architecture = Cbow(Average(exact))
         self.weights = Weights(w_in, w_out, shortened(rates), options.weight_decay, private)
 
-        length = self.chunk_size + sum(options.window) + 2
+        kinds = (
+            np.uint32,
+            np.uint32,
+            np.float32,
+            np.int32,
+            np.int32,
+            np.int32,
+            np.int32,
+            np.int32,
+            np.float32,
+            np.int32,
+        )
         self.space = Workspace(
-            words=_for_each_worker(self.workers, length, np.uint32),
-            bits=_for_each_worker(self.workers, length, np.uint64),
-            line_stops=_for_each_worker(self.workers, self.chunk_size + 1, np.int64),
-            windows=_for_each_worker(self.workers, self.chunk_size + 1, np.int64, 3),
-            rows=_for_each_worker(self.workers, length, np.uint32),
-            rates=_for_each_worker(self.workers, length, np.float32),
-            totals=_for_each_worker(self.workers, CHUNKS + 1, np.float64),
+            Examples(*(for_each_worker(self.workers, room + band, kind) for kind in kinds)),
+            Matrix(BATCH_ROWS * self.workers, size),
+            for_each_worker(self.workers, CHUNKS + 1, np.float64),
+            streams_for(options),
         )
         self._taken = aligned_zeros(((self.workers + 1) * COUNTER_SPACING,), np.int64)
         self._slice = self.workers
@@ -125,10 +138,13 @@ class Engine:
         if len(alphas) != len(starts) + 1 or (starts < 0).any() or (starts >= len(text.tokens)).any():
             raise ValueError("a chunk is outside the corpus")
         self._taken[:], self.space.totals[:] = 0, 0
-        self.loss.reset()
+        if isinstance(self.loss, Softmax):
+            self.loss.counters[:] = 0
         # A loss alone is measured on fresh negatives.
         reuse = self._options.negative_reuse if alphas.any() else 1
-        launch = Launch(starts, self.chunk_size, alphas, key, reuse, self._taken, len(starts) + 1)
+        launch = Launch(
+            starts, self.chunk_size, alphas, key, reuse, self._taken, len(starts) + 1, self.most_repeats
+        )
         return self.weights, self._architecture, self.loss, text, launch, self.space
 
     def compile(self, text: Text) -> None:

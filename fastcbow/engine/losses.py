@@ -6,13 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from fastcbow.kernels.simd.activations import EXP_LANES
-from fastcbow.kernels.simd.matrix import Matrix, aligned_zeros
+from fastcbow.kernels.simd.matrix import Matrix, aligned_zeros, padded_width
 from fastcbow.kernels.simd.memory import COUNTER_SPACING
 from fastcbow.kernels.training.decisions import Decisions
 from fastcbow.kernels.training.logistic import HierarchicalSoftmax, NegativeSampling
 from fastcbow.kernels.training.softmax import FIRST_PART, NO_SCORE, Softmax
+from fastcbow.kernels.training.state import BATCH_ROWS, FOUR_STREAMS, ONE_STREAM
 from fastcbow.network import Network
 from fastcbow.network import tree as trees
+from fastcbow.options import Options
 from fastcbow.system.machine import usable_cores
 
 from .rates import shortened, word_rates
@@ -26,15 +28,32 @@ class Team(NamedTuple):
     threads: int  # those, and any that assist them
 
 
-def _decisions(workers: int, examples: int, most: int) -> Decisions:
-    """Room for each worker's examples, laid out as `most` decisions each, of which the first is a yes."""
-    room = examples + 2 * COUNTER_SPACING  # kernels look a little further
-    starts = aligned_zeros((workers, room), np.int64)
-    starts[:] = most * np.arange(starts.size).reshape(starts.shape)
-    signs, rates, steps, margins = (aligned_zeros((most * starts.size,), np.float32) for _ in range(4))
-    signs[:], signs[::most], rates[:] = -1, 1, 1
-    rows = aligned_zeros(signs.shape, np.uint32)
-    return Decisions(rows, signs, rates, steps, margins, starts, np.float32(np.inf))
+def for_each_worker(workers: int, length: int, dtype: type[np.generic]) -> np.ndarray:
+    """Zeros, in rows that share no cache line and that kernels may read a little beyond `length`."""
+    return aligned_zeros((workers, padded_width(length) + 2 * COUNTER_SPACING), dtype)
+
+
+def streams_for(options: Options) -> tuple[int, ...]:
+    """Examples train in batches only where four of them may share their negatives."""
+    return (
+        FOUR_STREAMS
+        if options.loss != "softmax" and options.negative_reuse >= len(FOUR_STREAMS)
+        else ONE_STREAM
+    )
+
+
+def _decisions(workers: int, examples: int, most: int, offset: float, members: tuple[int, ...]) -> Decisions:
+    """Room for each worker's examples, laid out as `most` decisions each."""
+    starts = for_each_worker(workers, examples + 2 * BATCH_ROWS, np.int64)
+    starts[:] = most * len(members) * np.minimum(np.arange(starts.shape[1]), starts.shape[1] // len(members))
+    rows = for_each_worker(workers, starts.max(), np.uint32)
+    signs, rates, margins, steps, row_steps = (
+        for_each_worker(workers, starts.max(), np.float32) for _ in range(5)
+    )
+    signs[:], rates[:] = -1, 1
+    return Decisions(
+        rows, signs, rates, margins, steps, row_steps, starts, np.float32(offset), np.float32(np.inf), members
+    )
 
 
 def noise_table(counts: np.ndarray, exponent: float) -> np.ndarray:
@@ -60,30 +79,17 @@ def noise_table(counts: np.ndarray, exponent: float) -> np.ndarray:
 
 def _negative_sampling(network: Network, chunk_size: int, workers: int, threads: int) -> Team:
     options = network.options
-    decisions, noise = (
-        _decisions(workers, chunk_size, options.negative + 1),
-        noise_table(network.counts, options.ns_exponent),
+    decisions = _decisions(
+        workers, chunk_size, options.negative + 1, options.score_offset, streams_for(options)
     )
-    return Team(
-        NegativeSampling(
-            decisions,
-            noise,
-            options.negative,
-            np.float32(options.score_offset),
-            shortened(word_rates(network)),
-        ),
-        workers,
-        workers,
-    )
+    noise, rates = noise_table(network.counts, options.ns_exponent), shortened(word_rates(network))
+    return Team(NegativeSampling(decisions, noise, options.negative, rates), workers, workers)
 
 
 def _hierarchical_softmax(network: Network, chunk_size: int, workers: int, threads: int) -> Team:
     starts, turns = trees.paths(network.tree)
-    return Team(
-        HierarchicalSoftmax(_decisions(workers, chunk_size, int(np.diff(starts).max())), starts, turns),
-        workers,
-        workers,
-    )
+    decisions = _decisions(workers, chunk_size, int(np.diff(starts).max()), 0, ONE_STREAM)
+    return Team(HierarchicalSoftmax(decisions, starts, turns), workers, workers)
 
 
 def _softmax(network: Network, chunk_size: int, workers: int, threads: int) -> Team:

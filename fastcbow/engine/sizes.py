@@ -7,6 +7,7 @@ from fastcbow.options import Options
 from fastcbow.system.machine import usable_memory
 
 _TABLE_BYTES, _PATH_BYTES = 12, 128  # for a word in an engine: its rates, or those and its path in the tree
+_USUAL_LINE, _FEWEST_CHUNKS = 1000, 4096
 
 
 def check_memory(words: int, options: Options, replicas: int = 0) -> None:
@@ -35,7 +36,10 @@ def chunk_size(network: Network) -> int:
     """
     options = network.options
     outputs = network.loss.rows_for_an_example(options, len(network.counts))
-    rows = sum(options.window) + outputs * options.examples_for_a_window
+    # Lines end a very wide window, and small chunks would each read the whole line again.
+    places = min(sum(options.window), _USUAL_LINE)
+    rows = places + outputs * (places if options.architecture == "skipgram" else 1)
     # The second term bounds the memory for a chunk's decisions.
     fitting = min(2**28 // (rows * options.vector_size), 2**19 // network.loss.decisions(options))
-    return 1 << min(9, max(1, fitting).bit_length() - 1)
+    mixing = min(max(int(network.counts.sum()) // _FEWEST_CHUNKS, 512), 2048)
+    return 1 << (max(1, min(fitting, mixing)).bit_length() - 1)

@@ -20,7 +20,7 @@ KEY, BATCH = 12345, 2048
 class Pair:
     """An engine and the reference, from the same random weights."""
 
-    def __init__(self, lines, threads=1, spread=1.0, **given):
+    def __init__(self, lines, threads=1, spread=1.0, run=12, **given):
         self.options = options = resolve({"min_count": 2, "sample": 0.02, "window": (3, 3), **given})
         corpus = encode_temporarily(None, as_source(lines), Reading())
         self.model, text = Start(Settings()).model(corpus, options)
@@ -40,47 +40,111 @@ class Pair:
         self.rates = reference.word_rates(
             vocabulary.counts * keep * options.epochs, options.rare_boost, options.loss
         )
-        self.examples = list(reference.examples(ids, keep, options.window, options.shrink_windows, KEY))
+        self.kept = list(reference.kept_words(ids, keep, KEY))
+        self.streams = 4 if options.loss != "softmax" and options.negative_reuse >= 4 else 1
+        self.run = run if self.streams > 1 else 1
+        self.engine.most_repeats = np.inf if run > 1 else 0.0
+        self.group = self.streams if options.loss == "negative" else 1
 
-    def loss_for(self, target, bits):
-        if self.options.loss == "softmax":
-            return reference.softmax(target)
-        if self.options.loss == "hierarchical":
-            return reference.hierarchical(target, self.model.network.tree)
-        negatives = reference.noise_words(self.engine.loss.noise, bits, self.options.negative)
-        return reference.negative_sampling(target, negatives, self.options.score_offset)
+    def examples(self, start=0, stop=10**9, seed=0):
+        options = self.options
+        shape = options.window, options.shrink_windows, seed, self.run > 1
+        return list(reference.examples(self.kept, range(start, stop), *shape))
 
-    def step(self, before, after, target, bits, drawn_by, alpha):
-        loss, exact, more = self.loss_for(target, drawn_by), self.options.gradient == "exact", ()
-        if self.options.position_weights:
-            left = self.options.window[0]
-            more = self.positions[left - len(before) : left + len(after)], 0.8 * (bits % 8 == 0)
-        cost = reference.step(
-            self.w_in, self.w_out, before + after, loss, alpha, exact, *more, rates=self.rates
+    def losses(self, targets, seed):
+        """For each slot. A target of None leaves it empty."""
+        options = self.options
+        if options.loss == "softmax":
+            return [reference.softmax(target) for target in targets]
+        if options.loss == "hierarchical":
+            return [
+                None if t is None else reference.hierarchical(t, self.model.network.tree) for t in targets
+            ]
+        drawn = reference.negatives(
+            self.engine.loss.noise, seed, len(targets), options.negative, options.negative_reuse, self.group
         )
-        decaying = before[0] if self.options.architecture == "skipgram" else target
-        self.w_in[decaying] *= 1 - alpha * self.options.weight_decay
-        return cost
+        return [
+            None if target is None else reference.negative_sampling(target, negatives, options.score_offset)
+            for target, negatives in zip(targets, drawn, strict=True)
+        ]
+
+    def learn(self, hidden, losses, alpha):
+        cost, corrections, together = 0, [], self.streams**2
+        for first in range(0, len(hidden), together):
+            part = slice(first, first + together)
+            costs, more = reference.learn(
+                self.w_out, hidden[part], losses[part], alpha, self.rates[1], self.group
+            )
+            cost, corrections = cost + sum(costs), corrections + more
+        return cost, corrections
+
+    def context(self, before, after):
+        """Its words, and a view of their rows of P."""
+        left = self.options.window[0]
+        weights = self.positions[left - len(before) : left + len(after)]
+        return before + after, weights if self.options.position_weights else 1
+
+    def cbow(self, examples, seed, alphas):
+        options, total, count = self.options, 0, len(examples)
+        batches = reference.cbow_batches(count, self.streams, self.run)
+        targets = [examples[k][2] if k < count else None for batch in batches for k in batch.flat]
+        losses, done = self.losses(targets, seed), 0
+        for batch in batches:
+            alpha = alphas[0] + (alphas[1] - alphas[0]) * done / count
+            contexts = {k: self.context(*examples[min(k, count - 1)][:2]) for k in batch.flat}
+            hidden = [(weights * self.w_in[words]).mean(axis=0) for words, weights in contexts.values()]
+            cost, corrections = self.learn(hidden, losses[done : done + batch.size], alpha)
+            total, done, corrections = (
+                total + cost,
+                done + batch.size,
+                dict(zip(contexts, corrections, strict=True)),
+            )
+            for run in (run[run < count] for run in batch.T):
+                for k in run:
+                    words, weights = contexts[k]
+                    step = corrections[k] / (len(words) if options.gradient == "exact" else 1)
+                    np.add.at(self.w_in, words, self.rates[0][words, None] * weights * step)
+                for k in run:
+                    words, weights = contexts[k]
+                    if options.position_weights and (int(k) - seed) % 16 == 0:
+                        weights += 1.6 * self.w_in[words] * corrections[k] / len(words)
+                    self.w_in[examples[k][2]] *= 1 - alpha * options.weight_decay
+        return total, count
+
+    def skipgram(self, examples, seed, alphas):
+        pairs = [
+            (word, target, k) for k, (before, after, target) in enumerate(examples) for word in before + after
+        ]
+        total, together = 0, self.streams * min(self.run, 4)
+        for start in range(0, len(pairs), BATCH):
+            words, targets, windows = zip(*pairs[start : start + BATCH], strict=True)
+            alpha = alphas[0] + (alphas[1] - alphas[0]) * windows[0] / len(examples)
+            losses = self.losses(
+                [*targets, *[None] * (-len(words) % together)], reference.random_bits(seed + start)
+            )
+            for first in range(0, len(words), together):
+                batch = list(words[first : first + together])
+                cost, corrections = self.learn(self.w_in[batch], losses[first : first + len(batch)], alpha)
+                total += cost
+                for word, correction in zip(batch, corrections, strict=True):
+                    self.w_in[word] += self.rates[0][word] * correction
+                    self.w_in[word] *= 1 - alpha * self.options.weight_decay
+        return total, len(pairs)
 
     def check(self, chunks, chunk_size, alphas):
-        self.engine.chunk_size, totals, costs = chunk_size, Totals(), []
+        self.engine.chunk_size, totals, loss, count = chunk_size, Totals(), 0, 0
         self.engine.launch(self.text, np.array(chunks), np.array(alphas), np.uint64(KEY), totals)
         for number, chunk in enumerate(chunks):
-            inside = [example for example in self.examples if example[0] // chunk_size == chunk]
-            rates = np.linspace(alphas[number], alphas[number + 1], len(inside), endpoint=False)
-            examples = [(*example[1:], alpha) for example, alpha in zip(inside, rates, strict=True)]
-            if self.options.architecture == "skipgram":
-                examples = [
-                    (*pair, alpha) for *window, alpha in examples for pair in reference.pairs(*window)
-                ]
-            for batch in (examples[k : k + BATCH] for k in range(0, len(examples), BATCH)):
-                drawers = reference.drawers(batch, self.options.negative_reuse)
-                costs += [self.step(*e[:4], d[3], e[4]) for e, d in zip(batch, drawers, strict=True)]
+            start = int(chunk) * chunk_size
+            seed = reference.random_bits(reference.random_bits(KEY + start))
+            examples = self.examples(start, start + chunk_size, seed)
+            cost, trained = getattr(self, self.options.architecture)(examples, seed, alphas[number:])
+            loss, count = loss + cost, count + trained
             if self.options.position_weights:
                 norm = np.linalg.norm(initial_position_weights(self.options.window))
                 self.positions *= norm / np.linalg.norm(self.positions, axis=0)
-        assert totals.examples == len(costs)
-        assert totals.loss == pytest.approx(sum(costs), rel=1e-4, abs=1e-5)
+        assert totals.examples == count
+        assert totals.loss == pytest.approx(loss, rel=1e-4, abs=1e-5)
         scale = max(1, np.abs(self.w_in).max())
         np.testing.assert_allclose(self.engine.w_in, self.w_in, atol=2e-5 * scale)
         np.testing.assert_allclose(self.engine.w_out.T, self.w_out, atol=2e-5 * scale)
@@ -96,9 +160,42 @@ class Pair:
 @pytest.mark.parametrize("loss", LOSSES)
 def test_step_by_step(loss, gradient, preset):
     pair = Pair(zipf_lines(250, 40), loss=loss, gradient=gradient, preset=preset, vector_size=10)
-    assert any(set(before) & set(after) for _, before, after, _, _ in pair.examples)
+    assert any(set(before) & set(after) for before, after, _ in pair.examples())
     for position in range(len(pair.text.tokens)):
         pair.check([position], 1, [0.02, 0.02] if preset == "quality" else [0.1, 0.1])
+
+
+@pytest.mark.parametrize("preset", ["classic", "quality"])
+@pytest.mark.parametrize("loss", LOSSES)
+def test_without_reuse_it_is_plain_sgd(loss, preset):
+    """Beside the textbook's gradients, with no word of batches."""
+    options = {"gradient": "exact", "position_weights": False, "rare_boost": 0, "weight_decay": 0}
+    pair = Pair(zipf_lines(400, 50), loss=loss, preset=preset, negative_reuse=1, vector_size=10, **options)
+    seed = reference.random_bits(reference.random_bits(KEY))
+    examples = pair.examples(seed=seed)
+    for (before, after, _), loss_of in zip(
+        examples, pair.losses([e[2] for e in examples], seed), strict=True
+    ):
+        _, d_in, d_out, _ = reference.gradients(pair.w_in, pair.w_out, before + after, loss_of)
+        pair.w_in -= 0.05 * d_in
+        pair.w_out -= 0.05 * d_out
+    pair.engine.launch(pair.text, np.zeros(1), np.full(2, 0.05), np.uint64(KEY), Totals())
+    np.testing.assert_allclose(pair.engine.w_in, pair.w_in, atol=2e-5)
+    np.testing.assert_allclose(pair.engine.w_out.T, pair.w_out, atol=2e-5)
+
+
+@pytest.mark.parametrize("kind", [{}, {"preset": "quality"}, {"architecture": "skipgram"}], ids=str)
+@pytest.mark.parametrize("loss", ["negative", "hierarchical"])
+def test_where_words_repeat_a_batch_takes_one_example_of_each_stream(loss, kind):
+    pair = Pair(zipf_lines(500, 8), run=1, loss=loss, vector_size=10, **kind)
+    del pair.engine.most_repeats
+    pair.check([0, 1], 256, [0.02, 0.01, 0.005])
+
+
+def test_where_words_do_not_repeat_runs_are_long():
+    pair = Pair([[f"w{k}" for k in range(100)]] * 5, vector_size=10)
+    del pair.engine.most_repeats
+    pair.check([0, 1], 256, [0.02, 0.01, 0.005])
 
 
 @pytest.mark.parametrize("size", [1, 16, 100, 300, 1024])
@@ -117,17 +214,22 @@ def test_skipgram(loss, preset):
 @pytest.mark.parametrize("window", [(40, 40), (0, 9)])
 def test_skipgram_carries_a_window_from_one_batch_to_the_next(window):
     lines = [[word for line in zipf_lines(800, 60) for word in line]]
-    pair = Pair(lines, architecture="skipgram", window=window, vector_size=10)
-    assert sum(len(before + after) for _, before, after, _, _ in pair.examples) > BATCH
+    pair = Pair(lines, architecture="skipgram", window=window, shrink_windows=False, vector_size=10)
+    assert sum(len(before + after) for before, after, _ in pair.examples()) > BATCH
     pair.check_in_chunks(BATCH, alpha=0.002)
 
 
-@pytest.mark.parametrize(("size", "window"), [(100, (8, 8)), (5, (0, 3)), (5, (4, 1))])
-def test_position_weights(size, window):
-    pair = Pair(
-        zipf_lines(400, 50), preset="quality", vector_size=size, window=window, shrink_windows=size < 9
+@pytest.mark.parametrize("line", [4, 50])
+@pytest.mark.parametrize(
+    ("size", "window"), [(100, (6, 6)), (100, (17, 12)), (10, (8, 8)), (10, (0, 3)), (10, (7, 1))]
+)
+def test_position_weights(size, window, line):
+    words = [word for words in zipf_lines(900, 50) for word in words]
+    lines = np.split(
+        np.array(words), np.cumsum(np.random.default_rng(0).integers(1, 2 * line, 900 // line - 2))
     )
-    pair.check_in_chunks(64, alpha=0.01)
+    options = {"vector_size": size, "window": window, "shrink_windows": window[0] != window[1]}
+    Pair([part.tolist() for part in lines], preset="quality", **options).check_in_chunks(256, alpha=0.01)
 
 
 @pytest.mark.parametrize("shrink", [True, False])
@@ -152,13 +254,14 @@ def test_negatives_follow_the_noise_distribution_also_for_rare_words(reuse):
         corpus, resolve({"min_count": 1, "vector_size": 8, "negative_reuse": reuse})
     )
     engine, counts = Engine(model.network, 1, len(corpus.tokens)), model.vocabulary.counts
-    drawn = np.zeros(len(counts))
+    drawn, group = np.zeros(len(counts)), min(reuse, 4)
     for turn in range(1500):
         totals, chunk = Totals(), np.array([turn % (len(corpus.tokens) // engine.chunk_size)])
         engine.launch(engine.text(text), chunk, np.full(2, 1e-9), np.uint64(turn << 32), totals)
-        negatives = engine.loss.decisions.rows[: 6 * totals.examples].reshape(-1, 6)[:, 1:]
+        negatives = engine.loss.decisions.rows[0, : totals.examples // group * group * 6]
+        negatives = negatives.reshape(-1, 6, group)[:, 1:]
         np.add.at(drawn, negatives, 1)
-        assert not (negatives[1:] == negatives[:-1]).all(axis=1).any()
+        assert not (negatives[1:] == negatives[:-1]).all(axis=(1, 2)).any()
     expected = drawn.sum() * counts**0.75 / (counts**0.75).sum()
     assert drawn.min() > 0
     assert drawn[counts <= 2].sum() == pytest.approx(expected[counts <= 2].sum(), rel=0.03)
@@ -168,7 +271,7 @@ def test_negatives_follow_the_noise_distribution_also_for_rare_words(reuse):
 
 def test_the_loss_on_held_out_text_draws_afresh():
     lines = zipf_lines(3000, 100)
-    reused, fresh = (Pair(lines, negative_reuse=reuse, vector_size=8) for reuse in (8, 1))
+    reused, fresh = (Pair(lines, negative_reuse=reuse, vector_size=8) for reuse in (4, 64))
     assert reused.engine.mean_loss(reused.text) == fresh.engine.mean_loss(fresh.text)
 
 

@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import os
 import platform
-import re
 import shutil
 import signal
 import subprocess
@@ -21,7 +20,7 @@ AVX2 = "+avx,+avx2,+fma,+bmi,+bmi2,+sse4.2,+popcnt"
 COMPILES = """
 import sys, numba.core.event, fastcbow
 with numba.core.event.install_recorder("numba:compile") as recorder:
-    model = fastcbow.train([["a", "b", "c"]] * 50, vector_size=4, sample=0, **eval(sys.argv[1]))
+    model = fastcbow.train([["a", "b", "c"]] * 50, preset="classic", vector_size=4, sample=0, **eval(sys.argv[1]))
 print(len(recorder.buffer) > 0, model.history[0].loss)
 """
 
@@ -52,8 +51,8 @@ def test_the_cache_is_used_and_never_stale(installed):
     changed = "dict(epochs=2, alpha=0.1, window=(2, 1), negative=12, gradient='exact', shrink_windows=False)"
     assert run_python(COMPILES, changed).startswith("False")
     assert list(installed.rglob("*.nbc"))
-    callee = installed / "kernels" / "simd" / "activations.py"
-    callee.write_text(re.sub(r"return (.*_log1p.*)\.reduce", r"return (\1 * 2).reduce", callee.read_text()))
+    callee = installed / "kernels" / "training" / "decisions.py"
+    callee.write_text(callee.read_text().replace("    return total\n", "    return 2 * total\n"))
     assert float(run_python(COMPILES, "{}").split()[1]) == pytest.approx(2 * float(loss), rel=1e-6)
 
 

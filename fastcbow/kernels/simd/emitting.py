@@ -5,8 +5,8 @@ import inspect
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from llvmlite import binding, ir
-from numba import config, types
+from llvmlite import ir
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
@@ -57,12 +57,19 @@ class Vector:
     def root(self) -> "Vector":
         return self._function("sqrt")
 
+    def log(self) -> "Vector":
+        return self._function("log")
+
     def select(self, comparison: str, other: "Vector | float", yes: "Vector | float",
                no: "Vector | float") -> "Vector":  # fmt: skip
         """`yes` in the lanes where the comparison holds, `no` in the others and where either is NaN."""
         compare = self.builder.fcmp_ordered if self.value.type.element == F32 else self.builder.icmp_unsigned
         holds = compare(comparison, self.value, self.like(other).value)
         return Vector(self.builder, self.builder.select(holds, self.like(yes).value, self.like(no).value))
+
+    def masked(self, stays: ir.Value) -> "Vector":
+        """Itself, or zeros."""
+        return Vector(self.builder, self.builder.select(stays, self.value, self.like(0).value))
 
     def polynomial(self, *coefficients: float) -> "Vector":
         """Lowest power first. Estrin's scheme has a shorter chain of dependent steps than Horner's."""
@@ -89,17 +96,24 @@ class Vector:
 
 
 def sums_of(vectors: list[Vector]) -> Vector:
-    """Eight lanes, of which the first hold the sums of these, at most eight, vectors."""
-    while (lanes := vectors[0].value.type.count) > 8:
-        vectors = [v.picked(range(lanes // 2)) + v.picked(range(lanes // 2, lanes)) for v in vectors]
-    # Two rounds stay inside groups of four lanes, where shuffles are cheapest.
-    for pattern in ((0, lanes, 1, lanes + 1), (0, 1, lanes, lanes + 1)):
-        halves = [group + lane for group in range(0, lanes, 4) for lane in pattern]
+    """A vector whose first lanes hold the sums of these, 5 to 16, vectors. It has 8 lanes, or 16."""
+    lanes = vectors[0].value.type.count
+
+    def folded(first: list[int], second: list[int]) -> list[Vector]:
         pairs = zip(vectors[::2], [*vectors[1::2], vectors[-1]], strict=False)
-        vectors = [a.picked(halves, b) + a.picked([lane + 2 for lane in halves], b) for a, b in pairs]
-    first, last, lows = vectors[0], vectors[-1], [*range(4), *range(lanes, lanes + 4)]
-    sums = first.picked(lows, last)
-    return sums if lanes == 4 else sums + first.picked([lane + 4 for lane in lows], last)
+        return [a.picked(first, b) + a.picked(second, b) for a, b in pairs]
+
+    # Two rounds stay inside blocks of four lanes, where shuffles are cheapest.
+    for pattern in ((0, lanes, 1, lanes + 1), (0, 1, lanes, lanes + 1)):
+        lows = [block + lane for block in range(0, lanes, 4) for lane in pattern]
+        vectors = folded(lows, [lane + 2 for lane in lows])
+    for _ in range((lanes // 4).bit_length() - 1):
+        evens = [lane for lane in range(lanes * min(2, len(vectors))) if lane % 8 < 4]
+        vectors, lanes = folded(evens, [lane + 4 for lane in evens]), len(evens)
+    while len(vectors) > 1:
+        vectors = [a.picked(range(2 * lanes), b) for a, b in zip(vectors[::2], vectors[1::2], strict=True)]
+        lanes *= 2
+    return vectors[0]
 
 
 class Argument(NamedTuple):
@@ -120,9 +134,14 @@ class Emitter:
         values = cgutils.unpack_tuple(self.builder, members.value)
         return [Argument(*pair) for pair in zip(members.type, values, strict=True)]
 
+    def named(self, members: Argument) -> dict[str, Argument]:
+        return dict(zip(members.type.fields, self.fields(members), strict=True))
+
     def element(self, array: Argument, index: Argument | ir.Value) -> ir.Value:
-        """The address of an element of a contiguous array, counted as if the array were flat."""
-        data = self.context.make_array(array.type)(self.context, self.builder, array.value).data
+        """The address of an element behind a pointer, or of a contiguous array as if that were flat."""
+        data = array.value
+        if isinstance(array.type, types.Array):
+            data = self.context.make_array(array.type)(self.context, self.builder, data).data
         return self.builder.gep(data, [self.cast(index) if isinstance(index, Argument) else index])
 
     def offset(self, pointer: ir.Value, elements: ir.Value) -> ir.Value:
@@ -140,18 +159,34 @@ class Emitter:
         picks = ir.Constant(ir.VectorType(I32, lanes), None)
         return Vector(self.builder, self.builder.shuffle_vector(first, first, picks))
 
+    def spread_element(self, array: Argument, index: ir.Value, lanes: int) -> Vector:
+        return self.spread(self.builder.load(self.element(array, index)), lanes)
+
+    def plus(self, index: ir.Value, number: int) -> ir.Value:
+        return self.builder.add(index, I64(number), flags=["nsw"])
+
+    def smaller(self, first: ir.Value, second: ir.Value) -> ir.Value:
+        return self.builder.select(self.builder.icmp_signed("<", first, second), first, second)
+
+    def larger(self, first: ir.Value, second: ir.Value) -> ir.Value:
+        return self.builder.select(self.builder.icmp_signed(">", first, second), first, second)
+
     def call(self, name: str, *values: ir.Value) -> None:
         kind = ir.FunctionType(ir.VoidType(), [value.type for value in values])
         self.builder.call(cgutils.get_or_insert_function(self.builder.module, kind, name), values)
 
-    def prefetch(self, pointer: ir.Value) -> None:
-        """Into the second-level cache, which before Zen 5 can wait for far more lines at once than the first."""
-        locality = 3 if (config.CPU_NAME or binding.get_host_cpu_name()) == "znver5" else 2
+    def prefetch(self, pointer: ir.Value, to_write: bool = False) -> None:
+        """A line to write is taken from the other cores at once, so that the store need not wait for them."""
         address = self.builder.bitcast(pointer, cgutils.voidptr_t)
-        self.call("llvm.prefetch.p0", address, I32(0), I32(locality), I32(1))
+        self.call("llvm.prefetch.p0", address, I32(int(to_write)), I32(3), I32(1))
+
+    def when(
+        self, first: ir.Value, comparison: str, second: ir.Value
+    ) -> contextlib.AbstractContextManager[Any]:
+        return self.builder.if_then(self.builder.icmp_signed(comparison, first, second))
 
     @contextlib.contextmanager
-    def loop(self, start: ir.Value, stop: ir.Value) -> Iterator[ir.Value]:
+    def loop(self, start: ir.Value, stop: ir.Value, step: int = 1) -> Iterator[ir.Value]:
         """A loop of at least one turn."""
         builder, before = self.builder, self.builder.block
         body, after = builder.append_basic_block("loop"), builder.append_basic_block("after")
@@ -160,7 +195,7 @@ class Emitter:
         index = builder.phi(I64)
         index.add_incoming(start, before)
         yield index
-        following = builder.add(index, I64(1))
+        following = self.plus(index, step)
         index.add_incoming(following, builder.block)
         again = builder.cbranch(builder.icmp_signed("<", following, stop), body, after)
         # Unrolling would add branches that cannot be predicted. A loop's hints must start with themselves.

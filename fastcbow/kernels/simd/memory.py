@@ -18,6 +18,28 @@ else:
 binding.add_symbol("fastcbow_give_way", ctypes.cast(_yield, ctypes.c_void_p).value)
 
 
+def _with_pointers(buffers: types.BaseNamedTuple) -> types.BaseNamedTuple:
+    members = [types.CPointer(kind.dtype) if isinstance(kind, types.Array) else kind for kind in buffers]
+    return types.BaseTuple.from_types(members, buffers.instance_class)
+
+
+@emitted(_with_pointers)
+def own_buffers(emit: Emitter, buffers: Argument, worker: Argument) -> ir.Value:
+    """The same named tuple, with a pointer to the worker's row in place of each 2-D array.
+
+    Pointers compile much faster than arrays, and their indexes are not checked for a sign.
+    """
+    values = []
+    for member in emit.fields(buffers):
+        if isinstance(member.type, types.Array):
+            shape = emit.context.make_array(member.type)(emit.context, emit.builder, member.value).shape
+            first = emit.builder.mul(emit.cast(worker), emit.builder.extract_value(shape, 1))
+            values.append(emit.element(member, first))
+        else:
+            values.append(member.value)
+    return emit.context.make_tuple(emit.builder, _with_pointers(buffers.type), values)
+
+
 @emitted(types.int64)
 def fetch_and_add(emit: Emitter, counters: Argument, at: Argument, amount: Argument) -> ir.Value:
     return emit.builder.atomic_rmw("add", emit.element(counters, at), emit.cast(amount), "monotonic")

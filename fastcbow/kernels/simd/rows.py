@@ -2,14 +2,10 @@
 
 A row from `new_row` stays in vector registers if it fits. A wider one is worked through tile by tile in a loop,
 so the code, and the time to compile it, do not grow with the width.
-
-Several rows are named by a span `(ids, start, stop, gap)`: the rows `ids[start:stop]`, leaving out
-`ids[gap]`, which must lie among them. A span of three members has no gap.
 """
 
-import contextlib
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -38,25 +34,39 @@ class Columns:
     def __setitem__(self, column: ir.Value, vector: Vector) -> None:
         vector.store(self._emit.offset(self.start, column), 4 * self._lanes)
 
+    def prefetch(self, columns: Sequence[ir.Value]) -> None:
+        """Ask for these columns a few at a time, inside other work: the CPU stalls on a burst of requests."""
+        for column in columns[:: LINE_FLOATS // self._lanes]:
+            self._emit.prefetch(self._emit.offset(self.start, column), to_write=True)
+
 
 class Sum:
-    """A running sum that lasts through emitted loops."""
+    """Running sums that last through emitted loops: one, or one for each column of a tile."""
 
-    def __init__(self, emit: Emitter, lanes: int) -> None:
-        self._emit, self._lanes = emit, lanes
-        self._place = cgutils.alloca_once_value(emit.builder, emit.spread(F32(0), lanes).value)
+    def __init__(self, emit: Emitter, lanes: int, tile: Sequence[ir.Value] = (I64(0),)) -> None:
+        self._emit, self._lanes, self._tile = emit, lanes, tile
+        self._places = [
+            cgutils.alloca_once_value(emit.builder, emit.spread(F32(0), lanes).value) for _ in tile
+        ]
 
-    def add(self, vector: Vector) -> None:
-        (self.total + vector).store(self._place)
+    def add(self, vector: Vector, at: int = 0) -> None:
+        (self._emit.load(self._places[at], self._lanes) + vector).store(self._places[at])
+
+    def add_row(self, row: Columns, factor: Vector | float = 1) -> None:
+        for at, column in enumerate(self._tile):
+            self.add(row[column] * factor, at)
 
     @property
-    def total(self) -> Vector:
-        return self._emit.load(self._place, self._lanes)
+    def totals(self) -> list[Vector]:
+        return [self._emit.load(place, self._lanes) for place in self._places]
 
 
-def tiles(emit: Emitter, shape: MatrixType) -> Iterator[list[ir.Value]]:
-    """Each tile's columns. The caller's code for the whole tiles becomes the body of one loop."""
-    size = -(-shape.vectors // -(-shape.vectors // shape.registers))
+def tiles(emit: Emitter, shape: MatrixType, rows: int = 1) -> Iterator[list[ir.Value]]:
+    """Each tile's columns, few enough that so many `rows` of them fit the registers.
+
+    The caller's code for the whole tiles becomes the body of one loop.
+    """
+    size = -(-shape.vectors // -(-shape.vectors // (shape.registers // rows)))
     looped = shape.vectors // size if shape.vectors > size else 0
     if looped:
         with emit.loop(I64(0), I64(looped)) as tile:
@@ -92,7 +102,7 @@ def prefetch(emit: Emitter, matrix: Argument, index: Argument) -> None:
     """Of a very wide row only the start, from which the CPU follows by itself."""
     start = Columns(emit, matrix, emit.cast(index)).start
     for column in range(0, min(matrix.type.width, 32 * LINE_FLOATS), LINE_FLOATS):
-        emit.prefetch(emit.offset(start, I64(column)))
+        emit.prefetch(emit.offset(start, I64(column)), to_write=True)
 
 
 def _elementwise(formula: Callable[..., Vector]) -> Any:
@@ -139,6 +149,11 @@ def add_product(out: Vector, first: Vector, second: Vector) -> Vector:
 
 
 @_elementwise
+def add_scaled_product(out: Vector, first: Vector, second: Vector, factor: Vector) -> Vector:
+    return out + first * second * factor
+
+
+@_elementwise
 def to_inverse_roots(out: Vector, factor: Vector) -> Vector:
     """The zeros of the padding stay."""
     return out.select(">", 0, factor / out.root(), 0)
@@ -151,54 +166,4 @@ def dot(emit: Emitter, first: Argument, second: Argument) -> ir.Value:
     for tile in tiles(emit, first.type):
         for k, column in enumerate(tile):
             sums[k % 2].add(Columns(emit, first)[column] * Columns(emit, second)[column])
-    return (sums[0].total + sums[1].total).reduce()
-
-
-@contextlib.contextmanager
-def _each_row(
-    emit: Emitter, matrix: Argument, span: Argument, weights: Argument
-) -> Iterator[tuple[ir.Value, Columns, Callable[[ir.Value], Vector]]]:
-    """Loop over a span, giving each row's place in `ids`, the row, and its weights by column."""
-    builder, lanes = emit.builder, matrix.type.lanes
-    ids, start, stop, *gap = emit.fields(span)
-    with emit.loop(emit.cast(start), builder.sub(emit.cast(stop), I64(len(gap)))) as turn:
-        place = turn
-        if gap:
-            place = builder.add(turn, builder.zext(builder.icmp_signed(">=", turn, emit.cast(gap[0])), I64))
-        if weights.type == matrix.type:
-            weight = Columns(emit, weights, builder.sub(turn, emit.cast(start))).__getitem__
-        else:
-            spread = emit.spread(_number(emit, weights, place), lanes)
-            weight = lambda _: spread  # noqa: E731
-        yield place, listed_row(emit, matrix, ids, place), weight
-
-
-def _number(emit: Emitter, numbers: Argument, place: ir.Value) -> ir.Value:
-    if isinstance(numbers.type, types.Array):
-        return emit.builder.load(emit.element(numbers, place))
-    return emit.cast(numbers, types.float32)
-
-
-@emitted(types.void)
-def weighted_sum(emit: Emitter, out: Argument, matrix: Argument, span: Argument, weights: Argument) -> None:
-    """The sum of a span's rows, each times its weight: one number, an array parallel to `ids`, or a row for each."""
-    for tile in tiles(emit, matrix.type):
-        sums = [Sum(emit, matrix.type.lanes) for _ in tile]
-        with _each_row(emit, matrix, span, weights) as (_, stored, weight):
-            for column, running in zip(tile, sums, strict=True):
-                running.add(weight(column) * stored[column])
-        for column, running in zip(tile, sums, strict=True):
-            Columns(emit, out)[column] = running.total
-
-
-@emitted(types.void)
-def add_to_rows(
-    emit: Emitter, matrix: Argument, span: Argument, weights: Argument, step: Argument, rates: Argument
-) -> None:
-    """Add `step` to each row of a span, times its weight, as in `weighted_sum`, and times its entry of `rates`."""
-    for tile in tiles(emit, matrix.type):
-        steps = [Columns(emit, step)[column] for column in tile]
-        with _each_row(emit, matrix, span, weights) as (place, stored, weight):
-            rate = emit.spread(_number(emit, rates, place), matrix.type.lanes)
-            for column, vector in zip(tile, steps, strict=True):
-                stored[column] += weight(column) * rate * vector
+    return (sums[0].totals[0] + sums[1].totals[0]).reduce()

@@ -1,99 +1,149 @@
-"""How a context's rows of W become h, and how the correction of h goes back to them.
-
-A context is a span of `rows.py` whose gap is the target. `share` is 1 / C.
-"""
+"""The two ways to combine a context's rows of W into h. Each gives `windows.py` a band of weights."""
 
 from typing import NamedTuple
 
-import numpy as np
-from numba import uint64 as u64
+from numba import int64 as i64
 
 from fastcbow.kernels.compiling import inline
-from fastcbow.kernels.simd.matrix import Matrix, Row
+from fastcbow.kernels.simd.matrix import Matrix
 from fastcbow.kernels.simd.rows import (
     add_product,
-    add_to_rows,
+    add_scaled_product,
     clear,
+    copy,
     multiply,
     new_row,
+    prefetch,
     row,
     to_inverse_roots,
-    weighted_sum,
 )
 
 from .private_rows import PrivateRows, merge
 from .state import Chunk
+from .windows import AHEAD, BLANKS, gather_means, gather_weighted, scatter_evenly, scatter_weighted
 
-Context = tuple[np.ndarray, int, int, int]
+Span = tuple[int, int]
 
-# Position weights see every example, so they can afford to learn from one in eight, at a lower rate.
-POSITION_STRIDE, POSITION_RATE = 8, 0.1
+# Position weights see every example, so they can afford to learn from one in 16, at a lower rate.
+POSITION_STRIDE, POSITION_RATE = 16, 0.1
 
 
 class Average(NamedTuple):
     """h is the mean of the rows."""
 
-    exact_gradient: bool
+    exact: bool  # whether each row gets 1 / C of the correction, or all of it
 
-    def gather(self, hidden: Row, w_in: Matrix, chunk: Chunk, context: Context, share: float) -> None:
-        weighted_sum(hidden, w_in, context, share)
+    def gather(self, hidden: Matrix, w_in: Matrix, chunk: Chunk, span: Span) -> None:
+        gather_means(hidden, w_in, chunk, span)
 
-    def scatter(self, correction: Row, w_in: Matrix, chunk: Chunk, context: Context, share: float) -> None:
-        add_to_rows(w_in, context, share if self.exact_gradient else np.float32(1), correction, chunk.rates)
+    def scatter(self, corrections: Matrix, w_in: Matrix, chunk: Chunk, span: Span) -> None:
+        scatter_evenly(corrections, w_in, chunk, span, self.exact)
 
 
 class WeightedByPosition(NamedTuple):
-    """h is the mean of the rows, each multiplied, element by element, by the row of P for its place."""
+    """h is the mean of the rows, each multiplied, element by element, by the row of P for its place.
 
-    exact_gradient: bool
+    These are the position weights of Mikolov et al. 2018, "Advances in pre-training distributed word representations".
+    """
+
+    exact: bool
+    bands: Matrix  # (workers * band_rows, N)
+    band_rows: int
+    taps: tuple[int, ...]  # as many as there are distances to work on at once: 4 or 6
     positions: Matrix  # P: the places from left to right, then each worker's copies if `has_copies`
     left: int
     places: int
     has_copies: bool
     column_norm: float
 
-    def gather(self, hidden: Row, w_in: Matrix, chunk: Chunk, context: Context, share: float) -> None:
-        weighted_sum(hidden, w_in, context, _weights_for(self, chunk, context))
-        multiply(hidden, hidden, share)
+    def begin_chunk(self, chunk: Chunk) -> None:
+        own = row(self.positions, _own_copy(self, chunk.worker).first + self.left)
+        reach = max(chunk.left, chunk.right) + len(self.taps)
+        for distance in range(-reach, reach + 1):
+            if distance != 0 and -chunk.left <= distance <= chunk.right:
+                copy(_weight(self, chunk, distance), row(own, distance - (distance > 0)))
+            else:
+                clear(_weight(self, chunk, distance))
 
-    def scatter(self, correction: Row, w_in: Matrix, chunk: Chunk, context: Context, share: float) -> None:
-        rows, start, stop, target = context
-        positions, part = _weights_for(self, chunk, context), share if self.exact_gradient else 1
-        if chunk.examples.bits[u64(target)] % u64(POSITION_STRIDE):
-            multiply(correction, correction, part)
-            add_to_rows(w_in, context, positions, correction, chunk.rates)
+    def gather(self, hidden: Matrix, w_in: Matrix, chunk: Chunk, span: Span) -> None:
+        streams, band = len(chunk.streams), (row(self.bands, chunk.worker * self.band_rows), self.taps)
+        examples, total, first = chunk.examples, new_row(w_in), span[0]
+        while _fills_a_block(chunk, first, span[1]):
+            block = first, min(first + streams, span[1])
+            gather_weighted(row(hidden, (first - span[0]) * streams), w_in, chunk, block, band)
+            first = block[1]
+        for example in range(first, span[1]):
+            prefetch(w_in, examples.rows[examples.stops[example] + AHEAD])
+            clear(total)
+            for place in range(i64(examples.starts[example]), i64(examples.stops[example])):
+                weight = _weight(self, chunk, place - examples.centres[example])
+                add_product(total, row(w_in, examples.rows[place]), weight)
+            multiply(row(hidden, (example - span[0]) * streams), total, examples.shares[example])
+
+    def scatter(self, corrections: Matrix, w_in: Matrix, chunk: Chunk, span: Span) -> None:
+        streams, band = len(chunk.streams), (row(self.bands, chunk.worker * self.band_rows), self.taps)
+        examples, step, first = chunk.examples, new_row(w_in), span[0]
+        while _fills_a_block(chunk, first, span[1]):
+            block = first, min(first + streams, span[1])
+            scatter_weighted(
+                row(corrections, (first - span[0]) * streams), w_in, chunk, block, band, self.exact
+            )
+            first = block[1]
+        for example in range(first, span[1]):
+            multiply(
+                step,
+                row(corrections, (example - span[0]) * streams),
+                examples.shares[example] if self.exact else 1,
+            )
+            for place in range(i64(examples.starts[example]), i64(examples.stops[example])):
+                weight = _weight(self, chunk, place - examples.centres[example])
+                add_scaled_product(row(w_in, examples.rows[place]), step, weight, examples.rates[place])
+
+    def learn_positions(self, correction: Matrix, w_in: Matrix, chunk: Chunk, example: int) -> None:
+        if (example - i64(chunk.seed)) % POSITION_STRIDE == 0:
+            examples, step = chunk.examples, new_row(w_in)
+            multiply(step, correction, POSITION_STRIDE * POSITION_RATE * examples.shares[example])
+            for place in range(i64(examples.starts[example]), i64(examples.stops[example])):
+                distance = place - examples.centres[example]
+                if distance != 0:
+                    add_product(_weight(self, chunk, distance), row(w_in, examples.rows[place]), step)
+
+    def end_chunk(self, chunk: Chunk) -> None:
+        """Also put each column's norm back. Weight decay would otherwise move all scale from W into P."""
+        if chunk.first_alpha == 0:
             return
-        for_word, for_place = new_row(w_in), new_row(w_in)
-        for k in range(start, stop - 1):
-            place = u64(k + (k >= target))
-            word, position = row(w_in, rows[place]), row(positions, k - start)
-            multiply(for_word, position, correction)
-            multiply(for_place, word, correction)
-            add_product(word, for_word, part * chunk.rates[place])
-            add_product(position, for_place, POSITION_STRIDE * POSITION_RATE * share)
+        own, factors = row(self.positions, _own_copy(self, chunk.worker).first), new_row(self.positions)
+        for k in range(-chunk.left, chunk.right):
+            copy(row(own, self.left + k), _weight(self, chunk, k + (k >= 0)))
+        clear(factors)
+        for place in range(self.places):
+            add_product(factors, row(own, place), row(own, place))
+        to_inverse_roots(factors, self.column_norm)
+        for place in range(self.places):
+            multiply(row(own, place), row(own, place), factors)
 
-    def exchange(self, worker: int) -> None:
+    def merge_positions(self, worker: int) -> None:
         private = _own_copy(self, worker)
         merge(self.positions, private, private.size)
 
-    def settle(self, worker: int) -> None:
-        """Put each column's norm back. Weight decay would otherwise move all scale from W into P."""
-        first, factors = _own_copy(self, worker).first, new_row(self.positions)
-        clear(factors)
-        for place in range(first, first + self.places):
-            add_product(factors, row(self.positions, place), row(self.positions, place))
-        to_inverse_roots(factors, self.column_norm)
-        for place in range(first, first + self.places):
-            multiply(row(self.positions, place), row(self.positions, place), factors)
+
+@inline
+def _fills_a_block(chunk: Chunk, first: int, stop: int) -> bool:
+    """A block costs the same however much of it lies outside the line, so short lines go example by example."""
+    return (
+        len(chunk.streams) > 1
+        and stop - first > 2
+        and chunk.examples.stops[stop - 1] - chunk.examples.starts[first] > 8
+    )
+
+
+@inline
+def _weight(self: WeightedByPosition, chunk: Chunk, distance: int) -> Matrix:
+    """A row of the worker's band. The target's own is a blank."""
+    return row(self.bands, chunk.worker * self.band_rows + BLANKS + 2 * (abs(distance) - 1) + (distance > 0))
 
 
 @inline
 def _own_copy(self: WeightedByPosition, worker: int) -> PrivateRows:
     size = self.places * self.has_copies
     return PrivateRows(size + 2 * size * worker, size)
-
-
-@inline
-def _weights_for(self: WeightedByPosition, chunk: Chunk, context: Context) -> Matrix:
-    """The worker's rows of P, from that of the context's first place."""
-    return row(self.positions, _own_copy(self, chunk.worker).first + self.left - context[3] + context[1])

@@ -1,95 +1,171 @@
-"""Yes-or-no decisions, each by a row of W': what negative sampling and hierarchical softmax are made of."""
+"""Yes-or-no decisions, each by a row of W': what negative sampling and hierarchical softmax are made of.
 
+A group of examples decides together. Its decisions lie side by side, one for each member, and all but the
+first of them have one row of W' for the whole group, which is loaded and stored once.
+"""
+
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from llvmlite import ir
 from numba import types
-from numba import uint64 as u64
 
 from fastcbow.kernels.compiling import inline
-from fastcbow.kernels.simd.activations import EXP_LANES, logistic_losses, tanh
+from fastcbow.kernels.simd.activations import exp
 from fastcbow.kernels.simd.emitting import I32, I64, Argument, Emitter, emitted, sums_of
-from fastcbow.kernels.simd.matrix import Matrix, Row
-from fastcbow.kernels.simd.rows import Columns, Sum, add_to_rows, listed_row, prefetch, tiles, weighted_sum
+from fastcbow.kernels.simd.matrix import Matrix
+from fastcbow.kernels.simd.rows import Columns, Sum, listed_row, row, tiles
 
-GROUP, LANES = 6, 8  # so many decisions are scored together, in a vector of so many floats
-AHEAD = 3  # examples between asking for a row of W' and using it
-_SURE = 1e9  # a margin that costs nothing
+from .state import Chunk
+
+_SCORED_AT_ONCE = 6  # decisions of each member
+_FACTORS = 96  # so many numbers up to 2 have a product that fits a float32
+_SURE = 30.0  # from this margin on, a decision costs and changes nothing
 
 
 class Decisions(NamedTuple):
-    """The decisions of a chunk's examples, one after another. Each worker has a stretch of these arrays."""
+    """Those of a chunk, group after group. Each array has a row for each worker, for `own_buffers`."""
 
     rows: np.ndarray  # uint32
-    signs: np.ndarray  # float32: +1 for yes, -1 for no
+    signs: np.ndarray  # float32: +1 for yes, -1 for no. A member whose first is 0 is no example
     rates: np.ndarray  # float32: how fast each row learns
-    steps: np.ndarray  # float32: alpha * (label - sigmoid(u))
     margins: np.ndarray  # float32: u times the sign
-    starts: np.ndarray  # int64, a row for each worker: where each example's decisions start
+    steps: np.ndarray  # float32: alpha * (label - sigmoid(u))
+    row_steps: np.ndarray  # float32: those times the rates
+    starts: np.ndarray  # int64: where each group's decisions start
+    offset: np.float32  # added to every score
     limit: np.float32  # a decision whose score is further from 0 is skipped
+    members: tuple[int, ...]  # FOUR_STREAMS, if a group has an example from each, or ONE_STREAM
+
+
+@inline
+def decide(decisions: Decisions, w_out: Matrix, chunk: Chunk, slots: tuple[int, int], alpha: float) -> float:
+    """The forward passes of up to 16 examples, so that none waits for another; then their updates, group by group."""
+    size, starts, total = len(decisions.members), decisions.starts, 0.0
+    together, base, end = len(chunk.streams) ** 2 // size, slots[0] // size, slots[1] // size
+    for first in range(base, end, together):
+        last = min(first + together, end)
+        for group in range(first, last):
+            at = starts[group]
+            while at < starts[group + 1]:
+                _score(decisions, w_out, (starts[group], at), row(chunk.hidden, (group - base) * size))
+                at += _SCORED_AT_ONCE * size
+        at, stop = starts[first], starts[last]
+        while at < stop:
+            total += _find_steps(decisions, w_out, (at, min(at + _FACTORS, stop)), alpha)
+            at += _FACTORS
+        for group in range(first, last):
+            span = starts[group], starts[group + 1], starts[group + 4] - starts[group]
+            if span[0] < span[1]:
+                _correct(decisions, w_out, span, row(chunk.corrections, (group - base) * size))
+                _update(decisions, w_out, span, row(chunk.hidden, (group - base) * size))
+    return total
 
 
 @emitted(types.void)
-def _score_group(
-    emit: Emitter, decisions: Argument, w_out: Argument, span: Argument, hidden: Argument, alpha: Argument,
-    offset: Argument,
-) -> None:  # fmt: skip
-    """Write the steps and margins of a group. `span` is the example's start, the group's, and the example's stop.
+def _score(emit: Emitter, decisions: Argument, w_out: Argument, span: Argument, hidden: Argument) -> None:
+    """Write the margins of some of a group's decisions. `span` is the group's start, and theirs."""
+    (start, at), own = map(emit.cast, emit.fields(span)), emit.named(decisions)
+    size = len(own["members"].type)
+    # Decisions after the first have one row for all members, but `at` may be the first.
+    pairs = [(k * size + member * (k == 0), member) for k in range(_SCORED_AT_ONCE) for member in range(size)]
+    most = 16 if w_out.type.registers > 16 else 8
+    for first in range(0, len(pairs), most):
+        part, place = pairs[first : first + most], emit.plus(at, first)
+        rows = {k: listed_row(emit, w_out, own["rows"], emit.plus(at, k)) for k, _ in part}
+        products = [Sum(emit, w_out.type.lanes) for _ in part]
+        for tile in tiles(emit, w_out.type, size):
+            for column in tile:
+                inputs = [Columns(emit, hidden, I64(member))[column] for member in range(size)]
+                outputs = {k: stored[column] for k, stored in rows.items()}
+                for product, (k, member) in zip(products, part, strict=True):
+                    product.add(inputs[member] * outputs[k])
+        scores = sums_of([product.totals[0] for product in products])
+        lanes = scores.value.type.count
+        scores += emit.spread(own["offset"], lanes)
 
-    The scores are summed together, and never leave the registers.
-    """
-    builder, (start, at, stop) = emit.builder, map(emit.cast, emit.fields(span))
-    ids, signs, _, steps, margins, _, limit = emit.fields(decisions)
-    rows = [listed_row(emit, w_out, ids, builder.add(at, I64(k))) for k in range(GROUP)]
-    products = [Sum(emit, w_out.type.lanes) for _ in rows]
-    for tile in tiles(emit, w_out.type):
-        for column in tile:
-            for product, row in zip(products, rows, strict=True):
-                product.add(Columns(emit, hidden)[column] * row[column])
-    scores = sums_of([product.total for product in products]) + emit.spread(offset, LANES)
-
-    # A lane past the end gets the sign 0, and so does a negative that is the target itself.
-    sign, numbers = (
-        emit.load(emit.element(signs, at), LANES),
-        emit.load(emit.element(ids, at), LANES, kind=I32),
-    )
-    lanes = sign.like([*range(GROUP), *[np.inf] * (LANES - GROUP)])
-    sign = lanes.select("<", emit.spread(Argument(types.int64, builder.sub(stop, at)), LANES), sign, 0)
-    first = emit.spread(builder.load(emit.element(ids, start)), LANES)
-    own = emit.spread(builder.load(emit.element(signs, start)), LANES)
-    sign = numbers.select("==", first, own.select("==", sign, sign, 0), sign)
-    sign = abs(scores).select(">", emit.spread(limit, LANES), 0, sign)
-
-    half = emit.spread(alpha, LANES) * 0.5  # sigmoid(u) = (1 + tanh(u / 2)) / 2
-    (half * sign - half * abs(sign) * tanh(scores * 0.5)).store(emit.element(steps, at))
-    sign.select("==", 0, _SURE, scores * sign).store(emit.element(margins, at))
-
-
-@inline
-def decide(
-    decisions: Decisions, w_out: Matrix, worker: int, example: int, hidden: Row, alpha: float, offset: np.float32,
-    correction: Row,
-) -> None:  # fmt: skip
-    rows, _, rates, steps, _, starts, _ = decisions
-    start, stop = starts[u64(worker), u64(example)], starts[u64(worker), u64(example + 1)]
-    at = start
-    while at < stop:
-        _score_group(decisions, w_out, (start, at, stop), hidden, alpha, offset)
-        at += GROUP
-    # The CPU is waiting for the steps here. A path's first rows are its rarest.
-    later = starts[u64(worker), u64(example + AHEAD)]
-    for k in range(GROUP):
-        prefetch(w_out, rows[u64(later + k)])
-    weighted_sum(correction, w_out, (rows, start, stop), steps)
-    add_to_rows(w_out, (rows, start, stop), steps, hidden, rates)
+        # Skipped are a member that is no example, and a negative that is the member's own target.
+        by_member = [lane % size for lane in range(lanes)]
+        first_sign = emit.load(emit.element(own["signs"], start), size).picked(by_member)
+        first_row = emit.load(emit.element(own["rows"], start), size, kind=I32).picked(by_member)
+        sign = emit.load(emit.element(own["signs"], place), lanes)
+        row = emit.load(emit.element(own["rows"], place), lanes, kind=I32)
+        margin = row.select(
+            "==", first_row, sign.select("==", first_sign, scores * sign, _SURE), scores * sign
+        )
+        margin = abs(scores).select(">", emit.spread(own["limit"], lanes), _SURE, margin)
+        first_sign.select("==", 0, _SURE, margin).store(emit.element(own["margins"], place))
 
 
-@inline
-def sum_of_losses(decisions: Decisions, worker: int, examples: int) -> float:
-    """Taken after a chunk, where no example has to wait for it."""
-    start, stop, total = decisions.starts[worker, 0], decisions.starts[worker, examples], 0.0
-    for at in range(stop, stop + EXP_LANES):
-        decisions.margins[u64(at)] = _SURE
-    for at in range(start, stop, EXP_LANES):
-        total += logistic_losses(decisions.margins, at)
-    return total
+@emitted(types.float32)
+def _find_steps(
+    emit: Emitter, decisions: Argument, w_out: Argument, span: Argument, alpha: Argument
+) -> ir.Value:
+    """Write the steps of these decisions, and return the sum of -log sigmoid(margin), with one logarithm."""
+    (start, stop), own, lanes = map(emit.cast, emit.fields(span)), emit.named(decisions), w_out.type.lanes
+    wrong, odds = Sum(emit, lanes), Sum(emit, lanes)  # `odds` is the product of 1 + e, less 1
+    with emit.loop(start, stop, lanes) as at:
+        margin = emit.load(emit.element(own["margins"], at), lanes)
+        left = emit.spread(Argument(types.int64, emit.builder.sub(stop, at)), lanes)
+        margin = left.select(">", margin.like(list(range(lanes))), margin, _SURE)
+        e = abs(margin).select(">=", _SURE, 0, exp(-abs(margin)))
+        wrong.add(margin.select(">", 0, 0, -margin))
+        odds.add(odds.totals[0] * e + e)
+        steps = emit.load(emit.element(own["signs"], at), lanes) * emit.spread(alpha, lanes)
+        steps *= margin.select("<", 0, 1, e) / (e + 1)
+        steps.store(emit.element(own["steps"], at))
+        (steps * emit.load(emit.element(own["rates"], at), lanes)).store(emit.element(own["row_steps"], at))
+    product = emit.spread((odds.totals[0] + 1).reduce(lambda a, b: a * b), 1)
+    return emit.builder.fadd(wrong.totals[0].reduce(), product.log().reduce())
+
+
+def _rows_of_group(
+    emit: Emitter, start: ir.Value, stop: ir.Value, size: int
+) -> Iterator[tuple[ir.Value, range]]:
+    """A loop over a group's rows of W': the place of each, and the members that it decides for."""
+    if size > 1:
+        for member in range(size):
+            yield emit.plus(start, member), range(member, member + 1)
+        start = emit.plus(start, size)
+    with emit.loop(start, stop, size) as at:
+        yield at, range(size)
+
+
+@emitted(types.void)
+def _correct(
+    emit: Emitter, decisions: Argument, w_out: Argument, span: Argument, corrections: Argument
+) -> None:
+    """Set each member's correction to the sum of its rows of W' times their steps."""
+    (start, stop, ahead), own = map(emit.cast, emit.fields(span)), emit.named(decisions)
+    size, lanes = len(own["members"].type), w_out.type.lanes
+    for tile in tiles(emit, w_out.type, size):
+        sums = [Sum(emit, lanes, tile) for _ in range(size)]
+        for at, members in _rows_of_group(emit, start, stop, size):
+            stored = listed_row(emit, w_out, own["rows"], at)
+            if len(members) < size:
+                listed_row(emit, w_out, own["rows"], emit.builder.add(at, ahead)).prefetch(tile)
+            for k, member in enumerate(members):
+                sums[member].add_row(stored, emit.spread_element(own["steps"], emit.plus(at, k), lanes))
+        for member in range(size):
+            for column, total in zip(tile, sums[member].totals, strict=True):
+                Columns(emit, corrections, I64(member))[column] = total
+
+
+@emitted(types.void)
+def _update(emit: Emitter, decisions: Argument, w_out: Argument, span: Argument, hidden: Argument) -> None:
+    """Add to each row of W' its members' h times their steps."""
+    (start, stop, ahead), own = map(emit.cast, emit.fields(span)), emit.named(decisions)
+    size, lanes = len(own["members"].type), w_out.type.lanes
+    for tile in tiles(emit, w_out.type, size):
+        inputs = [[Columns(emit, hidden, I64(member))[column] for column in tile] for member in range(size)]
+        for at, members in _rows_of_group(emit, start, stop, size):
+            stored = listed_row(emit, w_out, own["rows"], at)
+            if len(members) == size:
+                listed_row(emit, w_out, own["rows"], emit.builder.add(at, ahead)).prefetch(tile)
+            values = [stored[column] for column in tile]
+            for k, member in enumerate(members):
+                step = emit.spread_element(own["row_steps"], emit.plus(at, k), lanes)
+                values = [value + step * h for value, h in zip(values, inputs[member], strict=True)]
+            for column, value in zip(tile, values, strict=True):
+                stored[column] = value

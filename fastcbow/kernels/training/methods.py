@@ -10,40 +10,32 @@ from typing import Any
 from numba.extending import overload
 
 from fastcbow.kernels.compiling import INLINE_OPTIONS
-from fastcbow.kernels.simd.matrix import Matrix, Row
+from fastcbow.kernels.simd.matrix import Matrix
 
-from .contexts import Context
 from .state import Chunk, Weights
 
 
 def _method(declaration: Callable[..., Any]) -> Any:
     def choose(*arguments: Any) -> Any:
-        return getattr(arguments[0].instance_class, declaration.__name__, declaration)
+        return getattr(getattr(arguments[0], "instance_class", None), declaration.__name__, declaration)
 
     overload(declaration, jit_options=INLINE_OPTIONS, strict=False)(choose)
     return declaration
 
 
 @_method
-def train_on(architecture: Any, weights: Weights, loss: Any, chunk: Chunk, reach: int) -> Any:
-    """Train on a chunk's windows, which go `reach` to the right. Returns the sum of losses, and how many."""
+def train_chunk(architecture: Any, weights: Weights, loss: Any, chunk: Chunk) -> Any:
+    """Train on a chunk's windows. Returns the sum of the losses, and the number of examples."""
 
 
 @_method
-def plan(loss: Any, chunk: Chunk) -> None:
-    """Work out which rows of W' a chunk's examples will need."""
+def plan(loss: Any, chunk: Chunk, slots: int) -> None:
+    """Work out which rows of W' the first `slots` of the chunk's `targets` will need."""
 
 
 @_method
-def learn(
-    loss: Any, w_out: Matrix, chunk: Chunk, example: int, hidden: Row, alpha: float, correction: Row
-) -> None:
-    """Take h, update W', and set the correction to -alpha * dE/dh."""
-
-
-@_method
-def total_loss(loss: Any, chunk: Chunk) -> Any:
-    """The sum of E over the chunk that was just trained on."""
+def learn(loss: Any, w_out: Matrix, chunk: Chunk, slots: tuple[int, int], alpha: float) -> Any:
+    """Take these slots' h from `hidden`, update W', and set `corrections` to -alpha * dE/dh. Returns the sum of E."""
 
 
 @_method
@@ -57,22 +49,30 @@ def finish(loss: Any, w_out: Matrix, worker: int) -> None:
 
 
 @_method
-def gather(combiner: Any, hidden: Row, w_in: Matrix, chunk: Chunk, context: Context, share: float) -> None:
-    """Set h."""
+def begin_chunk(combiner: Any, chunk: Chunk) -> None:
+    """Set up the combiner's own weights."""
 
 
 @_method
-def scatter(
-    combiner: Any, correction: Row, w_in: Matrix, chunk: Chunk, context: Context, share: float
-) -> None:
-    """Hand the correction of h back to the context's rows."""
+def gather(combiner: Any, hidden: Matrix, w_in: Matrix, chunk: Chunk, span: tuple[int, int]) -> None:
+    """Set h for these neighbouring examples of one line."""
 
 
 @_method
-def exchange(combiner: Any, worker: int) -> None:
+def scatter(combiner: Any, corrections: Matrix, w_in: Matrix, chunk: Chunk, span: tuple[int, int]) -> None:
+    """Hand their corrections back to the rows of their contexts."""
+
+
+@_method
+def learn_positions(combiner: Any, correction: Matrix, w_in: Matrix, chunk: Chunk, example: int) -> None:
+    """Update the combiner's own weights."""
+
+
+@_method
+def end_chunk(combiner: Any, chunk: Chunk) -> None:
+    """Keep what the combiner's own weights have learnt."""
+
+
+@_method
+def merge_positions(combiner: Any, worker: int) -> None:
     """Merge the worker's copy of the combiner's own weights."""
-
-
-@_method
-def settle(combiner: Any, worker: int) -> None:
-    """Called after each chunk that was trained on."""

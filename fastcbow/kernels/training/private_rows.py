@@ -12,7 +12,7 @@ from fastcbow.kernels.compiling import inline
 from fastcbow.kernels.simd.matrix import Matrix
 from fastcbow.kernels.simd.rows import add_product, copy, dot, new_row, row, subtract
 
-CHUNKS_IN_A_TURN, MERGED_EVERY_TURN = 4, 16
+TOKENS_IN_A_TURN, MERGED_EVERY_TURN = 2048, 16
 
 
 class PrivateRows(NamedTuple):
@@ -28,14 +28,14 @@ def own_row(private: PrivateRows, number: int) -> int:
 
 
 @inline
-def rows_due(private: PrivateRows, chunks_done: int) -> int:
+def rows_due(private: PrivateRows, tokens_done: int) -> int:
     """How many rows to merge now: twice as many every second turn, four times every fourth, and so on.
 
     Words' frequencies fall as 1 / rank, so all rows see about as many updates between their merges.
     """
-    if chunks_done == 0:
+    if tokens_done == 0:
         return private.size
-    return min(private.size, MERGED_EVERY_TURN * ((chunks_done & -chunks_done) // CHUNKS_IN_A_TURN))
+    return min(private.size, MERGED_EVERY_TURN * ((tokens_done & -tokens_done) // TOKENS_IN_A_TURN))
 
 
 @inline

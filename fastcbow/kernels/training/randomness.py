@@ -22,12 +22,6 @@ random_bits = inline(_splitmix64)
 
 
 @inline
-def following(bits: int) -> int:
-    """More bits from well-mixed ones, by one step of a linear congruential generator."""
-    return u64(bits) * u64(0xD1342543DE82EF95) + u64(1)
-
-
-@inline
 def below(bits: int, limit: int) -> int:
     """A number in range(limit), from the low 32 of these bits."""
     return i64(((u64(bits) & u64(0xFFFFFFFF)) * u64(limit)) >> u64(32))

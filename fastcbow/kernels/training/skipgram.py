@@ -5,68 +5,52 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import uint64 as u64
 
-from fastcbow.kernels.compiling import inline
-from fastcbow.kernels.simd.rows import add_product, copy, multiply, new_row, prefetch, row
+from fastcbow.kernels.simd.memory import own_buffers
+from fastcbow.kernels.simd.rows import add_product, copy, multiply, prefetch, row
 
-from .contexts import Average
-from .examples import Examples
-from .methods import learn, plan, total_loss
+from .methods import learn, plan
 from .randomness import random_bits
-from .state import Chunk, Weights
+from .state import NO_TARGET, Chunk, Weights
 
 
 class SkipGram(NamedTuple):
-    """A loss has room for only `batch` examples, so a chunk's pairs go to it in batches, as chunks of their own."""
+    """A loss can plan only so many examples, so a chunk's pairs go to it in portions of `room`."""
 
-    combiner: Average  # which has no weights for the worker to merge
-    batch: int
-    # A row for each worker, and in it an entry for each pair.
-    targets: np.ndarray  # uint32
-    bits: np.ndarray  # uint64
-    places: (
-        np.ndarray
-    )  # int64: the context word's place in the chunk, the pair's own number, and its window's
+    room: int  # whole batches
+    places: np.ndarray  # int32 (workers, room): the place of each slot's context word
+    combiner: None = None
 
-    def train_on(self, weights: Weights, loss: Any, chunk: Chunk, reach: int) -> tuple[float, int]:
-        w_in, w_out, worker = weights.w_in, weights.w_out, chunk.worker
-        hidden, correction = new_row(w_in), new_row(w_in)  # h, and -alpha W'e
-        pairs = Examples(
-            self.targets[worker], self.bits[worker], chunk.examples.line_stops, self.places[worker]
-        )
-        total, count, window, taken = 0.0, 0, 0, 0
+    def train_chunk(self, weights: Weights, loss: Any, chunk: Chunk) -> tuple[float, int]:
+        w_in, examples, batch = weights.w_in, chunk.examples, len(chunk.streams) * min(chunk.run, 4)
+        places = own_buffers(self, chunk.worker).places
+        total, count, window, place = 0.0, 0, 0, examples.starts[0] + 0
         while window < chunk.size:
-            size, window, taken = _next_pairs(pairs, self.batch, w_in, chunk, reach, window, taken)
-            batch = Chunk(worker, chunk.private, pairs, size, *chunk[4:])
-            plan(loss, batch)
-            for pair in range(size):
-                place, number = u64(pairs.windows[u64(pair), 0]), pairs.windows[u64(pair), 2]
-                word, alpha = row(w_in, chunk.rows[place]), chunk.first_alpha + chunk.slope * number
+            alpha, pairs = chunk.first_alpha + chunk.slope * window, 0
+            while pairs < self.room and window < chunk.size:
+                centre = examples.centres[window]
+                places[pairs], examples.targets[pairs] = place, examples.words[centre]
+                pairs, place = pairs + (place != centre), place + 1
+                if place == examples.stops[window]:
+                    prefetch(w_in, examples.rows[place])
+                    window += 1
+                    place = examples.starts[window] + 0
+            slots = -(-pairs // batch) * batch
+            for slot in range(pairs, slots):
+                examples.targets[slot] = NO_TARGET
+            plan(loss, Chunk(random_bits(chunk.seed + u64(count)), *chunk[1:]), slots)
 
-                copy(hidden, word)
-                learn(loss, w_out, batch, pair, hidden, alpha, correction)  # moves W'
-                add_product(word, correction, chunk.rates[place])  # moves W
-                if weights.decay > 0 and chunk.rates[place] != 0:
-                    multiply(word, word, 1 - alpha * weights.decay)
-            total, count = total + total_loss(loss, batch), count + size
+            for first in range(0, pairs, batch):
+                filled = min(batch, pairs - first)
+                for k in range(filled):
+                    copy(row(chunk.hidden, k), row(w_in, examples.rows[places[first + k]]))
+                total += learn(loss, weights.w_out, chunk, (first, first + batch), alpha)  # moves W'
+                for k in range(filled):  # moves W
+                    word, rate = (
+                        row(w_in, examples.rows[places[first + k]]),
+                        examples.rates[places[first + k]],
+                    )
+                    add_product(word, row(chunk.corrections, k), rate)
+                    if weights.decay > 0 and rate != 0:
+                        multiply(word, word, 1 - alpha * weights.decay)
+            count += pairs
         return total, count
-
-
-@inline
-def _next_pairs(
-    pairs: Examples, most: int, w_in: Any, chunk: Chunk, reach: int, window: int, taken: int
-) -> tuple[int, int, int]:
-    """Fill `pairs`, from a window of which some words are taken. Returns their number, and where the next start."""
-    words, bits, _, windows = chunk.examples
-    size = 0
-    while size < most and window < chunk.size:
-        start, target, stop = windows[u64(window), 0], windows[u64(window), 1], windows[u64(window), 2]
-        prefetch(w_in, chunk.rows[u64(min(target + reach, chunk.last))])
-        for k in range(taken, min(stop - start - 1, taken + most - size)):
-            at = u64(size)
-            pairs.words[at], pairs.bits[at] = words[u64(target)], random_bits(bits[u64(target)] + u64(k))
-            pairs.windows[at, 0], pairs.windows[at, 1] = start + k + (start + k >= target), size
-            pairs.windows[at, 2] = window
-            size, taken = size + 1, k + 1
-        if taken == stop - start - 1:
-            window, taken = window + 1, 0
-    return size, window, taken

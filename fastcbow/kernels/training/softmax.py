@@ -26,7 +26,7 @@ from .state import Chunk
 HIDDEN, PENDING, FIRST_PART = 0, 1, 2
 # Entries of `counters` and `numbers`. The leader's come first, then a group for each shard.
 SWEEP, PENDING_TARGET, CLAIMED, DONE = 0, 1, 0, 1
-PENDING_LOG_SUM, CHUNK_LOSS, PEAK, SUM = 0, 1, 0, 1
+PENDING_LOG_SUM, PEAK, SUM = 0, 0, 1
 FINISHED = -1
 NO_SCORE = -1e30
 _TURNS_OF_SPINNING = 200
@@ -58,16 +58,9 @@ class Softmax(NamedTuple):
     counters: np.ndarray  # int64, zero at each launch
     numbers: np.ndarray  # float64
 
-    def reset(self) -> None:
-        self.counters[:] = 0
-
-    def learn(
-        self, w_out: Matrix, chunk: Chunk, example: int, hidden: Row, alpha: float, correction: Row
-    ) -> None:
-        target, shards = (
-            i64(chunk.examples.words[chunk.examples.windows[example, 1]]),
-            len(self.shard_starts) - 1,
-        )
+    def learn(self, w_out: Matrix, chunk: Chunk, slots: tuple[int, int], alpha: float) -> float:
+        hidden, correction = chunk.hidden, chunk.corrections  # a batch is one example
+        target, shards = i64(chunk.examples.targets[slots[0]]), len(self.shard_starts) - 1
         copy(row(self.vectors, HIDDEN), hidden)
         sweep = self.counters[SWEEP] + 1
         publish(self.counters, SWEEP, sweep)
@@ -88,11 +81,7 @@ class Softmax(NamedTuple):
         multiply(correction, correction, -alpha)
         multiply(row(self.vectors, PENDING), hidden, -alpha)
         self.counters[PENDING_TARGET], self.numbers[PENDING_LOG_SUM] = target, log_sum
-        self.numbers[CHUNK_LOSS] += log_sum - self.scores[target]
-
-    def total_loss(self, chunk: Chunk) -> float:
-        total, self.numbers[CHUNK_LOSS] = self.numbers[CHUNK_LOSS], 0
-        return total
+        return log_sum - self.scores[target]
 
     def assist(self, w_out: Matrix, worker: int) -> None:
         sweep = _next_value(self.counters, SWEEP, 0)

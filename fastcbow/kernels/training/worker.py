@@ -9,13 +9,14 @@ from numba import int64 as i64
 from numba import uint64 as u64
 
 from fastcbow.kernels.compiling import Kernel, inline
-from fastcbow.kernels.simd.memory import COUNTER_SPACING, fetch_and_add
-from fastcbow.kernels.simd.rows import prefetch
+from fastcbow.kernels.simd.memory import COUNTER_SPACING, fetch_and_add, own_buffers
+from fastcbow.kernels.simd.rows import row
 
-from .examples import LOOK_AHEAD, Examples, Text, draw_examples, entry
-from .methods import assist, exchange, finish, settle, train_on
-from .private_rows import CHUNKS_IN_A_TURN, PrivateRows, merge, own_row, rows_due
-from .state import CHUNKS, EXAMPLES, LOSS, WORDS, Chunk, Launch, Weights, Workspace
+from .examples import Text, draw_reach, entry, form_windows, repeat_rate, subsample
+from .methods import assist, finish, merge_positions, train_chunk
+from .private_rows import TOKENS_IN_A_TURN, PrivateRows, merge, own_row, rows_due
+from .randomness import random_bits
+from .state import BATCH_ROWS, CHUNKS, EXAMPLES, LONGEST_RUN, LOSS, WORDS, Chunk, Launch, Weights, Workspace
 
 
 @inline
@@ -40,38 +41,39 @@ def _work(
     if worker >= workers:
         assist(loss, w_out, worker)
         return
-    examples = Examples(
-        space.words[worker], space.bits[worker], space.line_stops[worker], space.windows[worker]
-    )
-    rows, rates, totals = space.rows[worker], space.rates[worker], space.totals[worker]
+    examples, totals = own_buffers(space.examples, worker), space.totals[worker]
+    corrections = row(space.vectors, worker * BATCH_ROWS)
     private = PrivateRows(text.words + 2 * weights.private_rows * worker, weights.private_rows)
 
     emptied = 0
     for _ in range(launch.limit):
         number, emptied = _next_chunk(launch, worker, workers, emptied)
-        due = rows_due(private, i64(totals[CHUNKS]) if number >= 0 else 0)
+        tokens_done = i64(totals[CHUNKS]) * launch.chunk_size if number >= 0 else 0
+        due = rows_due(private, tokens_done)
         for matrix in (w_in, w_out):
             merge(matrix, private, due)
-        if number < 0 or i64(totals[CHUNKS]) % CHUNKS_IN_A_TURN == 0:
-            exchange(architecture.combiner, worker)
+        if tokens_done % TOKENS_IN_A_TURN == 0:
+            merge_positions(architecture.combiner, worker)
         if number < 0:
             break
         start = launch.starts[number]
         stop = min(start + launch.chunk_size, len(text.tokens))
-        count, filled, known = draw_examples(text, examples, launch.key, start, stop)
-        for place in range(filled):
-            word = min(examples.words[u64(place)], text.words - 1)
-            rows[u64(place)], rates[u64(place)] = own_row(private, word), entry(weights.rates, word)
-        # The architecture asks for the later rows.
-        for place in range(min(filled, text.left + text.right + LOOK_AHEAD + 1)):
-            prefetch(w_in, rows[u64(place)])
+        begin, last, end, lines, known = subsample(text, examples, launch.key, start, stop)
+        for place in range(begin, end):
+            word = examples.words[place]
+            examples.rows[place], examples.rates[place] = own_row(private, word), entry(weights.rates, word)
+        # A batch's examples miss each other's updates, which overshoots where they share many words.
+        long_runs = len(space.streams) > 1 and repeat_rate(examples.words, begin, end) < launch.most_repeats
+        run, seed = LONGEST_RUN if long_runs else 1, random_bits(random_bits(launch.key + u64(start)))
+        count = form_windows(text, examples, begin, last, lines, seed, long_runs)
+        left, right = draw_reach(text, seed) if long_runs else (text.left, text.right)
 
         alpha = launch.alphas[number]
-        slope = (launch.alphas[number + 1] - alpha) / count
-        chunk = Chunk(worker, private, examples, count, launch.reuse, rows, rates, filled - 1, alpha, slope)
-        cost, trained = train_on(architecture, weights, loss, chunk, text.right)
-        if alpha > 0:
-            settle(architecture.combiner, worker)
+        chunk = Chunk(
+            seed, worker, private, examples, count, min(left, end - begin), min(right, end - begin), launch.reuse,
+            alpha, (launch.alphas[number + 1] - alpha) / count, space.streams, run, row(corrections, 4), corrections,
+        )  # fmt: skip
+        cost, trained = train_chunk(architecture, weights, loss, chunk)
         totals[LOSS] += cost
         totals[EXAMPLES] += trained
         totals[WORDS] += known
