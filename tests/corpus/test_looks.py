@@ -4,12 +4,14 @@ import io
 import lzma
 import re
 import textwrap
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fastcbow.corpus.sources import text
+from fastcbow.corpus.tokenizers import BUILT_IN
 from tests.corpus.spelling_out import read
 from tests.samples import topic_lines, write_lines, zipf_lines
 
@@ -55,3 +57,87 @@ def test_sound_text_is_read_by_lines(tmp_path, paragraphs):
     commas = [["Well, the king met the queen."]] * 50
     for lines in (sentences, even, tagged, commas, topic_lines(200), zipf_lines(3000, 500)):
         assert len(read(write_lines(tmp_path / "a.txt", lines))) == len(lines)
+
+
+def saved(tmp_path, name, content):
+    (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode())
+    return path
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cure"),
+    [
+        ("a.csv", "id,review\n1,good\n2,cold soup\n", "'id', 'review'.*--field"),
+        ("a.txt", "title;body\nTea;it was good\nSoup;it was cold\n", "'title', 'body'.*--field"),
+        ("a.csv", "user,item\n" + "ann,tea\nbob,jam\nann,jam\n" * 3, "'user', 'item'.*--group-by"),
+        ("a.csv", "276,780,858350384\n599,7624,1519235950\n483,1320,1215895327\n", "no header"),
+        ("a.txt", "1\tIt was good, he said.\n2\tIt was cold.\n", "no header"),
+        ("a.csv", "pos,It was good tea, he said\nneg,It was too cold for me\nneg,No, no, it was not good\n", "header"),
+        ("a.txt", "__label__pos good tea\n__label__neg cold soup\n", "label"),
+        ("a.txt", '{"body": "a b"}\n', "no field 'text'; it has 'body'"),
+        ("a.txt", "<p>a</p><p>b</p><p>c</p>", "markup"),
+        ("a", "<!DOCTYPE html>\n<title>Sign in", "web page"),
+        ("a.txt", "The [[river]] meets the [[sea|ocean]] at [[Dover]].", "markup"),
+        ("a.txt", "SKU-3-17 SKU-4-02 SKU-3-11\nSKU-4-02 SKU-9-17", 'SKU-3-17.*tokenizer="whitespace"'),
+        ("a.txt", "71053 22752 21730\n22633 85123A 22632", '85123A.*tokenizer="whitespace"'),
+        ("a.txt", "texts/a.txt\ntexts/b.txt\ntexts/c.txt\ntexts/d.txt\n", "texts/a.txt"),
+        ("a.txt", "今天的天气非常好，我们一起去公园散步吧。\n", "without spaces.*tokenizer="),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_any_file_of_a_folder_is_refused_unless_it_is_said_to_be_text(tmp_path, name, content, cure):
+    for number in range(20):
+        saved(tmp_path, f"{number}{name}", "Good tea and fresh bread.")
+    path = saved(tmp_path, name, content)
+    with pytest.raises(ValueError, match=f"{re.escape(str(path))}.*{cure}"):
+        read(tmp_path)
+    assert read(path, format="text") == list(filter(None, map(BUILT_IN["words"], content.split("\n"))))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "milk,bread\ntea,milk\nbread,tea\nmilk,tea\n" * 5,
+        "whole milk,rolls/buns,,\ntropical fruit,yogurt,whole milk,\nyogurt,,,\n" * 5,
+        "1,2,3\n3,1,2\n2,3,1\n" * 5,
+        "user_1 item_7 item_9\n" * 9,
+        "\tThe first paragraph, indented.\n\tAnd then the second one.\n" * 5,
+        "[1, 2] showed that a < b and c > d.\nThey were right.",
+        "int main() {\n\tint a[2][2] = {{1,2},{3,4}};\n\tx = a[b[0]];\n\treturn x;\n}\n" * 5,
+    ],
+    ids=lambda value: value[:20],
+)
+@pytest.mark.parametrize("name", ["a.txt", "a.csv"])
+def test_prose_code_and_baskets_are_read_as_they_are(tmp_path, name, content):
+    assert read(saved(tmp_path, name, content)) == read(content.split("\n"), format="text")
+
+
+def test_no_module_of_this_package_is_refused():
+    assert read(sorted(Path(text.__file__).parents[2].rglob("*.py")))
+
+
+@pytest.mark.parametrize(
+    ("written", "lines"),
+    [
+        ('a<BR/>b <a href="x">c</a> &quot;d&#39;s&amp;amp; <script>no</script>', "a|b c d's"),
+        ("a\\nb\\r\\nc \\nu", "a|b|c nu"),
+        ("if a <b and c> d &e List<String>", "if a b and c d e list string"),
+    ],
+)
+def test_html_and_written_line_ends_in_records(written, lines):
+    assert read([{"text": written}]) == read([written]) == [line.split() for line in lines.split("|")]
+    assert read([{"text": written}], tokenizer="words") == [BUILT_IN["words"](written)]
+
+
+def test_reviews_in_plain_files_lose_their_line_breaks(tmp_path):
+    assert read(saved(tmp_path, "a.txt", "A fine film.<br /><br />See it")) == [["a", "fine", "film"], ["see", "it"]]
+
+
+def test_lists_of_names_are_tokens_and_lists_of_sentences_are_not():
+    names = [["WHITE HANGING HEART T-LIGHT HOLDER", "Lord of the Rings (2001)", "Monsters, Inc."]]
+    assert read(names) == read([{"text": names[0]}]) == names
+    sentences = [["it was good tea", "it was cold soup"]]
+    with pytest.raises(ValueError, match="whole sentences"):
+        read(sentences)
+    assert read(sentences, tokenizer="whitespace") == sentences
