@@ -23,9 +23,8 @@ from fastcbow.corpus.encoding.token_file import write_all
 from fastcbow.corpus.encoding.writing import MIXED
 from fastcbow.corpus.folder import new_token_file
 from fastcbow.corpus.lexicon import Lexicon
-from fastcbow.corpus.sources.files import FileSource, file_content, fingerprint, format_by_name
-from fastcbow.corpus.sources.formats import text_content
-from fastcbow.corpus.sources.protocol import Content, Fingerprint, Reader
+from fastcbow.corpus.sources.files import FileSource, fingerprint, format_by_name, text_content
+from fastcbow.corpus.sources.protocol import Content, Fingerprint, Reader, Source
 from fastcbow.corpus.sources.text import Origin, chunks_of, text_of
 from fastcbow.options import Reading
 from fastcbow.system.files import reading, shown
@@ -86,18 +85,17 @@ def _line_start(stream: BinaryIO, offset: int) -> int:
     return offset
 
 
-class Share(FileSource):
+class Share(Source):
     """Each worker judges a file by its start. If its lines cannot be read alone, the one with the start reads all."""
 
     def __init__(self, spans: list[Span]) -> None:
-        super().__init__([])
         self._spans = spans
 
     def content(self, reader: Reader) -> Content:
         for name, start, stop in self._spans:
             judged = dataclasses.replace(reader, line_format=None, empty_records=0)
             if start or stop:
-                next(file_content(name, judged), None)
+                next(FileSource([name]).content(judged), None)
             if judged.line_format:
                 options = dataclasses.replace(
                     reader.options, format=judged.line_format, unit=reader.options.unit or "line"
@@ -110,7 +108,7 @@ class Share(FileSource):
                     yield from text_content(text_of(chunks, origin, options), "", partial)
                 reader.empty_records += partial.empty_records
             elif not start:
-                yield from file_content(name, reader)
+                yield from FileSource([name]).content(reader)
 
 
 def encode(workers: Workers, destination: Path, names: list[str], read_options: Reading) -> Corpus:

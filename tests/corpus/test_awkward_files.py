@@ -26,28 +26,40 @@ TEA = [["good", "tea"], ["cold", "soup"]]
 @pytest.mark.parametrize(
     ("name", "options", "lines"),
     [
-        ('padded.txt.xz', {}, 'good tea and fresh bread|cold soup again'),
-        ('bars.txt', {'field': 'text'}, 'good tea|cold soup'),
-        ('spark.csv', {}, 'she said good tea and left|cold soup'),
-        ('token_lists.csv', {'tokenizer': 'whitespace'}, 'New_York is big|big is New_York'),
-        ('backslash_n.csv', {}, 'good tea|the bread was fresh|we will return|cold soup|never again'),
-        ('array.json', {}, 'good tea|cold soup'),
-        ('array.json', {'field': 'text'}, 'good tea|cold soup'),
-        ('cirrus.json', {}, 'the river flows|the mill turns'),
-        ('dask_folder', {}, 'good tea|cold soup'),
-        ('events.csv', {'field': 'item', 'group_by': 'order', 'order_by': 'time'}, '85123A SKU-3-17 aB3x|AB3X 85123A BANK CHARGES'),
-        ('apostrophe.xml', {}, 'l abeille vole l odyssée est longue|l orge pousse l usine ferme'),
-        ('glued.xml', {}, 'it opened on 12 march a wet day the north south road 1914 1918'),
-        ('table_end.xml', {}, 'lead text|career|this whole section is prose|last words|second lead|second end'),
-        ('table_rows.xml', {}, '選手 の 記録|引退 した'),
-        ('variants.xml', {}, '這 是 软件 的 介紹'),
-        ('category_alias.xml', {}, '河 流 很 长'),
-        ('colon_link.xml', {}, 'see the list of rivers for more'),
-        ('cut_dump', {'errors': 'ignore'}, 'the river flows'),
-        ('elision.txt', {}, 'l eau coule un verre d eau cette eau est froide'),
-        ('two_spellings.txt', {}, 'işık ışık|جميل جميل'),
-        ('html.csv', {}, "|".join(['a fine film|the cast is good the plot is thin|see it'] * 4)),
-        ('sections.jsonl', {'field': 'section_texts'}, "|".join(['the river flows to the sea|it has three bridges on it'] * 2)),
+        ("padded.txt.xz", {}, "good tea and fresh bread|cold soup again"),
+        ("bars.txt", {"field": "text"}, "good tea|cold soup"),
+        ("spark.csv", {}, "she said good tea and left|cold soup"),
+        ("token_lists.csv", {"tokenizer": "whitespace"}, "New_York is big|big is New_York"),
+        ("backslash_n.csv", {}, "good tea|the bread was fresh|we will return|cold soup|never again"),
+        ("array.json", {}, "good tea|cold soup"),
+        ("array.json", {"field": "text"}, "good tea|cold soup"),
+        ("cirrus.json", {}, "the river flows|the mill turns"),
+        ("dask_folder", {}, "good tea|cold soup"),
+        (
+            "events.csv",
+            {"field": "item", "group_by": "order", "order_by": "time"},
+            "85123A SKU-3-17 aB3x|AB3X 85123A BANK CHARGES",
+        ),
+        ("apostrophe.xml", {}, "l abeille vole l odyssée est longue|l orge pousse l usine ferme"),
+        ("glued.xml", {}, "it opened on 12 march a wet day the north south road 1914 1918"),
+        (
+            "table_end.xml",
+            {},
+            "lead text|career|this whole section is prose|last words|second lead|second end",
+        ),
+        ("table_rows.xml", {}, "選手 の 記録|引退 した"),
+        ("variants.xml", {}, "這 是 软件 的 介紹"),
+        ("category_alias.xml", {}, "河 流 很 长"),
+        ("colon_link.xml", {}, "see the list of rivers for more"),
+        ("cut_dump", {"errors": "ignore"}, "the river flows"),
+        ("elision.txt", {}, "l eau coule un verre d eau cette eau est froide"),
+        ("two_spellings.txt", {}, "işık ışık|جميل جميل"),
+        ("html.csv", {}, "|".join(["a fine film|the cast is good the plot is thin|see it"] * 4)),
+        (
+            "sections.jsonl",
+            {"field": "section_texts"},
+            "|".join(["the river flows to the sea|it has three bridges on it"] * 2),
+        ),
     ],
 )
 def test_the_right_result(name, options, lines):
@@ -75,7 +87,11 @@ def test_the_right_refusal(name, options, message):
 
 @pytest.mark.parametrize(("ending", "codec"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)])
 def test_every_stream_is_read_or_refused(tmp_path, ending, codec):
-    first, second, path = codec.compress(b"good tea\n"), codec.compress(b"cold soup"), tmp_path / f"a.{ending}"
+    first, second, path = (
+        codec.compress(b"good tea\n"),
+        codec.compress(b"cold soup"),
+        tmp_path / f"a.{ending}",
+    )
     path.write_bytes(first + bytes(400_000) + second + bytes(4))
     assert read(path) == TEA
     for damaged in (b"?" + second[1:], second[:3], second[:-3]):
@@ -93,7 +109,7 @@ def test_a_compressed_dump_that_is_cut_off(tmp_path, ending, codec):
 
 
 @pytest.mark.parametrize("kind", ["jsonl", "csv", "tsv", "parquet"])
-@pytest.mark.parametrize("name", ["part-00000", "a.jl", "a.txt", "a.json"])
+@pytest.mark.parametrize("name", ["part-00000", "a.log", "a.txt", "a.json"])
 def test_the_field_is_read_whatever_the_name(saved, kind, name):
     path = saved(name, packed(kind, ["good tea", "cold soup"], "body"))
     assert read(path, field="body") == TEA

@@ -73,7 +73,11 @@ def saved(tmp_path, name, content):
         ("a.csv", "user,item\n" + "ann,tea\nbob,jam\nann,jam\n" * 3, "'user', 'item'.*--group-by"),
         ("a.csv", "276,780,858350384\n599,7624,1519235950\n483,1320,1215895327\n", "no header"),
         ("a.txt", "1\tIt was good, he said.\n2\tIt was cold.\n", "no header"),
-        ("a.csv", "pos,It was good tea, he said\nneg,It was too cold for me\nneg,No, no, it was not good\n", "header"),
+        (
+            "a.csv",
+            "pos,It was good tea, he said\nneg,It was too cold for me\nneg,No, no, it was not good\n",
+            "header",
+        ),
         ("a.txt", "__label__pos good tea\n__label__neg cold soup\n", "label"),
         ("a.txt", '{"body": "a b"}\n', "no field 'text'; it has 'body'"),
         ("a.txt", "<p>a</p><p>b</p><p>c</p>", "markup"),
@@ -131,7 +135,10 @@ def test_html_and_written_line_ends_in_records(written, lines):
 
 
 def test_reviews_in_plain_files_lose_their_line_breaks(tmp_path):
-    assert read(saved(tmp_path, "a.txt", "A fine film.<br /><br />See it")) == [["a", "fine", "film"], ["see", "it"]]
+    assert read(saved(tmp_path, "a.txt", "A fine film.<br /><br />See it")) == [
+        ["a", "fine", "film"],
+        ["see", "it"],
+    ]
 
 
 def test_lists_of_names_are_tokens_and_lists_of_sentences_are_not():

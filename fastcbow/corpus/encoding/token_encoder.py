@@ -11,7 +11,7 @@ import numpy as np
 
 from fastcbow.corpus.lexicon import FIRST_ID, LINE_END, Lexicon
 from fastcbow.corpus.sources.protocol import Place, TokenRows
-from fastcbow.corpus.sources.records import bad_row, can_be_tokens, is_missing
+from fastcbow.corpus.sources.records import as_list, bad_row, can_be_tokens, is_missing
 from fastcbow.corpus.tokenizers import LONGEST_TOKEN
 
 from .table import Splitter, StringTable, with_room
@@ -55,7 +55,7 @@ class TokenEncoder:
             for number, row in enumerate(rows):
                 if type(row) is not list and not can_be_tokens(row):
                     raise bad_row(place(number), row, "a list of tokens")
-                if tokens := row if type(row) is list else _as_list(row):
+                if tokens := as_list(row):
                     self._first_types.add(type(tokens[0]))
                     for start in range(0, len(tokens), _SLICE):
                         some = tokens if len(tokens) <= _SLICE else tokens[start : start + _SLICE]
@@ -66,20 +66,14 @@ class TokenEncoder:
                             text.clear()
         yield self._look_up(text)
 
-    def ids_of(self, tokens: list[str], place: Place) -> np.ndarray:
-        """Of a column, with a token in each row."""
-        return self._look_up(
-            (tokens and (_joined_plainly(tokens) or self._joined_with_care(tokens, place, None))) or b""
-        )
-
-    def _joined_with_care(self, tokens: list[Any], place: Place, row: int | None) -> bytes:
+    def _joined_with_care(self, tokens: list[Any], place: Place, number: int) -> bytes:
         remaining = iter(tokens)
         try:
             return b" ".join(map(self._spellings.__getitem__, remaining))
         except (TypeError, UnicodeEncodeError):
-            token = tokens[index := len(tokens) - 1 - sum(1 for _ in remaining)]
+            token = tokens[-1 - sum(1 for _ in remaining)]
             raise ValueError(
-                f"{place(index if row is None else row)} holds the token {token!r:.80}, of type "
+                f"{place(number)} holds the token {token!r:.80}, of type "
                 f"{type(token).__name__}; tokens must be text or integers, so {_cure(token)}"
             ) from None
 
@@ -107,10 +101,6 @@ def _joined_plainly(tokens: list[Any]) -> bytes | None:
         return None
     splits_more = line.count(b" ") >= len(tokens) or b"\n" in line or b"\r" in line
     return line if all(tokens) and not splits_more else None
-
-
-def _as_list(row: Any) -> list[Any]:
-    return list(row.tolist() if hasattr(row, "tolist") else row)
 
 
 def _cure(token: object) -> str:

@@ -1,25 +1,23 @@
 """Judging a text by its start: whether reading it as plain words would give something else than its words."""
 
-import collections
 import html
 import itertools
 import re
-from typing import Any
+from collections.abc import Iterable
 
 from fastcbow.corpus.tokenizers import BUILT_IN
 from fastcbow.options import Reading
 
 IF_PLAIN = 'If it is plain text, say so with --format text (format="text" in Python)'
-GROUP_BY = (
-    "if each row is an event, name the column that tells whose it is with --group-by (group_by= in Python)"
-)
+GROUP_BY = "if each row is an event, name its user's or order's column with --group-by (group_by= in Python)"
 _DOCUMENT = re.compile(r"\s*<(\?xml|!doctype|html|doc id=)|\{\\rtf", re.IGNORECASE)
 _MARKUP = re.compile(r"</(?!s>)[A-Za-z][\w:]*>|\[\[(?<!\S..)[^\W\d][^\[\]\n,]*\]\]")
 _CHARACTERS_FOR_A_TAG = 400
 _CODE = re.compile(
     r"^[ \t]*(?:import|from \S+ import|def|class|#include|package|return|function|const) ", re.M
 )
-_LABELLED = re.compile(r'^(?:__label__\S+ |[^\s,;|"]{1,20}[\t,;|]"?(?:[^\s,;|]+,? ){3}\S)', re.MULTILINE)
+_LABELLED = re.compile(r'(?:__label__\S+ |[^\s,;|"]{1,20}[\t,;|]"?(?:[^\s,;|]+,? ){3}\S)')
+_BETWEEN_IDS = re.compile(r"[\s,;|]+")
 _ID = re.compile(r"(?=.*(?:\d|[a-z][A-Z]|\w[-./:#+@&=]+\w))[\w./:#+@&=-]+", re.ASCII)
 # Runs longer than real words: of Chinese or Japanese, or of Thai, Lao, Burmese or Khmer.
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]{6,}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{14,}")
@@ -54,91 +52,80 @@ def without_html(text: str) -> str:
     return _WRITTEN_BREAK.sub("\n", text) if "\\" in text else text
 
 
-def refuse_markup(head: str, name: str) -> None:
+def refuse_syntax(head: str, name: str) -> None:
+    """Markup, and lines that start with a label."""
     tags = len(_MARKUP.findall(head)) if "</" in head or "[[" in head else 0
     if _DOCUMENT.match(head) or (tags > max(2, len(head) / _CHARACTERS_FOR_A_TAG) and not _CODE.search(head)):
+        raise ValueError(f"{name} is markup or a web page, whose tags would be words; strip them. {IF_PLAIN}")
+    lines = list(filter(None, head.split("\n", 20)[:20]))
+    if len(labelled := list(filter(_LABELLED.match, lines))) > max(1, 0.8 * len(lines)):
         raise ValueError(
-            f"{name} is markup or a web page, whose tags would become words; strip them. {IF_PLAIN}"
-        )
-
-
-def refuse_labels(head: str, name: str) -> None:
-    start = head[:4096].rpartition("\n")[0]
-    labelled = _LABELLED.findall(start) if _LABELLED.search(start[:1024]) else []
-    if len(labelled) > max(1, 0.8 * len(list(filter(str.strip, start.splitlines())))):
-        raise ValueError(
-            f"the lines of {name} start with a label, as in {labelled[0][:40]!r}, which would become a word; take "
-            f"the labels off, or add a header and name the column of text with --field (field= in Python). {IF_PLAIN}"
+            f"{name} has a label on each line, as in {labelled[0][:40]!r}, which would be a word; take the labels "
+            f"off, or add a header and name the column of text with --field (field= in Python). {IF_PLAIN}"
         )
 
 
 def _share_of_ids(text: str) -> float:
-    tokens = text.replace(",", " ").replace(";", " ").replace("|", " ").split()
+    tokens = _BETWEEN_IDS.split(text.strip())
     return len(list(filter(_ID.fullmatch, tokens))) / len(tokens) if len(tokens) > 3 else 0
-
-
-def refuse_other_than_words(head: str, name: str) -> None:
-    """Ids, which the tokenizer "words" would cut up or lower-case, and scripts without spaces."""
-    refuse_unspaced(head[:4096], name)
-    if _share_of_ids(head[-200:]) > 0.3 and _share_of_ids(head) > 0.7 and not _CODE.search(head):
-        ids = filter(_ID.fullmatch, dict.fromkeys(re.split(r"[\s,;|]+", head)))
-        if changed := next((token for token in ids if BUILT_IN["words"](token) != [token.lstrip("-")]), None):
-            raise ValueError(
-                f"{name} holds ids such as {changed[:40]!r}, which would be cut up or lose their case; with spaces "
-                'between them, --tokenizer whitespace (tokenizer="whitespace" in Python) keeps them whole. If they '
-                "are words, pass --tokenizer words"
-            )
 
 
 def refuse_unspaced(text: str, name: str) -> None:
     runs = [] if text.isascii() else _UNSPACED.findall(text)
     if sum(map(len, runs)) > 0.3 * len(text):
         raise ValueError(
-            f"{name} is written without spaces, so whole phrases such as {runs[0][:20]!r} would become words; pass a "
-            "word segmenter as tokenizer= in Python, or put spaces between the words. To read it as it is, pass "
-            "--tokenizer words"
+            f"{name} is written without spaces, so whole phrases such as {runs[0][:20]!r} would be words; pass a "
+            "word segmenter as tokenizer= in Python, or put spaces between the words, or pass --tokenizer words"
         )
 
 
-def refuse_single_items(texts: list[str], name: str) -> None:
+def judged_unit(head: str, name: str, read_options: Reading) -> str:
+    """The unit for this text, which is refused if the tokenizer "words" would glue its words or change its ids."""
+    if judges_words(read_options):
+        refuse_unspaced(head[:2048], name)
+        if _share_of_ids(head[-100:]) > 0.3 and _share_of_ids(head) > 0.7 and not _CODE.search(head):
+            for token in filter(_ID.fullmatch, dict.fromkeys(_BETWEEN_IDS.split(head))):
+                if BUILT_IN["words"](token) != [token.lstrip("-")]:
+                    raise ValueError(
+                        f"{name} holds ids such as {token[:40]!r}, which would be cut up or lose their case; with "
+                        'spaces between them, --tokenizer whitespace (tokenizer="whitespace" in Python) keeps them '
+                        "whole. If they are words, pass --tokenizer words"
+                    )
+    return read_options.unit or ("paragraph" if _is_wrapped(head) else "line")
+
+
+def refuse_single_items(values: list[str], name: str, read_options: Reading) -> None:
     """A few cells of such a column have a space, as in BANK CHARGES."""
-    several = sum(bool(re.search(r"\w\W*[\s,;|]\W*\w", text) or _UNSPACED.search(text)) for text in texts)
-    if len(texts) > 3 and several <= len(texts) // 5 and several <= 1 + len(texts) // 50:
+    if read_options.unit == "line" or read_options.format == "text" or callable(read_options.tokenizer):
+        return
+    cells = [value[:100].strip() for value in values[:1000] if value.strip()]
+    several = sum(bool(_BETWEEN_IDS.search(cell) or _UNSPACED.search(cell)) for cell in cells)
+    if len(cells) > 3 and several <= min(len(cells) // 5, 1 + len(cells) // 50):
         raise ValueError(
-            f"{name} has a single item in each row, such as {texts[0][:40]!r}, so none has a neighbour; {GROUP_BY}. "
+            f"{name} has a single item in each row, such as {cells[0][:40]!r}, so none has a neighbour; {GROUP_BY}. "
             "If longer rows follow, pass --unit line"
         )
 
 
-def are_paragraphs(items: list[Any]) -> bool:
+def are_paragraphs(items: Iterable[object]) -> bool:
     """Whether the items of a field's lists are sentences or more, and not tokens such as the names of products."""
     texts = [item for item in items if isinstance(item, str)]
-    prose = [
-        t for t in texts if t.count(" ") >= 11 or (_SENTENCE_END.search(t[-8:]) and (" " in t or len(t) > 15))
-    ]
+    prose = (
+        t for t in texts if t.count(" ") > 10 or (_SENTENCE_END.search(t[-8:]) and (" " in t or len(t) > 15))
+    )
     return sum(map(len, prose)) > sum(map(len, texts)) / 2
 
 
-def is_wrapped(head: str) -> bool:
+def _is_wrapped(head: str) -> bool:
     """Whether most lines stop in mid-sentence, where the next word would not have fitted."""
-    lines = list(map(str.rstrip, head.splitlines()))
-    pairs = list(filter(all, itertools.pairwise(lines)))
-    if len(pairs) < 4:
+    pairs = list(filter(all, itertools.pairwise(map(str.rstrip, head.split("\n" if "\n" in head else "\r")))))
+    if len(pairs) < 4 or not 30 <= (width := sorted(len(a) for a, _ in pairs)[len(pairs) * 9 // 10]) <= 140:
         return False
-    width = sorted(len(line) for line, _ in pairs)[len(pairs) * 9 // 10]
-    if not 30 <= width <= 140:
-        return False
-    is_prose = head.count(", ") + head.count(". ") > len(pairs) / 5
-    slack = 10 if is_prose and len(pairs) >= 8 else 0  # people wrap less evenly than programs do
-    pairs = pairs[:: 1 + len(pairs) // 100]
-    full = [
-        line
-        for line, following in pairs
-        if width - slack < len(line) + 1 + len(following.split(None, 1)[0])
-        and not _SENTENCE_END.search(line[-4:])
-    ]
-    if len(full) <= 0.65 * len(pairs) or not (is_prose or len(pairs) >= 8):
+    is_prose, pairs = head.count(", ") + head.count(". ") > len(pairs) / 5, pairs[:: 1 + len(pairs) // 60]
+    width -= 10 * (is_prose and len(pairs) >= 8)  # people wrap less evenly than programs do
+    full = [a for a, b in pairs if len(a) + len(b.split()[0]) >= width and not _SENTENCE_END.search(a[-4:])]
+    if len(full) <= 0.65 * len(pairs) or _share_of_ids(head[-200:]) > 0.7:
         return False
     # Walks and sessions of one length have even lines too.
-    commonest = max(collections.Counter(len(line.split()) for line in full).values())
-    return (is_prose or commonest < 0.8 * len(full)) and _share_of_ids(head[-400:]) < 0.7
+    lengths = [len(line.split()) for line in full]
+    return is_prose or (len(pairs) >= 8 and max(map(lengths.count, lengths)) < 0.8 * len(full))

@@ -1,9 +1,10 @@
-"""Reading files of any format, also inside archives, and telling whether they have changed."""
+"""Reading files, also inside archives, in the format that their options, their name or their start gives."""
 
 import contextlib
 import hashlib
 import itertools
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -11,43 +12,39 @@ from typing import BinaryIO, cast
 
 from fastcbow.options import Reading
 from fastcbow.system.archives import ARCHIVES, members
-from fastcbow.system.files import (
-    STANDARD_INPUT,
-    format_suffix,
-    is_compressed,
-    is_stream,
-    is_url,
-    reading,
-    shown,
-)
+from fastcbow.system.files import format_suffix, is_compressed, is_stream, is_url, reading, shown
 
-from .arrow import parquet_records
-from .formats import BY_SUFFIX, text_content
-from .paths import Skipped
-from .protocol import Content, Fingerprint, Reader
+from . import checks, tables
+from .columns import parquet_records
+from .paths import BY_SUFFIX, Skipped
+from .protocol import Content, Fingerprint, Reader, Records, Source
 from .records import Fields, record_content
-from .text import Origin, chunks_of, peek, text_of
+from .text import Block, Origin, TextStream, chunks_of, peek, text_of
 
 _DEEPEST = 3  # archives in archives
 _SAMPLES, _SAMPLE_BYTES = 16, 4096
+_JSON = r"""\s*(\[\s*)*(\{\s*("[^"\n]*"|'[^'\n]*')\s*:|\[\s*("[^"\n]*"\s*[,\]]|\d+(, ?\d+)+\]\s*[,\n\]]))"""
+_STARTS = re.compile(rf"(?P<jsonl>{_JSON})|(?P<mediawiki>\s*(<[?!][^>]*>\s*)*<mediawiki)")
 
 
-class FileSource:
+class FileSource(Source):
     def __init__(self, names: list[str]) -> None:
         self._names = names
 
     def content(self, reader: Reader) -> Content:
         for name in self._names:
-            yield from file_content(name, reader)
+            with reading(name) as stream:
+                yield from _content(stream, Origin(shown(name), name), format_suffix(name), reader, 0)
 
     def size(self, read_options: Reading) -> int | None:
-        if any(is_url(name) or name == STANDARD_INPUT for name in self._names):
-            return None
         # One name of each ending is enough, which counts in a folder of a million files.
         kinds = {name.rpartition(".")[2]: name for name in self._names}.values()
-        if any(is_stream(name) or format_by_name(name, read_options) != "text" for name in kinds):
-            return None
-        return sum(map(os.path.getsize, self._names)) or None
+        are_plain = all(format_by_name(name, read_options) == "text" for name in kinds)
+        return (
+            sum(map(os.path.getsize, self._names))
+            if are_plain and all(map(os.path.isfile, self._names))
+            else None
+        )
 
     def fingerprints(self) -> list[Fingerprint] | None:
         return None if any(map(is_stream, self._names)) else list(map(fingerprint, self._names))
@@ -56,70 +53,6 @@ class FileSource:
         if any(map(is_stream, self._names)):
             return None
         return [name if is_url(name) else str(Path(name).absolute()) for name in self._names]
-
-
-def format_by_name(name: str, read_options: Reading) -> str | None:
-    """None for a file that is packed."""
-    suffix = format_suffix(name)
-    return (
-        None
-        if is_compressed(name) or suffix in ARCHIVES
-        else read_options.format or BY_SUFFIX.get(suffix, "text")
-    )
-
-
-def file_content(name: str, reader: Reader) -> Content:
-    with reading(name) as stream:
-        yield from _content(stream, Origin(shown(name), name), format_suffix(name), reader, 0)
-
-
-@contextlib.contextmanager
-def _seekable(stream: BinaryIO, chunks: Iterable[bytes], origin: Origin) -> Iterator[BinaryIO]:
-    """Zip and Parquet have their index at the end, so a stream goes to a temporary file first."""
-    if origin.path and not is_compressed(origin.path) and stream.seekable():
-        yield stream
-        return
-    with tempfile.TemporaryFile() as copy:
-        copy.writelines(chunks)
-        yield cast(BinaryIO, copy)
-
-
-def _content(stream: BinaryIO, origin: Origin, suffix: str, reader: Reader, depth: int) -> Content:
-    options, name = reader.options, origin.name
-    if suffix in ARCHIVES:
-        yield from _archive_content(stream, origin, suffix, reader, depth)
-        return
-    head, rest = peek(chunks_of(stream))
-    chunks = itertools.chain([head], rest)
-    if (
-        options.format or ("parquet" if head.startswith(b"PAR1\x15") else BY_SUFFIX.get(suffix))
-    ) == "parquet":
-        with _seekable(stream, chunks, origin) as whole:
-            yield from record_content(parquet_records(whole, name, Fields(options, name)), name, reader)
-    else:
-        yield from text_content(text_of(chunks, origin, options), suffix, reader)
-
-
-def _archive_content(stream: BinaryIO, origin: Origin, suffix: str, reader: Reader, depth: int) -> Content:
-    name, options = origin.name, reader.options
-    if depth == _DEEPEST:
-        raise ValueError(
-            f"{name} is an archive inside {_DEEPEST} others, which is past the limit; unpack it first"
-        )
-    skipped, is_empty = Skipped(), True
-    among_records = bool(options.field or options.group_by)
-    opened = (
-        _seekable(stream, chunks_of(stream), origin) if suffix == ".zip" else contextlib.nullcontext(stream)
-    )
-    with opened as archive:
-        for path, open_member in members(archive, suffix, name):
-            if skipped.keeps(path, among_records):
-                is_empty = False
-                with open_member() as member:
-                    yield from _content(
-                        member, Origin(f"{name}/{path}"), format_suffix(path), reader, depth + 1
-                    )
-    skipped.report(name, is_empty, warn_of_folders=True)
 
 
 def fingerprint(name: str) -> Fingerprint:
@@ -137,3 +70,100 @@ def fingerprint(name: str) -> Fingerprint:
     # The rest of a path changes with the working folder, and a URL's query may hold a secret.
     short_name = Path(shown(name).partition("?")[0]).name
     return {"name": short_name, "size": size, "sample": digest.hexdigest()[:16], "times": times}
+
+
+def format_by_name(name: str, read_options: Reading) -> str | None:
+    """None for a file that is packed."""
+    is_packed = is_compressed(name) or (suffix := format_suffix(name)) in ARCHIVES
+    return None if is_packed else read_options.format or BY_SUFFIX.get(suffix, "text")
+
+
+def format_by_start(head: str) -> str | None:
+    return found.lastgroup if (found := _STARTS.match(head)) else None
+
+
+def named_field(read_options: Reading) -> str | None:
+    """A field that the source must have. Validation text may be plain, beside a corpus of records."""
+    return None if getattr(read_options, "is_held_out", 0) else read_options.field or read_options.group_by
+
+
+@contextlib.contextmanager
+def _seekable(stream: BinaryIO, chunks: Iterable[bytes], origin: Origin) -> Iterator[BinaryIO]:
+    """Zip and Parquet have their index at the end, so a stream goes to a temporary file first."""
+    if origin.path and not is_compressed(origin.path) and stream.seekable():
+        yield stream
+        return
+    with tempfile.TemporaryFile() as copy:
+        copy.writelines(chunks)
+        yield cast(BinaryIO, copy)
+
+
+def _content(stream: BinaryIO, origin: Origin, suffix: str, reader: Reader, depth: int) -> Content:
+    options, name = reader.options, origin.name
+    if suffix not in ARCHIVES:
+        head, rest = peek(chunks_of(stream))
+        chunks, by_start = itertools.chain([head], rest), head.startswith(b"PAR1\x15") and "parquet"
+        if (options.format or by_start or BY_SUFFIX.get(suffix)) == "parquet":
+            with _seekable(stream, chunks, origin) as file:
+                yield from record_content(parquet_records(file, name, Fields(options, name)), name, reader)
+        else:
+            yield from text_content(text_of(chunks, origin, options), suffix, reader)
+        return
+    if depth == _DEEPEST:
+        raise ValueError(f"{name} is an archive inside {depth} others, which is past the limit; unpack it")
+    skipped, is_zip = Skipped(among_records=bool(options.field)), suffix == ".zip"
+    with _seekable(stream, chunks_of(stream), origin) if is_zip else contextlib.nullcontext(stream) as file:
+        for path, open_member in members(file, suffix, name):
+            if skipped.keeps(path):
+                with open_member() as inner:
+                    yield from _content(
+                        inner, Origin(f"{name}/{path}"), format_suffix(path), reader, depth + 1
+                    )
+    skipped.report(name)
+
+
+def _records(stream: TextStream, suffix: str, reader: Reader) -> Iterator[Records] | None:
+    """None for plain text. Slow imports are made only where they are needed, so that it starts quickly."""
+    options, name, head = reader.options, stream.origin.name, stream.head
+    kind = options.format or format_by_start(head) or BY_SUFFIX.get(suffix)
+    fields, field = Fields(options, name), named_field(options)
+    if kind in ("text", "mediawiki") and field:
+        raise ValueError(f"{name} is read as {kind}, which has no field {field!r}; leave out that option")
+    if kind == "mediawiki":
+        from .mediawiki import mediawiki_records
+
+        return mediawiki_records(stream, options.errors)
+    if kind == "jsonl" or (not kind and suffix == ".json" and re.match(r'\s*[\[{"]', head)):
+        from .json_files import json_records
+
+        # A list is the whole file's, unless each line has one of tokens.
+        has_lines = "jsonl" in (options.format, BY_SUFFIX.get(suffix)) or re.search(r"\]\s*\n\s*\[", head)
+        is_array = bool(re.match(r"\s*\[[ \t]*[\[{\r\n]" if has_lines else r"\s*\[", head))
+        reader.line_format = "jsonl" if not is_array and re.match(r'\s*\S.*[}\]"]\s*\n', head) else None
+        fields.unseen = set() if reader.is_partial else fields.unseen
+        return json_records(stream, fields, is_array)
+    if kind == "text" or not head.strip():
+        return None
+    first_row, delimiters = tables.start_of(head), tables.DELIMITERS[kind or "csv"]
+    if (kind or options.field or first_row) and (
+        header := tables.find_header(head, delimiters, fields.names[0])
+    ):
+        return tables.table_records(stream, header, fields)
+    if first_row or field or options.format:
+        rows = (next(iter(tables.first_rows(head, delimiter).values()), []) for delimiter in delimiters)
+        hint = ", and for events --group-by too. If those are not names, the table has no header; add one"
+        raise fields.missing(fields.names[0], first_row or max(rows, key=len), f"{hint}. {checks.IF_PLAIN}")
+    return None
+
+
+def text_content(stream: TextStream, suffix: str, reader: Reader) -> Content:
+    options, name, head, reader.line_format = reader.options, stream.origin.name, stream.head, None
+    if (records := _records(stream, suffix, reader)) is not None:
+        yield from record_content(records, name, reader)
+        return
+    if options.format is None:
+        checks.refuse_syntax(head, name)
+    unit, has_html = checks.judged_unit(head, name, options), checks.judges_words(options) and "<br" in head
+    reader.line_format = "text" if unit == "line" and not has_html else None
+    for block in stream.blocks(reader.separators, unit):
+        yield Block(checks.without_html(block.decode()).encode()) if has_html else block

@@ -105,4 +105,4 @@ def _articles(stream: TextStream, errors: str) -> Iterator[str]:
 
 def mediawiki_records(stream: TextStream, errors: str) -> Iterator[Records]:
     """With `errors="ignore"`, a dump that is cut off gives its whole pages."""
-    return (Records([texts], place) for texts, place in batched(_articles(stream, errors)))
+    return batched(_articles(stream, errors))

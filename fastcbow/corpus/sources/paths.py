@@ -1,5 +1,6 @@
 """The files that a user names."""
 
+import dataclasses
 import errno
 import os
 import re
@@ -7,18 +8,23 @@ import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from fastcbow.system.files import STANDARD_INPUT, PathLike, is_url, shown
+from fastcbow.system.files import STANDARD_INPUT, PathLike, format_suffix, is_url, shown
 from fastcbow.system.products import is_product
 from fastcbow.system.progress import log
 
-# Left out without a word: no user has text in these.
-_OF_TOOLS = re.compile(r"\.(git\w*|svn|hg|DS_Store|ipynb_checkpoints|_.*|.*\.crc)|__MACOSX|__pycache__")
-_SIDE_FILE = re.compile(  # of Spark, Dask, Hugging Face and Windows
-    r"_[^.]*|dataset_(infos?|dict)\.json|state\.json|dataset-metadata\.json|desktop\.ini|thumbs\.db",
-    re.IGNORECASE,
+BY_SUFFIX = {
+    ".jsonl": "jsonl", ".ndjson": "jsonl", ".jsonlines": "jsonl", ".jl": "jsonl", ".csv": "csv", ".tsv": "tsv",
+    ".tab": "tsv", ".parquet": "parquet", ".pq": "parquet",
+}  # fmt: skip
+# These search a path with a slash before it. The first has no user's text, and is left out without a word.
+_OF_TOOLS = re.compile(
+    r"/(\.(git\w*|svn|hg|DS_Store|ipynb_checkpoints|_[^/]*|[^/]*\.crc)|__MACOSX|__pycache__)(/|$)"
 )
-_BESIDE_RECORDS = re.compile(r"_.*|(readme|licen[cs]e)(\.md|\.txt|\.rst)?", re.IGNORECASE)
-_RECORDS = re.compile(r"\.(parquet|pq|jsonl|ndjson|jl|[ct]sv)(\.\w+)?$|part-\d+[^/]*$", re.IGNORECASE)
+_HIDDEN_FOLDER = re.compile(r"/\.[^./][^/]*/")
+_SIDE_FILE = re.compile(
+    r"(?i)/\.[^./]|/(_[^./]*|(dataset.(infos?|dict|metadata)|state)\.json|desktop\.ini|thumbs\.db)$"
+)
+_BESIDE_RECORDS = re.compile(r"(?i)/_|/(readme|licen[cs]e)(\.md|\.txt|\.rst)?$")
 
 
 class Files:
@@ -47,68 +53,57 @@ def _expand(name: str) -> list[str]:
         raise FileNotFoundError(errno.ENOENT, f"no such file or folder{hint}", name[:200])
     if not path.is_dir():
         return [str(path)]
-    skipped = Skipped()
-    found = list(_walk(str(path), {path.resolve()}, skipped))
-    among_records = any(map(_RECORDS.search, found))
-    names = [
-        file
-        for file in found
-        if skipped.keeps(file[len(str(path)) + 1 :].replace(os.sep, "/"), among_records)
-    ]
-    skipped.report(f"the folder {name}", not names)
+    found = list(_walk(str(path), {path.resolve()}))
+    skipped = Skipped(any(format_suffix(file) in BY_SUFFIX or f"{os.sep}part-0" in file for file in found))
+    inner = (file[len(str(path)) :].replace(os.sep, "/") for file in found)
+    names = [file for file, part in zip(found, inner, strict=True) if skipped.keeps(part, on_disk=file)]
+    skipped.report(f"the folder {name}")
     return names
 
 
+@dataclasses.dataclass
 class Skipped:
     """The files of a folder or an archive that are not the user's text."""
 
-    def __init__(self) -> None:
-        self.paths: list[str] = []
+    among_records: bool  # so that notes beside them are left out too
+    paths: list[str] = dataclasses.field(default_factory=list)
+    kept: int = 0
 
-    def keeps(self, path: str, among_records: bool) -> bool:
-        """`path` is relative to the folder or the archive."""
-        parts = [part for part in path.split("/") if part not in (".", "..")]
-        if any(map(_OF_TOOLS.fullmatch, parts)):
+    def keeps(self, path: str, on_disk: str | None = None) -> bool:
+        if _OF_TOOLS.search(path := f"/{path.lstrip('/')}"):
             return False
-        is_side = _SIDE_FILE.fullmatch(parts[-1]) or (
-            among_records and any(map(_BESIDE_RECORDS.fullmatch, parts))
-        )
-        if is_side or any(part.startswith(".") for part in parts):
+        is_side = _SIDE_FILE.search(path) or (self.among_records and _BESIDE_RECORDS.search(path))
+        if is_side or (on_disk and is_product(on_disk)):
             self.paths.append(path)
             return False
+        self.kept += 1
         return True
 
-    def report(self, name: str, is_empty: bool, warn_of_folders: bool = False) -> None:
-        if is_empty:
-            cure = (
-                f" but hidden ones, side files or results, such as {self.paths[0]}; name those to read them"
-            )
-            raise ValueError(f"{name} holds no files{cure if self.paths else ''}")
-        if warn_of_folders and (
-            hidden := [path for path in self.paths if re.search(r"(^|/)\.[^./].*/", path)]
-        ):
+    def report(self, name: str) -> None:
+        if not self.kept:
+            others = [
+                f" but hidden ones, side files or results, such as {path[1:]}" for path in self.paths[:1]
+            ]
+            raise ValueError(f"{name} holds no files{''.join(others)}")
+        if hidden := next(filter(_HIDDEN_FOLDER.search, self.paths), None):
             warnings.warn(
-                f"skipped {len(hidden):,} file(s) under a hidden folder of {name}, such as {hidden[0]}; to read "
-                "them, unpack it and name that folder",
-                stacklevel=2,
+                f"skipped a hidden folder of {name}, with {hidden[1:]}; unpack it to read that", stacklevel=2
             )
         elif self.paths:
             log.info(
-                "Left out %d hidden or side file(s) or results, such as %s.", len(self.paths), self.paths[0]
+                "Left out %d hidden or side file(s) or results, such as %s.",
+                len(self.paths),
+                self.paths[0][1:],
             )
 
 
-def _walk(folder: str, seen: set[Path], skipped: Skipped) -> Iterator[str]:
+def _walk(folder: str, seen: set[Path]) -> Iterator[str]:
     """Links are followed. A loop ends, since no folder is entered twice, nor one that holds the link."""
     with os.scandir(folder) as entries:
-        found = sorted((entry.name, entry.path, entry.is_dir()) for entry in entries)
-    for name, path, is_folder in found:
-        if name.startswith(".") and not skipped.keeps(name, False):
-            continue
-        if not is_folder and is_product(path):
-            skipped.paths.append(path)
-        elif not is_folder:
+        found = sorted((entry.path, entry.is_dir() and not entry.name.startswith(".")) for entry in entries)
+    for path, is_entered in found:
+        if not is_entered:
             yield path
         elif (real := Path(path).resolve()) not in seen and real not in Path(folder).resolve().parents:
             seen.add(real)
-            yield from _walk(path, seen, skipped)
+            yield from _walk(path, seen)

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Generator, Iterable
-from typing import Any, NamedTuple, Protocol, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from fastcbow.options import Reading
 
@@ -19,16 +19,12 @@ class Fingerprint(TypedDict):
 
 
 class TokenRows(NamedTuple):
-    """Rows that are split into tokens already."""
-
     rows: Iterable[object]
     place: Place
 
 
 class Records(NamedTuple):
-    """Consecutive records: a list of values for `field`, then for `group_by` and `order_by` if those are given."""
-
-    columns: list[Any]
+    columns: list[Any]  # the values of `field`, then of `group_by` and `order_by` if those are given
     place: Place
 
 
@@ -38,22 +34,22 @@ class Reader:
 
     options: Reading
     separators: bytes  # the bytes after which text may be cut
-    is_partial: bool = False  # it is reading a range of a file, whose start was judged already
     empty_records: int = 0
-    lists_are_text: bool | None = (
-        None  # whether a field's lists hold paragraphs, not tokens, once that is known
-    )
+    events: int = 0
+    lists_are_text: bool | None = None  # whether a field's lists hold paragraphs or tokens, once known
     line_format: str | None = None  # the format of the latest file, if each of its lines can be read alone
+    is_partial: bool = False  # it is reading a range of a file, whose start was judged already
 
 
 Content = Generator[Block | TokenRows | Records, None, None]
 
 
-class Source(Protocol):
+class Source:
     """Making one reads nothing, and it may be read only once."""
 
     def content(self, reader: Reader) -> Content:
         """Its text or its rows of tokens; with `group_by`, its records."""
+        raise NotImplementedError
 
     def size(self, read_options: Reading) -> int | None:
         """The bytes of text in `content`, where that is known beforehand."""

@@ -4,7 +4,7 @@ import codecs
 import itertools
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -34,6 +34,9 @@ class Origin(NamedTuple):
     def line(self, number: int) -> str:
         """Names the line with this number, counted from 1 at `start`."""
         return f"{self.name}, line {self._lines_before(self.start) + number:,}"
+
+    def lines(self, numbers: list[int]) -> Callable[[int], str]:
+        return lambda row: self.line(numbers[row])
 
     def undecodable(self, offset: int, encoding: str) -> ValueError:
         line = f"line {1 + self._lines_before(offset):,}, " if self.path and not is_stream(self.path) else ""
@@ -160,13 +163,6 @@ def _unwrapped(chunks: Iterable[bytes]) -> Iterator[bytes]:
         yield _WRAP.sub(b" ", data.replace(b"\r\n", b" \n").replace(b"\r", b"\n"))
 
 
-def _last_cut(data: bytes, separators: bytes) -> int:
-    """The place after the last line, or else after the last separator, or 0. A CR may be half of a line end."""
-    if cut := data.rfind(b"\n") + 1 or max(data.rfind(byte, 0, -1) for byte in separators) + 1:
-        return cut
-    return len(data) if data and data[-1] in separators.replace(b"\r", b"") else 0
-
-
 def cut(
     chunks: Iterable[bytes], separators: bytes, unit: str | None, origin: Origin, offset: int = 0
 ) -> Iterator[Block]:
@@ -174,10 +170,13 @@ def cut(
 
     `unit` is the option's value, or "record" for a table or JSON, where nothing may be skipped for its length.
     """
-    waiting: list[bytes] = []
+    waiting, is_ended = list[bytes](), True
     size, longest = 0, np.inf if separators == LINES or unit == "record" else LONGEST_PIECE
-    for chunk in _unwrapped(chunks) if unit == "paragraph" else chunks:
-        end = _last_cut(chunk, separators)
+    for chunk in itertools.chain(_unwrapped(chunks) if unit == "paragraph" else chunks, [None]):
+        chunk = (b"" if is_ended else b"\n") if chunk is None else chunk
+        is_ended = chunk.endswith(b"\n") if chunk else is_ended
+        # A CR at the very end may be half of a line end.
+        end = chunk.rfind(b"\n") + 1 or max(map(chunk.removesuffix(b"\r").rfind, separators)) + 1
         if not end:
             size += len(chunk)
             waiting.append(chunk if size <= longest else b"")
@@ -189,21 +188,15 @@ def cut(
             data, start = _OVERLONG + chunk[rest:end], offset + size + rest - len(_OVERLONG)
         else:
             data, start = b"".join([*waiting, memoryview(chunk)[:end]]), offset
-        offset += size + end
-        waiting, size = [chunk[end:]], len(chunk) - end
+        offset, waiting, size = offset + size + end, [chunk[end:]], len(chunk) - end
         yield Block(data, origin, start, unit == "paragraph")
-    yield Block(
-        (_OVERLONG if size > longest else b"".join(waiting)) + b"\n", origin, offset, unit == "paragraph"
-    )
 
 
 def lines_of(blocks: Iterable[Block]) -> Iterator[str]:
     """The lines that are not empty, of blocks that were cut at LINES."""
     for block in blocks:
-        lines = LINE_BREAK.split(block.decode())
-        yield from filter(
-            None, (re.sub("  +", " ", p).strip(" ") for p in lines) if block.is_unwrapped else lines
-        )
+        for line in filter(None, LINE_BREAK.split(block.decode())):
+            yield re.sub("  +", " ", line).strip(" ") if block.is_unwrapped else line
 
 
 def file_lines(name: str, read_options: Reading) -> Iterator[str]:
