@@ -20,7 +20,7 @@ from gensim.test.utils import datapath
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fastcbow.gensim import Word2Vec, corpora, methods, patch, trainer, word2vec
+from fastcbow.gensim import Word2Vec, corpora, patch, trainer, word2vec
 from tests.samples import zipf_lines
 
 Original = gensim.models.Word2Vec
@@ -37,7 +37,7 @@ def engine_blocks(monkeypatch):
         blocks.append(block)
         return train(self, model, block, *more)
 
-    monkeypatch.setattr(methods, "SMALLEST_JOB", 0)
+    monkeypatch.setattr(word2vec, "SMALLEST_JOB", 0)
     monkeypatch.setattr(trainer.Trainer, "train", watched)
     return blocks
 
@@ -262,7 +262,7 @@ class OwnJobs(Word2Vec):
 )
 def test_falling_back_gives_gensims_bits_and_one_line(kind, options, reason, caplog, monkeypatch):
     if reason == "so small":
-        monkeypatch.setattr(methods, "SMALLEST_JOB", 10**6)
+        monkeypatch.setattr(word2vec, "SMALLEST_JOB", 10**6)
     with caplog.at_level(logging.INFO, "fastcbow"):
         model = kind(LINES, **SMALL | options)
     (line,) = (record.getMessage() for record in caplog.records if record.name == "fastcbow")
@@ -356,7 +356,7 @@ def test_an_iterable_may_open_a_database(monkeypatch, smallest_job):
             cursor = sqlite3.connect(":memory:").execute("VALUES " + ",".join(["('a b c')"] * 50))
             return (text.split() for (text,) in cursor)
 
-    monkeypatch.setattr(methods, "SMALLEST_JOB", smallest_job)
+    monkeypatch.setattr(word2vec, "SMALLEST_JOB", smallest_job)
     assert Word2Vec(Rows(), sample=0, **SMALL).syn1neg.any()
 
 
@@ -384,7 +384,7 @@ def test_what_works_at_one_size_works_at_the_other(monkeypatch, tmp_path, smalle
             yield LINES[0]
             raise LookupError
 
-    monkeypatch.setattr(methods, "SMALLEST_JOB", smallest_job)
+    monkeypatch.setattr(word2vec, "SMALLEST_JOB", smallest_job)
     walks = np.random.default_rng(0).integers(0, 30, (300, 8))
     as_file(LINES, path := tmp_path / "corpus.txt")
     for rows in walks, list(walks), list(walks.astype(str)):

@@ -13,7 +13,7 @@ import numpy as np
 
 from fastcbow.kernels.simd.matrix import Matrix
 from fastcbow.kernels.training.changes import Change, apply, withdraw
-from fastcbow.training.replicas import merge_rows
+from fastcbow.training.rounds import merge_rows
 
 from .folder import read_arrays, write_arrays
 

@@ -6,7 +6,6 @@ import contextlib
 import functools
 import itertools
 import operator
-import threading
 import time
 import traceback
 import weakref
@@ -20,6 +19,7 @@ from distributed import Client, Future, KilledWorker, Scheduler, get_worker
 from distributed.comm import CommClosedError
 
 from fastcbow.system.machine import usable_cores
+from fastcbow.system.threads import ThreadPool
 
 from .checks import check_storage, check_versions
 
@@ -39,7 +39,7 @@ def threads_here(asked: int) -> int:
 
 
 @contextlib.contextmanager
-def connected(given: Client | str, resumable: bool) -> Iterator[Client]:
+def connected(given: Any, resumable: bool) -> Iterator[Client]:
     """A client, with the ways in which a cluster fails turned into built-in exceptions."""
     carry_on = (
         "run the same again with --resume (resume=True in Python)"
@@ -51,7 +51,7 @@ def connected(given: Client | str, resumable: bool) -> Iterator[Client]:
             raise ValueError("client is asynchronous, and training blocks; pass an ordinary Client")
         if client.status != "running":
             raise ConnectionError(f"client is {client.status}; connect a new Client to a running scheduler")
-        address = _address(client)
+        address = client.scheduler.address
         try:
             yield client
         except KilledWorker as error:
@@ -67,11 +67,7 @@ def connected(given: Client | str, resumable: bool) -> Iterator[Client]:
             ) from error
 
 
-def _address(client: Any) -> str:
-    return client.scheduler.address
-
-
-def _connect(address: str) -> Client:
+def _connect(address: str) -> Any:
     try:
         return Client(address, set_as_default=False)
     except OSError as error:
@@ -124,7 +120,7 @@ def _restart_tasks(job: str, retry: bool, dask_scheduler: Scheduler) -> None:
 class Workers:
     """The work is cut into a fixed number of shares, so that the result does not depend on who does them."""
 
-    def __init__(self, client: Client, folder: Path, files: list[str], shares: int | None) -> None:
+    def __init__(self, client: Any, folder: Path, files: list[str], shares: int | None) -> None:
         self._client, self.folder, self._files = client, folder, files
         self._futures: weakref.WeakSet[Future] = weakref.WeakSet()
         self._job, self._numbers = folder.name[-16:], itertools.count()
@@ -136,7 +132,7 @@ class Workers:
         deadline = time.monotonic() + seconds
         while not (threads := self._client.nthreads()):
             if time.monotonic() > deadline:
-                address = _address(self._client)
+                address = self._client.scheduler.address
                 raise TimeoutError(
                     f"the cluster has had no workers for {seconds:g} s; start some with: dask worker {address}"
                 )
@@ -157,13 +153,8 @@ class Workers:
 
     def submit(self, home: str, task: Callable[..., Any], *futures: Any) -> Future:
         """A task that runs on `home` while that lives. Dask looks into arguments, so constants come bound."""
-        future = self._client.submit(
-            functools.partial(_run_task, task),
-            *futures,
-            key=self._key(task),
-            workers=[home],
-            allow_other_workers=True,
-        )
+        run, key = functools.partial(_run_task, task), self._key(task)
+        future = self._client.submit(run, *futures, key=key, workers=[home], allow_other_workers=True)
         self._futures.add(future)
         return future
 
@@ -177,14 +168,8 @@ class Workers:
     def items(self, home: str, sequence: Future, length: int) -> list[Future]:
         """A result taken apart where it lies, so that each item travels alone."""
         keys = [self._key(operator.getitem) for _ in range(length)]
-        futures = self._client.map(
-            operator.getitem,
-            [sequence] * length,
-            range(length),
-            key=keys,
-            workers=[home],
-            allow_other_workers=True,
-        )
+        arguments = operator.getitem, [sequence] * length, range(length)
+        futures = self._client.map(*arguments, key=keys, workers=[home], allow_other_workers=True)
         self._futures.update(futures)
         return futures
 
@@ -206,15 +191,9 @@ class Workers:
 
     def _gathered(self, futures: list[Future]) -> list[Any]:
         """Fetching waits too, if a result has died with its worker. And a timeout in it cancels later fetches."""
-        answer: concurrent.futures.Future[list[Any]] = concurrent.futures.Future()
-
-        def gather() -> None:
-            try:
-                answer.set_result(self._client.gather(futures))
-            except BaseException as error:
-                answer.set_exception(error)
-
-        threading.Thread(target=gather, daemon=True).start()
+        pool = ThreadPool(1)
+        answer = pool.submit(self._client.gather, futures)
+        pool.shutdown(wait=False)
         while not concurrent.futures.wait([answer], _POLL_SECONDS).done:
             self._recover(retry=False)
         return answer.result()

@@ -2,8 +2,11 @@
 
 import itertools
 import threading
+import time
 import weakref
 from collections.abc import Iterable, Iterator
+from queue import Queue
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -26,12 +29,9 @@ _MIN_TURNS, _CHUNKS_PER_TURN = 32, 512
 
 def _options(model: Any, loss: str) -> Options:
     names = ("window", "shrink_windows", "negative", "ns_exponent", "epochs")
-    given = {name: getattr(model, name) for name in names} | {
-        "vector_size": model.wv.vector_size,
-        "loss": loss,
-    }
+    given = {name: getattr(model, name) for name in names} | {"vector_size": model.wv.vector_size}
     given |= {"architecture": "skipgram" if model.sg else "cbow", "sample": min(model.sample or 0, 1)}
-    return Options(**checked(given, Options)[0])
+    return Options(**checked(given | {"loss": loss}, Options)[0])
 
 
 def _by_word(model: Any, name: str) -> np.ndarray:
@@ -92,11 +92,37 @@ class Trainer:
             self._word_ids[block] = np.fromiter(itertools.chain([len(model.wv)] * FIRST_ID, ids), np.uint32)
         return self._word_ids[block]
 
-    def kept_words(self, model: Any, block: Encoded) -> int:
-        """How many words subsampling keeps, on average."""
-        return round(
-            block.counts @ (np.append(self._keep, 0) / 2**31)[self._word_of(model, block)[FIRST_ID:]]
+    def epoch(self, model: Any, blocks: Iterable[Encoded], call: SimpleNamespace) -> tuple[int, int, int]:
+        """Does what gensim's `_train_epoch` does with the arguments in `call`, and writes the same lines to the log."""
+        epoch, total_rows, total_words = call.cur_epoch, call.total_examples, call.total_words
+        started, next_report = time.perf_counter(), call.report_delay
+        done = np.zeros(3, np.int64)  # rows, words, and the words that subsampling keeps on average
+        try:
+            for block in blocks:
+                chances = np.append(self._keep, 0)[self._word_of(model, block)[FIRST_ID:]] / 2**31
+                sizes = np.array([block.rows, block.words, round(block.counts @ chances)])
+                span = np.array([done, done + sizes])[:, 0 if total_rows else 1] / (
+                    total_rows or total_words or 1
+                )
+                for share in self.train(model, block, epoch, *span):
+                    if (seconds := time.perf_counter() - started) >= next_report:
+                        rows, words, kept = done + share * sizes
+                        model._log_progress(
+                            None, Queue(), epoch, rows, total_rows, words, total_words, kept, seconds
+                        )
+                        next_report = seconds + call.report_delay
+                done += sizes
+        finally:
+            with self._lock:
+                model.wv.vectors[:] = self._engines[0].w_in
+                for engine, w_out in zip(self._engines, _output_weights(model).values(), strict=True):
+                    w_out[:] = engine.w_out
+        (rows, words, kept), seconds = done.tolist(), time.perf_counter() - started
+        model.total_train_time += seconds
+        model._log_epoch_end(
+            epoch, rows, total_rows, words, total_words, kept, seconds, bool(call.corpus_file)
         )
+        return kept, words, 1
 
     def train(self, model: Any, block: Encoded, epoch: int, start: float, stop: float) -> Iterator[float]:
         """On a block that spans this part of an epoch. Yields the share of it that is done."""
@@ -120,9 +146,3 @@ class Trainer:
             yield 1 - (len(alphas) - 1) / max(1, len(order))
         if model.compute_loss:
             model.running_training_loss += totals.loss
-
-    def copy_weights_to(self, model: Any) -> None:
-        with self._lock:
-            model.wv.vectors[:] = self._engines[0].w_in
-            for engine, w_out in zip(self._engines, _output_weights(model).values(), strict=True):
-                w_out[:] = engine.w_out

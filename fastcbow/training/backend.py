@@ -20,7 +20,7 @@ from fastcbow.system.signals import uninterrupted
 
 from .job import Job
 from .position import Position
-from .replicas import ReplicaTrainer, useful_replicas
+from .rounds import ReplicaTrainer, useful_replicas
 
 
 @dataclasses.dataclass

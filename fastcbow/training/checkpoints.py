@@ -54,6 +54,11 @@ def _is_untouched(old: list[Fingerprint] | None, new: list[Fingerprint] | None) 
     )
 
 
+def _checksums(corpus: Corpus) -> dict[str, int]:
+    arrays = {"tokens": corpus.tokens, "words": corpus.lexicon.words, "counts": corpus.lexicon.counts}
+    return {"length": len(corpus.tokens)} | {name: storage.checksum(array) for name, array in arrays.items()}
+
+
 class Checkpoints:
     def __init__(self, folder: Path, job: Job) -> None:
         self.folder, self._file, self._job = folder, folder / CHECKPOINT_FILE, job
@@ -110,8 +115,7 @@ class Checkpoints:
         log.info("Reading the text again, to check that it has not changed.")
         options: dict[str, Any] = vars(self._job.read_options) | {"like": kept.tokenization}
         now = backend.encode(source, Rereading(**options))
-        old, new = (list(map(storage.checksum, [corpus.tokens, *corpus.lexicon])) for corpus in (kept, now))
-        if len(now) and new != old:  # a generator that the first run used up brings no other text
+        if len(now) and _checksums(now) != _checksums(kept):  # a used-up generator brings no other text
             self._refuse(
                 ["the text is not the one that the run began with"],
                 f"To carry on with that one, give {kept.directory} as the corpus",
@@ -119,11 +123,11 @@ class Checkpoints:
 
     def restore(self, corpus: Corpus) -> tuple[Model, Position] | None:
         """The saved run, if there is one. Later checkpoints belong to this corpus."""
-        self._corpus = {"length": len(corpus.tokens), "counts": storage.checksum(corpus.lexicon.counts)}
+        self._corpus = _checksums(corpus)
         stored, self._stored = self._stored, None  # Windows cannot replace a file that is open
         if stored is None:
             return None
-        if stored.header["corpus"] != self._corpus:
+        if not stored.header["corpus"].items() <= self._corpus.items():  # older ones have fewer checksums
             self._refuse(["the encoded corpus is another one"])
         model, saved = from_stored(stored), stored.header["position"]
         chunks = -(-len(corpus.tokens) // saved["chunk_size"])

@@ -1,14 +1,34 @@
-"""Training in rounds: which chunks each replica of a network trains on between two merges."""
+"""Training in rounds: each replica of the weights trains on its own chunks, and then they are merged.
 
+`ReplicaTrainer` does that on this machine's threads, for deterministic runs. A cluster uses the same plan and merge.
+"""
+
+import functools
+import math
+import threading
+import time
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from fastcbow.engine import Engine, Totals
+from fastcbow.corpus.vocabulary import Indexed
+from fastcbow.engine import Engine, Totals, check_memory
+from fastcbow.kernels.simd.matrix import Matrix
 from fastcbow.kernels.training.examples import Text
+from fastcbow.kernels.training.meeting import meet
+from fastcbow.network import Network
+from fastcbow.system.machine import usable_cores
+from fastcbow.system.signals import uninterrupted
+from fastcbow.system.threads import ThreadPool
 
 from .position import Position
+
+_MIN_CHUNKS_PER_REPLICA = 64  # in an epoch; with fewer, merging would take longer than training
+_FIRST_LENGTH, _LAST_LENGTH = 0.1, 3  # of rounds, against the usual one
+# With this many tokens for each replica, a merge takes a few hundredths of a round's time.
+_AMPLE_TOKENS_PER_WORD, _AMPLE_TOKENS = 8, 1 << 17
+_PARTS_PER_THREAD = 4  # of a merge, so that a slow core holds nobody up
 
 
 class RoundWork(NamedTuple):
@@ -50,3 +70,94 @@ def complete_round(position: Position, works: list[RoundWork], totals: list[Tota
         position.totals.examples += more.examples
         position.totals.words += more.words
     position.advance(np.concatenate([work.chunks for work in works]), seconds)
+
+
+def useful_replicas(workers: int, position: Position) -> int:
+    return max(1, min(workers, len(position.done) // _MIN_CHUNKS_PER_REPLICA))
+
+
+def merge_rows(merged: Matrix, replicas: list[np.ndarray], part: int = 0, parts: int = 1) -> None:
+    """Merge the replicas' steps into one part of the rows. Where the parts are cut does not change the result.
+
+    Each replica is the `values` of a matrix like `merged`, and gets the result as well.
+    """
+    rows, size = merged.values.shape
+    addresses = np.array([replica.ctypes.data for replica in replicas], np.uint64)
+    meet(merged, addresses, Matrix(len(replicas), size), rows * part // parts, rows * (part + 1) // parts)
+
+
+class ReplicaTrainer:
+    """Each replica is an engine of one thread. The cores decide only how many of them run at once."""
+
+    def __init__(
+        self, network: Network, text: Indexed, frozen: np.ndarray, chunk_size: int, replicas: int
+    ) -> None:
+        check_memory(len(network.counts), network.options, replicas)
+        self.threads, self._cores = replicas, min(replicas, usable_cores())
+        self.details: dict[str, object] = {}
+        self._merged = [Matrix(*values.shape) for values in network.matrices]
+        for merged, values in zip(self._merged, network.matrices, strict=True):
+            merged.values[:] = values
+        network.matrices = self.matrices()
+        with ThreadPool(self._cores) as pool:
+            self._engines = list(
+                pool.map(lambda _: Engine(network, 1, len(text.tokens), frozen, chunk_size), range(replicas))
+            )
+        self._text = self._engines[0].text(text)
+        self._engines[0].compile(self._text)
+        merge_rows(Matrix(0, network.options.vector_size), [])  # compiles
+
+    def steps(self, position: Position) -> Iterator[None]:
+        """A Ctrl-C drops the round that it comes in, which has not touched the merged weights yet."""
+        stop = threading.Event()
+        train, parts = functools.partial(self._train, stop), _PARTS_PER_THREAD * self._cores
+        remaining = position.remaining()
+        queues = [remaining[k :: self.threads] for k in range(self.threads)]
+        with ThreadPool(self._cores) as pool:
+            try:
+                started = time.perf_counter()
+                list(pool.map(self._refresh, self._engines))
+                for works in plan_rounds(position, queues, self._round_length):
+                    totals = list(pool.map(train, self._engines, works))
+                    with uninterrupted():
+                        list(pool.map(self._merge, range(parts), [parts] * parts))
+                        complete_round(position, works, totals, time.perf_counter() - started)
+                    yield
+                    started = time.perf_counter()
+            finally:
+                stop.set()
+
+    def _round_length(self, position: Position) -> int:
+        """Rounds are shortest at first, when the learning rate is high and replicas drift apart fastest."""
+        epochs, words = position.options.epochs, len(self._merged[0].values)
+        rounds = round(
+            25 * self.threads ** (1 / 3) * epochs**0.5
+        )  # about so many in the run; found by measurement
+        usual = epochs * len(position.done) / (self.threads * rounds)
+        length = usual * (_FIRST_LENGTH + (_LAST_LENGTH - _FIRST_LENGTH) * position.progress)
+        return math.ceil(
+            min(length, max(_AMPLE_TOKENS_PER_WORD * words, _AMPLE_TOKENS) / position.chunk_size)
+        )
+
+    def _refresh(self, engine: Engine) -> None:
+        """A callback may have changed the weights."""
+        for own, merged in zip(engine.matrices, self._merged, strict=True):
+            own[:] = merged.values
+
+    def _train(self, stop: threading.Event, engine: Engine, work: RoundWork) -> Totals:
+        totals = Totals()
+        for _ in launches(engine, self._text, work, totals):
+            if stop.is_set():
+                break
+        return totals
+
+    def _merge(self, part: int, parts: int) -> None:
+        for number, merged in enumerate(self._merged):
+            merge_rows(merged, [engine.matrices[number] for engine in self._engines], part, parts)
+
+    def matrices(self) -> list[np.ndarray]:
+        return [matrix.values for matrix in self._merged]
+
+    def mean_loss(self, text: Indexed) -> float:
+        """On one thread, since `patience` must see the same bits each time."""
+        return self._engines[0].mean_loss(self._engines[0].text(text))

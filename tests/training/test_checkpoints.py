@@ -170,6 +170,8 @@ def test_changed_sources_are_refused(stopped, tmp_path):
     refused([corpus, other], folder, r"other\.txt was added")
     refused(other, folder, r"other\.txt stands in place of corpus\.txt")
     refused(fastcbow.Corpus.encode(LINES[1:], tmp_path / "encoded"), folder, "corpus is another one")
+    swapped = [*LINES[:-2], LINES[-1], LINES[-2]]
+    refused(fastcbow.Corpus.encode(swapped, tmp_path / "swapped"), folder, "corpus is another one")
     corpus.write_text(text + "more")
     refused(corpus, folder, rf"corpus\.txt had {len(text)} bytes")
     corpus.write_text(text[:-3] + "zz\n")

@@ -8,7 +8,7 @@ import fastcbow
 from fastcbow.engine import engine, losses, sizes
 from fastcbow.kernels.simd.matrix import Matrix, vector_registers
 from fastcbow.kernels.training.meeting import meet
-from fastcbow.training import replicas
+from fastcbow.training import rounds
 from tests.samples import LOSSES, run_python, same_weights, topic_lines, topic_purity, write_lines, zipf_lines
 from tests.test_options import rewrite
 from tests.training.test_rounds import adasum
@@ -41,7 +41,7 @@ def outcome(model):
 
 
 def pretend_cores(monkeypatch, cores):
-    for module in ("training.replicas", "engine.losses", "options.reading"):
+    for module in ("training.rounds", "engine.losses", "options.reading"):
         monkeypatch.setattr(f"fastcbow.{module}.usable_cores", lambda: cores)
 
 
@@ -104,14 +104,14 @@ def test_one_worker_or_a_tiny_corpus_trains_as_one_plain_worker(corpus):
 def test_ctrl_c_and_resuming_end_with_the_same_bits(corpus, tmp_path, monkeypatch, during):
     options = {**OPTIONS, "preset": "quality", "validation": corpus}
     expected, threads = fastcbow.train(corpus, **options), threading.active_count()
-    method, calls, stops = getattr(replicas.ReplicaTrainer, during), iter(range(1, 10**6)), []
+    method, calls, stops = getattr(rounds.ReplicaTrainer, during), iter(range(1, 10**6)), []
 
     def interrupted(*arguments):
         if next(calls) in (5, 50, 100):
             signal.raise_signal(signal.SIGINT)
         return method(*arguments)
 
-    monkeypatch.setattr(replicas.ReplicaTrainer, during, interrupted)
+    monkeypatch.setattr(rounds.ReplicaTrainer, during, interrupted)
     for _ in range(3):
         with pytest.raises(KeyboardInterrupt) as caught:
             fastcbow.train(corpus, checkpoint=tmp_path, resume=True, **options)
