@@ -183,7 +183,7 @@ def compare(
     from fastcbow.vectors.alignment import changes, shared_words
 
     first, second = map(load, sources)
-    shared = shared_words(first.index_to_key[:restrict_vocab], second.index_to_key[:restrict_vocab])
+    shared = shared_words(first, second, restrict_vocab)
     rows = [change._asdict() for change in changes(first, second, shared, topn)]
     for key, side in ("neighbours_a", first), ("neighbours_b", second):
         rankings = side.most_similar_batch(

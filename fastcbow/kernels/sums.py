@@ -1,4 +1,4 @@
-"""Adding up the rows of each text's words."""
+"""Sums of chosen rows of a matrix, without the copy of them that NumPy would make."""
 
 import numpy as np
 from numba import uint64 as u64
@@ -10,9 +10,9 @@ from fastcbow.kernels.compiling import Kernel
 def sum_rows(
     table: np.ndarray, rows: np.ndarray, ends: np.ndarray, total: np.ndarray, sums: np.ndarray
 ) -> None:
-    """Each row of `sums` gets the table's rows that are listed up to its end.
+    """sums[k] = table[rows[ends[k - 1] : ends[k]]].sum(axis=0), for `table` (words, size) and `sums` (texts, size).
 
-    `total` is room for one sum in float64, since in float32 the last words of a long text would count for less.
+    total: float64 (size,), room for one sum. In float32, the last words of a long text would count for less.
     """
     start = 0
     for text in range(len(ends)):
@@ -25,3 +25,18 @@ def sum_rows(
         for column in range(len(total)):
             sums[text, column] = total[column]
         start = ends[text]
+
+
+@Kernel
+def add_rows(
+    target: np.ndarray,
+    target_ids: np.ndarray,
+    source: np.ndarray,
+    source_ids: np.ndarray,
+    weights: np.ndarray,
+) -> None:
+    """target[target_ids[k]] += weights[k] * source[source_ids[k]] for each k. Both matrices are (rows, size)."""
+    for k in range(len(weights)):
+        total, row, weight = target[target_ids[k]], source[source_ids[k]], np.float32(weights[k])
+        for column in range(len(total)):
+            total[column] += weight * row[column]

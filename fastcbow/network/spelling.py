@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fastcbow.kernels.grams import add_rows
+from fastcbow.kernels.sums import add_rows
 
 _MAX_CHARACTERS = 40  # of a longer token, such as a URL, the rest is ignored
 _IDEOGRAPHS = [0x3400, 0xA000, 0x20000, 0x40000]  # the starts and ends of their ranges

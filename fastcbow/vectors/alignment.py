@@ -1,6 +1,5 @@
 """Rotating one space of vectors onto another, and finding the words that moved between the two."""
 
-import unicodedata
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -8,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .geometry import highest, unit
-from .words import as_list, as_word
+from .words import as_list, as_word, row_of
 
 _WORDS_PER_DIMENSION = 5  # with fewer, the rotation bends to fit each word, and hides much of its change
 _LEADING_AXES = 10
@@ -46,21 +45,13 @@ def _directions(sides: Sequence[Any], pairs: Sequence[tuple[str, str]], enough: 
         raise ValueError(
             "there is no shared word or known pair to align the two by; check how each spells them"
         )
-    directions = []
-    for side, words in zip(sides, zip(*pairs, strict=True), strict=True):
-        rows = side[words]
-        if not (is_finite := np.isfinite(rows).all(axis=1)).all():
-            raise ValueError(
-                f"the vector of {words[is_finite.argmin()]!r} is not finite; correct or remove it"
-            )
-        directions.append(unit(rows))
     if len(pairs) < enough:
         warnings.warn(
             f"{len(pairs):,} shared word(s) are too few to align vectors of size {size} reliably; "
             f"use {enough:,} or more, or a smaller vector_size",
             stacklevel=4,
         )
-    return directions
+    return [unit(side[words]) for side, words in zip(sides, zip(*pairs, strict=True), strict=True)]
 
 
 def _procrustes(rows: np.ndarray, onto: np.ndarray) -> np.ndarray:
@@ -82,12 +73,11 @@ def rotation(source: Any, target: Any, pairs: Iterable[tuple[str, str]]) -> np.n
     return _procrustes(rows, onto)
 
 
-def shared_words(first: Sequence[str], second: Sequence[str]) -> list[str]:
-    """Those on both sides, most frequent first. A word is as rare as its later place says."""
-    places = {unicodedata.normalize("NFC", word): place for place, word in enumerate(second)}
-    found = ((k, places.get(unicodedata.normalize("NFC", word)), word) for k, word in enumerate(first))
+def shared_words(first: Any, second: Any, limit: int | None) -> list[str]:
+    """The words among the first `limit` of both `Vectors`, in the order of the later of their two rows."""
+    found = ((row, row_of(word, second.key_to_index), word) for row, word in enumerate(first))
     ranked = sorted((max(own, other), word) for own, other, word in found if other is not None)
-    return [word for _, word in ranked]
+    return [word for row, word in ranked if limit is None or row < limit]
 
 
 def changes(first: Any, second: Any, words: Sequence[str], topn: int) -> list[Change]:

@@ -1,76 +1,78 @@
-"""Vectors for unknown words, from the known words that share their n-grams. Importing this loads Numba."""
+"""Vectors for unknown words, from the known words that share their character n-grams. This loads Numba."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fastcbow.kernels.grams import (
-    DIRECTORY_BITS,
-    LONGEST_INFERRED,
-    SHORTEST_INFERRED,
-    add_spelt_alike,
-    hash_grams,
-)
+from fastcbow.kernels.sums import add_rows
 from fastcbow.network.spelling import Spellings
 
 from .geometry import unit
 
-_CONSULTED_WORDS = 300_000
+_MIN_N, _MAX_N = 3, 8
+_INDEXED_WORDS, _ROW_BITS = 300_000, 19  # the first words, and enough bits for their rows
+_WORDS_PER_NGRAM = 32  # the first ones that have it
+_BLOCK_WORDS = 1024
+_MIN_WORDS_FOR_RARITY = 1000  # in a smaller vocabulary, the first and the last words differ mostly by chance
 _SAMPLED_WORDS = 2000
-_FEWEST_FOR_RARITY = 1000  # in a smaller vocabulary, the first and the last words differ mostly by chance
 
 
-class _Layout(NamedTuple):
-    """How the known vectors lie."""
+def _ngrams(words: Sequence[str]) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    """For each n, a hash of every n-gram with its low bits clear, and the index of its word."""
+    spellings = Spellings(words)
+    owners = np.repeat(np.arange(len(words), dtype=np.uint32), spellings.lengths)
+    hashes = np.zeros(len(owners), np.uint64)
+    for n in range(1, _MAX_N + 1):
+        ends = owners[n - 1 :]
+        hashes = hashes[: len(ends)]
+        hashes += spellings.codes[n - 1 : len(owners)]
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
+        hashes ^= hashes >> 29
+        if n >= _MIN_N:
+            within_word = ends == owners[: len(ends)]
+            yield n, hashes[within_word] << _ROW_BITS, ends[within_word]
 
-    norms: np.ndarray
-    length: float  # the usual one
-    rarity: np.ndarray  # the direction from the first words to the last, which are the rarest
-    rare_level: float  # how far along it the last words lie
 
-
-def _layout(matrix: np.ndarray, norms: np.ndarray) -> _Layout:
-    words = len(matrix)
-    length = float(norms.mean()) if words else 0
-    if words < _FEWEST_FOR_RARITY:
-        return _Layout(norms, length, np.zeros(matrix.shape[1], np.float32), 0)
+def _rarity(matrix: np.ndarray) -> tuple[np.ndarray, float]:
+    """The direction from the first words to the last, which are the rarest, and how far along it those lie."""
+    if len(matrix) < _MIN_WORDS_FOR_RARITY:
+        return np.zeros(matrix.shape[1], np.float32), 0
     frequent, rare = (
         unit(part[:: len(part) // _SAMPLED_WORDS + 1]).mean(axis=0)
-        for part in (matrix[: words // 10], matrix[words // 2 :])
+        for part in (matrix[: len(matrix) // 10], matrix[len(matrix) // 2 :])
     )
-    rarity = unit(rare - frequent)
-    return _Layout(norms, length, rarity, float(rare @ rarity))
+    direction = unit(rare - frequent)
+    return direction, float(rare @ direction)
 
 
-class GramIndex:
-    """Which words have each n-gram."""
+class NgramIndex:
+    """Which words have each n-gram, as sorted keys: the n-gram's hash above the word's row."""
 
     def __init__(self, words: Sequence[str]) -> None:
-        spellings = Spellings(words[:_CONSULTED_WORDS])
-        self._id_bits, sizes = (
-            len(spellings.lengths).bit_length(),
-            range(SHORTEST_INFERRED, LONGEST_INFERRED + 1),
-        )
-        ends = np.cumsum([np.maximum(spellings.lengths - size + 1, 0).sum() for size in sizes])
-        self._keys = np.empty(ends[-1], np.uint64)  # each n-gram's hash above its word's id
-        for size, part in zip(sizes, np.split(self._keys, ends[:-1]), strict=True):
-            hash_grams(spellings.codes, spellings.lengths, size, self._id_bits, part)
-        self._keys.sort()
-        pages = np.arange(1 << DIRECTORY_BITS, dtype=np.uint64) << np.uint64(64 - DIRECTORY_BITS)
-        self._directory = np.append(np.searchsorted(self._keys, pages), len(self._keys))
-        self._layout: _Layout | None = None
+        self._keys = {n: np.sort(hashes | rows) for n, hashes, rows in _ngrams(words[:_INDEXED_WORDS])}
+        self._norms: np.ndarray | None = None
 
-    def vectors(self, words: Sequence[str], matrix: np.ndarray, norms: np.ndarray) -> np.ndarray:
-        """A row of the usual length for each word, or of zeros if it shares no n-gram."""
-        asked, sums = Spellings(words), np.zeros((len(words), matrix.shape[1]), np.float32)
-        add_spelt_alike(
-            asked.codes, asked.lengths, self._keys, self._directory, self._id_bits, matrix, norms, sums
-        )
-        if self._layout is None or self._layout.norms is not norms:  # new norms mean changed vectors
-            self._layout = _layout(matrix, norms)
-        _, length, rarity, rare_level = self._layout
-        # An unknown word is rare, and those that stood for its n-grams are frequent: meet half way.
-        guesses = unit(sums)
-        guesses += np.outer((rare_level - guesses @ rarity) * sums.any(axis=1) / 2, rarity)
-        return unit(guesses) * length
+    def infer(self, words: Sequence[str], matrix: np.ndarray, norms: np.ndarray) -> np.ndarray:
+        """A row of the mean length for each word, or of zeros if it shares no n-gram."""
+        if norms is not self._norms:  # the vectors may have changed
+            self._rarity, self._length = _rarity(matrix), float(norms.mean()) if len(norms) else 0
+            self._norms = norms
+        blocks = (words[start : start + _BLOCK_WORDS] for start in range(0, len(words), _BLOCK_WORDS))
+        guesses = np.vstack([unit(self._sums(block, matrix, norms)) for block in blocks])
+        # An unknown word is rare, and those that stood for its n-grams are frequent: move it half way.
+        direction, rare_level = self._rarity
+        guesses += np.outer((rare_level - guesses @ direction) * guesses.any(axis=1) / 2, direction)
+        return unit(guesses) * self._length
+
+    def _sums(self, words: Sequence[str], matrix: np.ndarray, norms: np.ndarray) -> np.ndarray:
+        """Each n-gram adds the unit vectors of the k words that have it, times n² / (k + 1)."""
+        sums, row_mask = np.zeros((len(words), matrix.shape[1]), np.float32), np.uint64(2**_ROW_BITS - 1)
+        for n, hashes, owners in _ngrams(words):
+            starts = self._keys[n].searchsorted(hashes)
+            counts = np.minimum(self._keys[n].searchsorted(hashes | row_mask) - starts, _WORDS_PER_NGRAM)
+            ngram, offset = np.nonzero(np.arange(_WORDS_PER_NGRAM) < counts[:, None])
+            rows = (self._keys[n][starts[ngram] + offset] & row_mask).astype(np.int64)
+            add_rows(
+                sums, owners[ngram].astype(np.int64), matrix, rows, n * n / (counts[ngram] + 1) / norms[rows]
+            )
+        return sums

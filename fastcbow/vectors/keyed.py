@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from .evaluation.scoring import Score
-    from .inference import GramIndex
+    from .inference import NgramIndex
 
 Term = Key | np.ndarray
 Terms = Term | Iterable[Term | tuple[Term, float]] | None
@@ -145,14 +145,14 @@ class Vectors:
     def infer(self, words: Keys) -> np.ndarray:
         """A vector for any word: its own if it has one, else one from its spelling. A list gives a matrix.
 
-        A word that shares no three characters in a row with a known word gets zeros, and a warning.
+        A word that shares no part of its spelling with a known word gets zeros, and a warning.
         """
         asked = list(map(as_word, as_list(words)))
         is_known = np.array([word in self for word in asked], bool)
         matrix = np.empty((len(asked), self.vector_size), np.float32)
         matrix[is_known] = self[compress(asked, is_known)]
         if unknown := list(compress(asked, ~is_known)):
-            matrix[~is_known] = guesses = self._grams.vectors(unknown, self._matrix, self._norms())
+            matrix[~is_known] = guesses = self._ngrams.infer(unknown, self._matrix, self._norms())
             if zeros := [unknown[k] for k in np.flatnonzero(~guesses.any(axis=1))]:
                 warnings.warn(
                     f"{len(zeros):,} word(s) share no part of their spelling with the vocabulary, "
@@ -162,10 +162,10 @@ class Vectors:
         return matrix[0] if isinstance(words, Key) else matrix
 
     @functools.cached_property
-    def _grams(self) -> "GramIndex":
-        from .inference import GramIndex  # loads Numba
+    def _ngrams(self) -> "NgramIndex":
+        from .inference import NgramIndex  # loads Numba
 
-        return GramIndex(self.index_to_key)
+        return NgramIndex(self.index_to_key)
 
     def get_mean_vector(
         self,
@@ -296,6 +296,8 @@ class Vectors:
                 f"other must be Vectors, not {type(other).__name__}; pass model.vectors, Vectors.load(path) or "
                 "Vectors.from_gensim(keyed)"
             )
+        for side in self, other:
+            Vectors._norms(side)  # refuses values that are not finite
         if pairs is None and words is None:
             words = [word for word in self if word in other]
         matrix = self._matrix @ rotation(self, other, word_pairs(pairs) + word_pairs(words))

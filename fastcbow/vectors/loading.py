@@ -18,7 +18,7 @@ from fastcbow.system.files import PathLike, format_suffix, is_compressed, is_str
 from fastcbow.system.filetypes import SAFETENSORS, refuse_foreign
 from fastcbow.system.storage import Stored
 
-from .rows import BLOCK_BYTES, MAX_ROW_BYTES, NUMBER, Rows
+from .rows import BLOCK_BYTES, MAX_ROW_BYTES, NUMBER, RowReader
 
 Contents = tuple[list[str], np.ndarray, np.ndarray | None]
 
@@ -68,7 +68,7 @@ def _check_headerless(name: str, lines: list[bytes], size: int, word_end: bytes)
     )
 
 
-def _read_binary(path: PathLike, head: bytes, blocks: Iterator[bytes], limit: int | None) -> Rows:
+def _read_binary(path: PathLike, head: bytes, blocks: Iterator[bytes], limit: int | None) -> RowReader:
     name, header = shown(path), _HEADER.match(head)
     body = head[header.end() :] if header else head
     if header is None and _CONTROL.search(body[:1000]):
@@ -81,13 +81,13 @@ def _read_binary(path: PathLike, head: bytes, blocks: Iterator[bytes], limit: in
     if header is None or size == int(header[2]):
         found = "has no word2vec header" if header is None else "holds text"
         raise ValueError(f"{name} was opened as binary, but {found}; for text, pass binary=False (--text)")
-    rows = Rows(name, int(header[2]), int(header[1]), limit)
+    rows = RowReader(name, int(header[2]), int(header[1]), limit)
     rows.reserve(_file_bytes(path), 4)
     rows.read_binary(itertools.chain([body], blocks))
     return rows
 
 
-def _read_text(path: PathLike, head: bytes, blocks: Iterator[bytes], limit: int | None) -> Rows:
+def _read_text(path: PathLike, head: bytes, blocks: Iterator[bytes], limit: int | None) -> RowReader:
     if b"\n" not in head and b"\r" in head:
         head, blocks = head.replace(b"\r", b"\n"), (block.replace(b"\r", b"\n") for block in blocks)
     while b"\n" not in head.lstrip() and len(head) < MAX_ROW_BYTES and (block := next(blocks, b"")):
@@ -98,11 +98,11 @@ def _read_text(path: PathLike, head: bytes, blocks: Iterator[bytes], limit: int 
     lines = (lines if head.endswith(b"\n") else lines[:-1] or lines)[:_SAMPLE_LINES]
     size, word_end = _layout(lines)
     if header:
-        rows = Rows(shown(path), int(header[2]), int(header[1]), limit)
+        rows = RowReader(shown(path), int(header[2]), int(header[1]), limit)
         rows.reserve(_file_bytes(path), 2)
     else:
         _check_headerless(shown(path), lines, size, word_end)
-        rows = Rows(shown(path), size, None, limit)
+        rows = RowReader(shown(path), size, None, limit)
     rows.read_text(itertools.chain([head[start:]], blocks), 1 + head.count(b"\n", 0, start), word_end)
     return rows
 

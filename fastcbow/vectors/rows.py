@@ -1,6 +1,6 @@
 """The rows of a vector file, text or binary, gathered in one matrix and checked against the header."""
 
-import functools
+import io
 import re
 import warnings
 from collections.abc import Iterable, Iterator
@@ -32,11 +32,11 @@ def _number(field: bytes) -> float:
     return value
 
 
-def _odd_row(word: bytes, rest: bytes, size: int) -> tuple[bytes, list[float]]:
+def _unusual_row(line: bytes, word: bytes, size: int) -> tuple[bytes, list[float]]:
     """A row that the kernel left. A word may go on after a space, as in ". . .", but not with a number."""
-    fields = rest.split()
+    fields = line[len(word) :].split()
     if len(fields) > size and not any(map(NUMBER.fullmatch, fields[:-size])):
-        whole = (word + rest).rsplit(None, size)[0]
+        whole = line.rsplit(None, size)[0]
         if b"\t" not in whole:
             word, fields = whole.lstrip(b" "), fields[-size:]
     numbers = list(map(_number, fields))
@@ -48,7 +48,7 @@ def _odd_row(word: bytes, rest: bytes, size: int) -> tuple[bytes, list[float]]:
     return word, numbers
 
 
-class Rows:
+class RowReader:
     """`promised` is the header's number of rows, if there is a header. Reading stops after `limit` rows."""
 
     def __init__(self, name: str, size: int, promised: int | None, limit: int | None) -> None:
@@ -86,7 +86,7 @@ class Rows:
         self._matrix[start:stop] = rows
         self._words += words
 
-    def _problem(self, row: int, word: bytes, cause: str, line: int | None = None) -> ValueError:
+    def _error(self, row: int, word: bytes, cause: str, line: int | None = None) -> ValueError:
         place = f"row {row + 1}" if line is None else f"row {row + 1} on line {line}"
         return ValueError(f"{self._name}, {place} ({word[:40].decode(errors='replace')!r}): {cause}")
 
@@ -106,38 +106,45 @@ class Rows:
                 if not np.isfinite(numbers).all():
                     row = int(np.isfinite(numbers).all(axis=1).argmin())
                     cause = "a value is not finite; correct or remove the row"
-                    raise self._problem(len(self._words) + row, words[row], cause)
+                    raise self._error(len(self._words) + row, words[row], cause)
                 self._add(words, numbers)
             if not self._wanted(1):
                 return
             if len(rest := data[at:]) > MAX_ROW_BYTES:
-                raise self._problem(len(self._words), rest, "the word has no end; the file is damaged")
+                raise self._error(len(self._words), rest, "the word has no end; the file is damaged")
         if rest.strip():
             cause = (
                 f"the file is cut off inside this row, and its header promises {self._promised} rows; "
                 "fetch it again or, if it is text, pass binary=False (--text)"
             )
-            raise self._problem(len(self._words), rest.lstrip(b"\n").partition(b" ")[0], cause)
+            raise self._error(len(self._words), rest.lstrip(b"\n").partition(b" ")[0], cause)
 
-    def read_text(self, blocks: Iterable[bytes], line: int, word_end: bytes) -> None:
-        """`line` is the number of the first line, and `word_end` the byte that ends a word."""
-        from fastcbow.kernels.text.parsing import parse_block  # loads Numba
+    def read_text(self, blocks: Iterable[bytes], first_line: int, word_end: bytes) -> None:
+        """`word_end` is the byte that ends a word."""
+        from fastcbow.kernels.text.parsing import parse_rows  # loads Numba
+
+        def parse(text: bytes) -> tuple[list[bytes], list[int], list[bytes], np.ndarray, np.ndarray]:
+            lines = io.BytesIO(text).readlines()
+            most = len(text) // (2 * self._size + 1) + 1  # if there are more, one of these is too short
+            used = [k for k, line in enumerate(lines) if not line.isspace()][:most]
+            words = [lines[k].partition(word_end)[0].removesuffix(b"\n") for k in used]
+            starts = np.cumsum([0, *map(len, lines)])[used] + np.fromiter(map(len, words), np.int64)
+            return lines, used, words, *parse_rows(text, starts, self._size)
 
         # Under a limit nothing is read ahead, so that the start of an unfinished download can be used.
         each = map_ahead if self._limit is None else map
-        parse = functools.partial(parse_block, size=self._size, word_end=word_end)
-        for words, numbers, unread, lines in each(parse, self._cut_at_newlines(blocks)):
+        for lines, used, words, numbers, unread in each(parse, self._cut_at_newlines(blocks)):
             done, wanted = len(self._words), self._wanted(len(words))
-            for row, own_line, rest in (entry for entry in unread if entry[0] < wanted):
+            for row in unread[unread < wanted]:
                 try:
-                    words[row], numbers[row] = _odd_row(words[row], rest, self._size)
+                    words[row], numbers[row] = _unusual_row(lines[used[row]], words[row], self._size)
                 except (ValueError, OverflowError) as error:
                     cause = str(error)
                     if self._promised is not None and done + row == 0:
                         cause += ". If the file is binary, pass binary=True (--binary)"
-                    raise self._problem(done + row, words[row], cause, line + own_line) from None
+                    raise self._error(done + row, words[row], cause, first_line + used[row]) from None
             self._add(words[:wanted], numbers[:wanted])
-            line += lines
+            first_line += len(lines)
             if not self._wanted(1):
                 return
 
@@ -178,7 +185,7 @@ class Rows:
                 "or the file's encoding= (--encoding)"
             )
             row = next(row for row, word in enumerate(self._words) if word.endswith(error.object))
-            raise self._problem(row, error.object, cause) from None
+            raise self._error(row, error.object, cause) from None
         if len(set(words)) < count:
             words = self._without_duplicates(words)
         self._matrix.resize((len(words), self._size), refcheck=False)
@@ -193,8 +200,6 @@ class Rows:
             f"vector is kept; row {repeats[0] + 1} ({word[:40]!r}) repeats row {firsts[word] + 1}",
             stacklevel=5,
         )
-        kept, step = list(firsts.values()), BLOCK_BYTES // self._size + 1
-        for start in range(repeats[0], len(kept), step):  # in place, as the matrix may fill the memory
-            rows = kept[start : start + step]
-            self._matrix[start : start + len(rows)] = self._matrix[rows]
+        for row, source in enumerate(firsts.values()):  # in place, as the matrix may fill the memory
+            self._matrix[row] = self._matrix[source]
         return list(firsts)

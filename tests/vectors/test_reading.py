@@ -107,8 +107,7 @@ def test_odd_words_of_published_files(load, header, place, word, end):
 
 
 @pytest.mark.parametrize("name", ["v.txt", "v.bin"])
-def test_the_first_of_twins_is_kept_as_in_gensim(load, tmp_path, monkeypatch, name):
-    monkeypatch.setattr("fastcbow.vectors.rows.BLOCK_BYTES", 2)
+def test_the_first_of_duplicates_is_kept_as_in_gensim(load, tmp_path, name):
     words, numbers = list("abacdbefa"), np.arange(18, dtype=np.float32).reshape(9, 2)
     text = "9 2\n" + "".join(f"{word} {x} {y}\n" for word, (x, y) in zip(words, numbers, strict=True))
     with pytest.warns(UserWarning, match=r"left out 3 .*row 3 \('a'\) repeats row 1") as caught:

@@ -24,8 +24,8 @@ _MINUS, _PLUS, _POINT, _DIGIT_0, _LETTER_E, _NEWLINE = b"-+.0e\n"
 # By a float32's exponent field: its last bit's worth, and the power of ten at or below its smallest value.
 _ULPS = np.array([2.0 ** (max(field, 1) - 150) for field in range(256)])
 _DECADES = np.array([-45, *(math.floor((field - 127) * math.log10(2)) for field in range(1, 256))])
-_UNIT = 64
-_POWERS = np.array([float(f"1e{power}") for power in range(-_UNIT, _UNIT)])
+_MAX_POWER = 64
+_POWERS = np.array([float(f"1e{power}") for power in range(-_MAX_POWER, _MAX_POWER)])
 
 
 @emitted(types.void)
@@ -55,10 +55,10 @@ def _decimal(bits: int) -> tuple[int, int]:
     """Nine digits that end in as many zeros as they can, and the first one's power of ten."""
     field, fraction = u64(bits >> 23), bits & 0x7FFFFF
     value, decade = (fraction + (0x800000 if field else 0)) * _ULPS[field], _DECADES[field]
-    decade += value >= _POWERS[u64(_UNIT + decade + 1)]
-    while value >= _POWERS[u64(_UNIT + decade + 1)]:  # only subnormals
+    decade += value >= _POWERS[u64(_MAX_POWER + decade + 1)]
+    while value >= _POWERS[u64(_MAX_POWER + decade + 1)]:  # only subnormals
         decade += 1
-    scale = _POWERS[u64(_UNIT + 8 - decade)]
+    scale = _POWERS[u64(_MAX_POWER + 8 - decade)]
     exact = value * scale
     # A decimal nearer than half the gap to the next float32 reads back right, and the gap below a
     # power of two is half as wide. The margin covers the rounding here and in a reader's float64.
@@ -70,6 +70,7 @@ def _decimal(bits: int) -> tuple[int, int]:
     return (100_000_000, decade + 1) if digits >= 1e9 else (i64(digits), decade)
 
 
+@Kernel
 def _format_rows(bits: np.ndarray, labels: np.ndarray, separator: int, text: np.ndarray) -> int:
     """Write a line for each row into `text` (uint8), and return the length.
 
@@ -115,13 +116,10 @@ def _format_rows(bits: np.ndarray, labels: np.ndarray, separator: int, text: np.
     return at
 
 
-_format = Kernel(_format_rows)
-
-
 def format_block(words: Sequence[str], rows: np.ndarray, separator: str, labelled: bool) -> np.ndarray:
     """The bytes of a line for each row of a float32 matrix, which starts with its word if `labelled`."""
     labels = np.frombuffer(("\n".join(words) + "\n" if labelled else "\n" * len(rows)).encode(), np.uint8)
     bits = rows.view(np.int32)
     bits.flags.writeable = False  # one compiled variant for every matrix
     text = np.empty(len(labels) + bits.size * MAX_NUMBER_BYTES + _OVERRUN_BYTES, np.uint8)
-    return text[: _format(bits, labels, ord(separator), text)]
+    return text[: _format_rows(bits, labels, ord(separator), text)]

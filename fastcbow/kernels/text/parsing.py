@@ -1,7 +1,5 @@
 """Lines of a word and decimal numbers, as float32 rows."""
 
-from typing import Any
-
 import numpy as np
 from numba import int64 as i64
 from numba import uint64 as u64
@@ -10,18 +8,13 @@ from fastcbow.kernels.compiling import Kernel, inline
 
 _MINUS, _PLUS, _POINT, _DIGIT_0, _LETTER_E, _SPACE, _TAB, _RETURN, _NEWLINE = b"-+.0e \t\r\n"
 _LOWER_CASE_BIT = 0x20
-_UNIT = 80
-_POWERS = np.array([float(f"1e{power}") for power in range(-_UNIT, _UNIT + 1)])
+_MAX_POWER = 80
+_POWERS = np.array([float(f"1e{power}") for power in range(-_MAX_POWER, _MAX_POWER + 1)])
 
 
 @inline
 def _is_gap(character: int) -> bool:
     return (character == _SPACE) | (character == _TAB)
-
-
-@inline
-def _is_blank(character: int) -> bool:
-    return _is_gap(character) | (character == _RETURN)
 
 
 @inline
@@ -55,57 +48,36 @@ def _number(text: np.ndarray, at: int) -> tuple[int, np.float32, bool]:
         at, exponent, dropped = _digits(text, start, 0)
         power += -exponent if power_sign == _MINUS else exponent
         sure &= at > start
-    if abs(power) > _UNIT:
+    if abs(power) > _MAX_POWER:
         return at, np.float32(0), False
     # The product is a few float64 roundings off, which matters only next to a tie between two float32s.
-    value = mantissa * _POWERS[u64(_UNIT + power)]
+    value = mantissa * _POWERS[u64(_MAX_POWER + power)]
     low, high = np.float32(value * (1 - 1e-15)), np.float32(value * (1 + 1e-15))
     return at, low * np.float32(1 - 2 * (sign == _MINUS)), sure & (low == high) & bool(high < np.inf)
 
 
-def _parse_rows(text: np.ndarray, word_end: int, rows: np.ndarray, places: np.ndarray) -> tuple[int, int]:
-    """Read `text` (uint8, ending in a newline) until `rows` is full. Returns the counts of rows and of lines.
+@Kernel
+def _parse_rows(text: np.ndarray, starts: np.ndarray, rows: np.ndarray, is_read: np.ndarray) -> None:
+    """Fill `rows` (float32, (lines, size)) from `text` (uint8, ending in a newline).
 
-    rows: float32 (room, N).
-    places: int64 (room, 5), for each row the start and end of its word, its own end, its line, and whether
-    its numbers are left unread.
+    starts: int64 (lines,), where each line's word ends.
+    is_read: bool (lines,), set to whether the rest of the line is just `size` plain numbers.
     """
-    at, row, line = 0, 0, 0
-    while at < len(text) and row < len(rows):
-        start = at
-        while _is_blank(text[u64(at)]):
+    for row in range(len(rows)):
+        at, read = starts[row], True
+        for column in range(rows.shape[1]):
+            read &= _is_gap(text[u64(at)])
+            while _is_gap(text[u64(at)]):
+                at += 1
+            at, rows[u64(row), u64(column)], sure = _number(text, at)
+            read &= sure
+        while _is_gap(text[u64(at)]) or text[u64(at)] == _RETURN:
             at += 1
-        if text[u64(at)] != _NEWLINE:
-            at = start
-            while text[u64(at)] != word_end and text[u64(at)] != _NEWLINE:
-                at += 1
-            word_stop, read = at, True
-            for column in range(rows.shape[1]):
-                read &= _is_gap(text[u64(at)])
-                while _is_gap(text[u64(at)]):
-                    at += 1
-                at, rows[u64(row), u64(column)], sure = _number(text, at)
-                read &= sure
-            while text[u64(at)] != _NEWLINE:
-                read &= _is_blank(text[u64(at)])
-                at += 1
-            for column, value in enumerate((start, word_stop, at, line, i64(not read))):
-                places[row, column] = value
-            row += 1
-        at, line = at + 1, line + 1
-    return row, line
+        is_read[row] = read and text[u64(at)] == _NEWLINE
 
 
-_parse = Kernel(_parse_rows)
-
-
-def parse_block(text: bytes, size: int, word_end: bytes) -> tuple[list[bytes], np.ndarray, list[Any], int]:
-    """The words, their rows, (row, line, text after the word) for each row left unread, and the count of lines."""
-    room = len(text) // (2 * size + 1) + 1  # if that is too little, a row within it is short, and so unread
-    rows, places = np.empty((room, size), np.float32), np.empty((room, 5), np.int64)
-    count, lines = _parse(np.frombuffer(text, np.uint8), ord(word_end), rows, places)
-    found = places[:count].tolist()
-    unread = [
-        (row, line, text[stop:end]) for row, (_, stop, end, line, is_unread) in enumerate(found) if is_unread
-    ]
-    return [text[place[0] : place[1]] for place in found], rows, unread, lines
+def parse_rows(text: bytes, starts: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The `size` numbers after each start, and the indices of the rows that need a closer look."""
+    rows, is_read = np.empty((len(starts), size), np.float32), np.empty(len(starts), bool)
+    _parse_rows(np.frombuffer(text, np.uint8), starts, rows, is_read)
+    return rows, np.flatnonzero(~is_read)
