@@ -37,17 +37,17 @@ COLOURS = (
 _STYLE: Any = {"svg.fonttype": "none", "pdf.fonttype": 42, "text.usetex": False, "savefig.bbox": "standard"}
 
 
-class Picture(Figure):
+class NotebookFigure(Figure):
     def _repr_png_(self) -> bytes:
         """Notebooks show only pyplot's figures by themselves, and pyplot would keep each one alive."""
         image = io.BytesIO()
-        with drawing():
+        with _style():
             self.savefig(image, format="png", dpi=100)
         return image.getvalue()
 
 
 @contextlib.contextmanager
-def drawing() -> Iterator[None]:
+def _style() -> Iterator[None]:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         # One for each character and each drawing; _check_glyphs gives one for all.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
@@ -73,8 +73,8 @@ def save_picture(figure: Figure, path: PathLike | None) -> None:
 
 def plot_losses(curves: Mapping[str, Sequence[tuple[int, float]]], path: PathLike | None) -> Figure:
     """A line through each named curve of (epoch, loss) that has any points."""
-    with drawing():
-        figure = Picture(figsize=(6.4, 4), layout="constrained")
+    with _style():
+        figure = NotebookFigure(figsize=(6.4, 4), layout="constrained")
         axes = figure.add_subplot(xlabel="epoch", ylabel="mean loss of an example")
         for (name, curve), colour in zip(curves.items(), COLOURS, strict=False):
             if curve:
@@ -88,7 +88,7 @@ def plot_losses(curves: Mapping[str, Sequence[tuple[int, float]]], path: PathLik
     return figure
 
 
-def flatten(rows: np.ndarray) -> np.ndarray:
+def project_to_plane(rows: np.ndarray) -> np.ndarray:
     """Points in the plane whose distances follow those of the rows (metric scaling, by SMACOF).
 
     It starts from the principal components, which alone would pile near words on top of each other.
@@ -107,7 +107,7 @@ def flatten(rows: np.ndarray) -> np.ndarray:
     return points
 
 
-def place_labels(points: np.ndarray, sizes: np.ndarray, frame: np.ndarray) -> np.ndarray:
+def _label_offsets(points: np.ndarray, sizes: np.ndarray, frame: np.ndarray) -> np.ndarray:
     """The offset of each label's centre from its point: the nearest that is free, or else the least covered.
 
     All is in typographic points. `frame` is the lower left and the upper right corner.
@@ -166,10 +166,10 @@ def plot_words(
     labels = [text if len(text) <= longest else text[: longest - 1] + "…" for text in map(printable, groups)]
     colours = [COLOURS[group % len(COLOURS)] for group in groups.values()]
     chosen = np.arange(len(labels)) <= max(groups.values())
-    points = flatten(rows)
-    with drawing():
+    points = project_to_plane(rows)
+    with _style():
         height = max(5.5, 0.75 * len(labels) ** 0.5)
-        figure = Picture(figsize=(1.45 * height, height), dpi=72)  # a pixel is a point
+        figure = NotebookFigure(figsize=(1.45 * height, height), dpi=72)  # a pixel is a point
         figure.set_layout_engine("none")
         canvas, axes = FigureCanvasAgg(figure), figure.add_axes((0.01, 0.01, 0.98, 0.98))
         axes.set_axis_off()
@@ -189,7 +189,7 @@ def plot_words(
         ]  # fmt: skip
         sizes = np.array([text.get_window_extent(canvas.get_renderer()).size for text in texts])
         places = axes.transData.transform(points)
-        offsets = place_labels(places, sizes, axes.bbox.get_points())
+        offsets = _label_offsets(places, sizes, axes.bbox.get_points())
         for text, place, offset, size in zip(texts, places, offsets, sizes, strict=True):
             text.set_position(offset)
             to_edge = np.clip(0, offset - size / 2, offset + size / 2)

@@ -1,7 +1,6 @@
-"""How commands speak: results on standard output; errors, warnings and notes on standard error."""
+"""Results go to standard output; errors, warnings and notes to standard error."""
 
 import atexit
-import contextlib
 import errno
 import gc
 import io
@@ -9,10 +8,12 @@ import json
 import logging
 import sys
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import click
+
+from fastcbow.system.files import writing
 
 # The library reports bad input with these built-in exceptions.
 _BAD_INPUT = (ValueError, LookupError, OSError, MemoryError, FloatingPointError, ImportError)
@@ -30,35 +31,24 @@ def note(message: str) -> None:
     click.echo(message, err=True)
 
 
-class _Notes(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        note(record.getMessage())
-
-
-@contextlib.contextmanager
-def collecting_rarely() -> Iterator[None]:
-    """Searching Numba's modules for garbage, as they load and again at exit, takes a fifth of a short job."""
-    before = gc.get_threshold()
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*before)
-
-
 class Program(click.Group):
     """Turns the library's exceptions, warnings and log records into plain lines."""
+
+    def list_commands(self, context: click.Context) -> list[str]:
+        return list(self.commands)  # in the order of use, not of the alphabet
 
     def invoke(self, context: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):  # standard error escapes by itself
             sys.stdout.reconfigure(errors="backslashreplace")
-        log, handler = logging.getLogger("fastcbow"), _Notes()
-        level = log.level
+        log, handler = logging.getLogger("fastcbow"), logging.StreamHandler()
+        level, thresholds = log.level, gc.get_threshold()
         log.addHandler(handler)
         log.setLevel(logging.INFO)
+        # Searching Numba's modules for garbage, as they load and again at exit, takes a fifth of a short job.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
         try:
-            with warnings.catch_warnings(), collecting_rarely():
+            with warnings.catch_warnings():
                 warnings.simplefilter("default", UserWarning)
                 warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
                 return super().invoke(context)
@@ -69,6 +59,16 @@ class Program(click.Group):
         finally:
             log.removeHandler(handler)
             log.setLevel(level)
+            gc.set_threshold(*thresholds)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def write_json(content: object, path: str) -> None:
+    with writing(path) as file:
+        file.write(json.dumps(content, indent=2).encode() + b"\n")
 
 
 def print_json(result: Any) -> None:

@@ -10,6 +10,12 @@ import click
 from fastcbow.options.kinds import explanation
 
 
+def number_option(*names: str, help: str, default: int | None = None, least: int = 1) -> Any:
+    return click.option(
+        *names, type=click.IntRange(least), default=default, show_default=True, metavar="N", help=help
+    )
+
+
 class _Window(click.ParamType):
     name = "N|LEFT,RIGHT"
 

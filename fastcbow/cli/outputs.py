@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import errno
-import json
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
@@ -12,10 +11,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fastcbow.system.files import STANDARD_INPUT, check_writable, is_device, is_url, writing
-from fastcbow.system.products import is_product, is_working_name
+from fastcbow.system.files import STANDARD_INPUT, check_writable, is_device, is_url
+from fastcbow.system.own_files import is_own_file, is_working_name
 
-from .messages import describe
+from .messages import describe, write_json
 
 if TYPE_CHECKING:
     from fastcbow.model import Model
@@ -38,7 +37,7 @@ def is_one_of(file: Path, names: Iterable[str]) -> bool:
 def _is_read(file: Path, inputs: list[str]) -> bool:
     if is_one_of(file, inputs):
         return True
-    if not file.is_file() or is_product(file):  # which a folder's files do not include
+    if not file.is_file() or is_own_file(file):  # which a folder's files do not include
         return False
     from fastcbow.corpus import Files
     from fastcbow.corpus.folder import is_encoded
@@ -69,7 +68,7 @@ class Outputs:
     def check(self, corpus: Iterable[str]) -> None:
         """Refuse now whatever `write` would refuse, and any output that would take the place of an input."""
         texts = [*corpus, *self._given("validation", "frozen")]
-        # A model may be replaced by the model that was trained on from it, and vectors likewise.
+        # A model or vectors may replace those that training started from.
         outputs = [
             (self.model, self._given("initial_vectors")),
             (self.vectors, self._given("continue_from")),
@@ -107,7 +106,7 @@ class Outputs:
         steps: list[tuple[str | None, Callable[[str], None]]] = [
             (self.model, lambda path: self._write_model(model, path)),
             (self.vectors, lambda path: model.vectors.save(path)),
-            (self.report, lambda path: _write_json(report(), path)),
+            (self.report, lambda path: write_json(report(), path)),
         ]
         for path, step in steps:
             if path is not None:
@@ -121,8 +120,10 @@ class Outputs:
             return
         if all(isinstance(error, OSError) and error.errno == errno.EPIPE for error in failures):
             raise failures[0]
-        said = [*dict.fromkeys(map(describe, failures)), self.summary(), self._rescue(model)]
-        raise click.ClickException(" ".join(f"{part.rstrip('.')}." for part in said if part)) from failures[0]
+        parts = [*dict.fromkeys(map(describe, failures)), self.summary(), self._rescue(model)]
+        raise click.ClickException(" ".join(f"{part.rstrip('.')}." for part in parts if part)) from failures[
+            0
+        ]
 
     def _write_model(self, model: "Model", path: str) -> None:
         from fastcbow.network.export import is_input
@@ -150,8 +151,3 @@ class Outputs:
 
     def summary(self) -> str:
         return f"Wrote {', '.join(self.written)}." if self.written else ""
-
-
-def _write_json(content: object, path: str) -> None:
-    with writing(path) as file:
-        file.write(json.dumps(content, indent=2).encode() + b"\n")

@@ -14,11 +14,11 @@ import click
 
 from fastcbow.options import Cluster, Options, Reading, Settings
 from fastcbow.system.files import is_url
-from fastcbow.system.products import CHECKPOINT_FILE
+from fastcbow.system.own_files import CHECKPOINT_FILE
 from fastcbow.system.progress import rate
 from fastcbow.system.version import __version__
 
-from .messages import note
+from .messages import counted, note
 from .options import GroupedCommand, flags_of
 from .outputs import Outputs
 
@@ -60,8 +60,8 @@ def _kept(outputs: Outputs, checkpoint: str | None) -> list[str]:
     """What a stopped run leaves, by what is on the disk."""
     kept = [outputs.summary()] if outputs.written else []
     if checkpoint is None:
-        return kept or ["Nothing was saved. With --checkpoint FOLDER, a run that stops can carry on later."]
-    folder, advice = Path(checkpoint).expanduser(), "To carry on, run the same again with --resume."
+        return kept or ["Nothing was saved. With --checkpoint FOLDER, a run that stops can be resumed."]
+    folder, advice = Path(checkpoint).expanduser(), "To resume, run the same command with --resume."
     if (folder / CHECKPOINT_FILE).exists():
         kept.append(f"The checkpoint is in {checkpoint}. {advice}")
     elif any(folder.glob("corpus/*.safetensors")):
@@ -71,15 +71,15 @@ def _kept(outputs: Outputs, checkpoint: str | None) -> list[str]:
 
 def _summarise(report: dict[str, Any], outputs: Outputs) -> None:
     history, seconds = report["history"], report["seconds"]
-    losses = f"loss {history[0]['loss']:.3f} -> {history[-1]['loss']:.3f}"
+    losses = "loss " + " -> ".join(f"{epoch['loss']:.3f}" for epoch in history[:1] + history[1:][-1:])
     if history[-1]["validation_loss"] is not None:
         losses += f", validation loss {history[-1]['validation_loss']:.3f}"
     note(
         f"Trained {report['vocabulary']:,} vectors of size {report['options']['vector_size']} on "
         f"{report['tokens']:,} tokens with the preset {report['options']['preset']}: "
-        f"{len(history)} epoch(s), {losses}.\n"
-        f"{math.floor(1000 * report['coverage']) / 10:g}% of the running words have a vector.\n"
-        f"{report['workers']} worker(s), {rate(report['words_per_second'])}. "
+        f"{counted(len(history), 'epoch')}, {losses}.\n"
+        f"{math.floor(1000 * report['coverage']) / 10:g}% of the tokens have a vector.\n"
+        f"{counted(report['workers'], 'worker')}, {rate(report['words_per_second'])}. "
         + ", ".join(f"{phase} {time:.1f} s" for phase, time in seconds.items()).capitalize()
         + f".\n{outputs.summary()}"
     )
@@ -107,9 +107,7 @@ def _report(result: "Result", writing_seconds: float) -> dict[str, Any]:
 @click.option(
     "-o", "--output", metavar="FILE", help="The vectors, as word2vec text; .bin is binary, .gz compresses."
 )
-@click.option(
-    "--model", "model_path", metavar="FILE", help="The whole model, as safetensors, for fill or to train on."
-)
+@click.option("--model", "model_path", metavar="FILE", help="The whole model, for fill or --continue-from.")
 @click.option("--report", "report_path", metavar="FILE", help="Options, counts, losses and times, as JSON.")
 def train(
     corpus: tuple[str, ...],
@@ -118,15 +116,18 @@ def train(
     report_path: str | None,
     **options: Any,
 ) -> None:
-    """Train word vectors.
+    """Train vectors of words or items.
 
     CORPUS is text with a sentence or paragraph a line, JSON Lines, CSV, TSV, Parquet or a MediaWiki dump:
     files (also compressed, .zip and .tar), folders, URLs, - for standard input, or a folder made by
     `fastcbow encode`.
 
+    The preset is chosen for the corpus. Its values replace the defaults below, and options that you give win.
+
     \b
     Examples:
       fastcbow train corpus.txt -o vectors.txt
+      fastcbow train sales.csv --field item --group-by customer --order-by time -o items.txt
       fastcbow train books/ --preset fast --vector-size 300 -o vectors.bin
       fastcbow train huge.txt.gz --model model.safetensors --checkpoint run/ --resume
     """

@@ -14,6 +14,7 @@ from fastcbow.system.display import printable
 from fastcbow.system.files import check_writable, format_suffix, is_compressed, reading, shown
 
 from .messages import note, print_json, print_table
+from .options import number_option
 from .outputs import is_one_of
 
 if TYPE_CHECKING:
@@ -23,12 +24,6 @@ if TYPE_CHECKING:
 Load = Callable[[str], "Vectors"]
 
 _FORMAT_BY_SUFFIX = {".bin": "binary", ".vocab": "vocabulary", ".tsv": "projector"}
-
-
-def _number(*names: str, help: str, default: int | None = None, least: int = 1) -> Any:
-    return click.option(
-        *names, type=click.IntRange(least), default=default, show_default=True, metavar="N", help=help
-    )
 
 
 def _read_words(_: click.Context, __: click.Parameter, path: str | None) -> list[str] | None:
@@ -46,10 +41,10 @@ def _read_words(_: click.Context, __: click.Parameter, path: str | None) -> list
 _source = click.argument("source", metavar="VECTORS")
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of a table.")
 _infer = click.option("--infer", is_flag=True, help="Give unknown words a vector from their spelling.")
-_topn = _number("-n", "--topn", default=10, help="Words to list.")
-_restrict = _number("--restrict-vocab", help="Search only the first N words.")
+_topn = number_option("-n", "--topn", default=10, help="Words to list.")
+_restrict = number_option("--restrict-vocab", help="Search only the first N words.")
 _among = click.option(
-    "--among", metavar="FILE", callback=_read_words, help="Rank only its words, one a line."
+    "--among", metavar="FILE", callback=_read_words, help="Rank only the words in FILE, one a line."
 )
 
 
@@ -57,7 +52,7 @@ def _loading(command: Callable[..., None]) -> Callable[..., None]:
     """Add the options of `Vectors.load`. The command gets them as one function, `load`."""
 
     @click.option("--binary/--text", default=None, help="The format of VECTORS.  [default: binary for .bin]")
-    @_number("--limit", help="Read only the first N words.")
+    @number_option("--limit", help="Read only the first N words.")
     @click.option("--encoding", default="utf-8", show_default=True, help="The encoding of the words.")
     @click.option("--errors", default="strict", show_default=True, help="'replace' reads damaged words.")
     @functools.wraps(command)
@@ -98,6 +93,8 @@ def similar(
     source: str, words: tuple[str, ...], load: Load, every: bool, output: str | None, **search: Any
 ) -> None:
     """List the words nearest to a word, or to the mean of several.
+
+    VECTORS is a word2vec, fastText .vec or GloVe file, or a saved model.
 
     \b
     Examples:
@@ -152,7 +149,9 @@ def analogy(
 @_among
 @_json
 def fill(model: str, text: str, as_json: bool, **search: Any) -> None:
-    """Show the likeliest words for a blank.
+    """List the likeliest words or items for a blank.
+
+    MODEL is a file from `fastcbow train --model`. The blank in TEXT is two or more underscores.
 
     \b
     Example:
@@ -163,7 +162,7 @@ def fill(model: str, text: str, as_json: bool, **search: Any) -> None:
 
 @click.command()
 @click.argument("sources", metavar="A B", nargs=2)
-@_number("--neighbours", default=4, least=0, help="Nearest words on each side.")
+@number_option("--neighbours", default=4, least=0, help="Nearest words on each side.")
 @_topn
 @_restrict
 @_json
@@ -222,7 +221,7 @@ def _score_rows(scores: Sequence["Score"], indent: str = "") -> Iterator[list[st
 @click.option(
     "--compare", multiple=True, metavar="VECTORS", help="More vectors for the table. May be repeated."
 )
-@_number("--restrict-vocab", default=300_000, help="Count only the first N words as known.")
+@number_option("--restrict-vocab", default=300_000, help="Count only the first N words as known.")
 @click.option("--case-sensitive", is_flag=True, help="Tell upper from lower case.")
 @click.option("--set-encoding", default="utf-8", show_default=True, help="The encoding of each FILE.")
 @_infer
@@ -234,7 +233,7 @@ def evaluate(
     """Score vectors on analogies and on rated word pairs.
 
     Each FILE holds analogies (four words a line, under ": section" lines) or pairs (two words and a
-    rating). Only the items whose words are all known are scored; their share is the coverage.
+    rating). Only the questions whose words are all known are scored; their share is the coverage.
 
     \b
     Example:
@@ -265,7 +264,7 @@ def convert(source: str, output: str, to: str | None, load: Load) -> None:
     """Write vectors, or those of a saved model, in another format.
 
     \b
-    The name of OUTPUT decides, and a further .gz, .bz2 or .xz compresses:
+    The name of OUTPUT decides, and a further .gz, .bz2, .xz or .zst compresses:
       NAME.bin    word2vec binary
       NAME.vocab  a line "word count" for each word of a saved model
       NAME.tsv    TensorBoard's projector, with the words in NAME.metadata.tsv
@@ -287,8 +286,8 @@ def convert(source: str, output: str, to: str | None, load: Load) -> None:
     if to == "vocabulary":
         vectors.save_vocabulary(output)
     elif to == "projector":
-        packing = Path(output).suffix if is_compressed(output) else ""
-        metadata = Path(output.removesuffix(packing)).with_suffix(f".metadata.tsv{packing}")
+        compression = Path(output).suffix if is_compressed(output) else ""
+        metadata = Path(output.removesuffix(compression)).with_suffix(f".metadata.tsv{compression}")
         vectors.save_projector(output, metadata)
         output += f" and {metadata}"
     else:
@@ -300,7 +299,7 @@ def convert(source: str, output: str, to: str | None, load: Load) -> None:
 @_source
 @click.argument("words", metavar="[WORD]...", nargs=-1)
 @click.option("-o", "--output", required=True, metavar="FILE", help="The picture: .png, .svg, .pdf or .jpg.")
-@_number("-n", "--topn", default=8, least=0, help="Neighbours of each word.")
+@number_option("-n", "--topn", default=8, least=0, help="Neighbours of each word.")
 @click.option("--font", help="A font's name or file, for scripts that the usual font lacks.")
 @click.option("--loss", is_flag=True, help="Draw a saved model's loss by epoch, in place of words.")
 @_loading

@@ -11,7 +11,7 @@ from typing import BinaryIO
 import numpy as np
 
 from fastcbow.options import Settings
-from fastcbow.system.products import CLUSTER_FOLDER_PREFIX
+from fastcbow.system.own_files import CLUSTER_FOLDER_PREFIX
 
 
 @contextlib.contextmanager

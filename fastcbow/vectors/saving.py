@@ -1,7 +1,7 @@
 """Writing vectors in other tools' formats."""
 
+import codecs
 import csv
-import io
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -144,10 +144,8 @@ def write_neighbours(
     style: dict[str, Any] = {"delimiter": "\t"} if suffix == ".tsv" else {"quoting": csv.QUOTE_NONNUMERIC}
     with writing(path) as stream:
         stream.write(style.get("delimiter", ",").join(["word", "rank", "neighbour", "cosine\r\n"]).encode())
-        for word, ranking in zip(words, rankings, strict=True):
-            lines = io.StringIO()
-            csv.writer(lines, **style).writerows(
-                (escaped.get(word, word), rank, escaped.get(neighbour, neighbour), round(cosine, 6))
-                for rank, (neighbour, cosine) in enumerate(ranking, 1)
-            )
-            stream.write(lines.getvalue().encode())
+        csv.writer(codecs.getwriter("utf-8")(stream), **style).writerows(
+            (escaped.get(word, word), rank, escaped.get(neighbour, neighbour), round(cosine, 6))
+            for word, ranking in zip(words, rankings, strict=True)
+            for rank, (neighbour, cosine) in enumerate(ranking, 1)
+        )

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 import fastcbow
 from fastcbow.cli import main
-from fastcbow.system.products import is_product
+from fastcbow.system.own_files import is_own_file
 from tests.samples import same_weights, topic_lines, write_lines
 
 LINES = topic_lines(500)
@@ -58,7 +58,7 @@ def test_a_corpus_folder_may_hold_the_results(vectors):
 @pytest.mark.parametrize("text", ["3 2\n5 7 8\n", "1984 2\nchapter one two.\n", '{"version": "1"}', ""])
 def test_text_is_not_taken_for_a_result(text):
     Path("text").write_text(text)
-    assert not is_product("text")
+    assert not is_own_file("text")
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs links")
@@ -86,7 +86,7 @@ def test_a_failed_output_does_not_stop_the_others(monkeypatch, lost):
     said = train(" ".join(f"--{flag} {name}" for flag, name in names.items()), 1)
     del names[lost]
     assert f"cannot write gone/file: its folder does not exist. Wrote {', '.join(names)}." in said
-    assert all(map(is_product, names))
+    assert all(map(is_own_file, names))
 
 
 def test_a_run_whose_only_output_fails_is_kept_elsewhere(monkeypatch):

@@ -110,7 +110,7 @@ def test_the_summary_gives_the_share_with_a_vector_and_names_the_preset(tmp_path
     write_lines(tmp_path / "corpus.txt", [*LINES, *([f"rare{k}", "a1"] for k in range(2000)), ["a1"]])
     command = "train corpus.txt --vector-size 8 --epochs 1 --model m"
     said = run(f"{command} --report r.json").stderr
-    assert "87.5% of the running words have a vector" in said
+    assert "87.5% of the tokens have a vector" in said
     assert json.loads((tmp_path / "r.json").read_text())["coverage"] == 14_001 / 16_001
     assert "with the preset items" in said
 

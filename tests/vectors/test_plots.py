@@ -9,7 +9,7 @@ import pytest
 
 from fastcbow import Vectors, load
 from fastcbow.model import Epoch
-from fastcbow.plots import flatten
+from fastcbow.plots import project_to_plane
 from tests.samples import ROOT
 
 
@@ -32,7 +32,9 @@ def test_a_map_shows_the_words_and_their_neighbours_apart(vectors, tmp_path):
 
 def test_groups_stay_together_in_the_plane():
     random = np.random.default_rng(0)
-    points = flatten(np.repeat(random.normal(size=(4, 50)), 10, axis=0) + random.normal(0, 0.5, (40, 50)))
+    points = project_to_plane(
+        np.repeat(random.normal(size=(4, 50)), 10, axis=0) + random.normal(0, 0.5, (40, 50))
+    )
     nearest = np.linalg.norm(points[:, None] - points, axis=2).argsort(axis=1)[:, 1]
     np.testing.assert_array_equal(nearest // 10, np.arange(40) // 10)
 

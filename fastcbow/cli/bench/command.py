@@ -2,7 +2,6 @@
 
 import importlib.util
 import itertools
-import json
 import shutil
 import statistics
 import tempfile
@@ -12,8 +11,8 @@ from typing import Any
 
 import click
 
-from fastcbow.cli.messages import note, print_table
-from fastcbow.cli.options import flags_of
+from fastcbow.cli.messages import note, print_table, write_json
+from fastcbow.cli.options import flags_of, number_option
 from fastcbow.options import Options, Reading
 from fastcbow.system import files
 
@@ -102,9 +101,9 @@ def _row(result: dict[str, Any]) -> list[str]:
 
 
 def _draw(results: list[dict[str, Any]], machine: str, path: str) -> None:
-    from fastcbow.plots import COLOURS, Picture, save_picture
+    from fastcbow.plots import COLOURS, NotebookFigure, save_picture
 
-    figure = Picture((12, 1.6 + 0.36 * len(results)), layout="constrained")
+    figure = NotebookFigure((12, 1.6 + 0.36 * len(results)), layout="constrained")
     labels = ["{}, {}, size {}, {} worker(s)".format(*_row(result)) for result in results]
     for axes, phase in zip(figure.subplots(1, len(_PHASES), sharey=True), _PHASES, strict=True):
         for row, result in enumerate(results):
@@ -126,13 +125,13 @@ def _draw(results: list[dict[str, Any]], machine: str, path: str) -> None:
 @_list_option("--vector-size", click.INT, "Vector sizes.  [default: 100]")
 @_list_option("--workers", click.INT, "Numbers of threads.  [default: the usable cores]")
 @_list_option("--peers", click.Choice([*PEERS], case_sensitive=False), "gensim, fasttext or both.")
-@click.option("--repeats", type=click.IntRange(1), default=3, show_default=True, help="Runs of each case.")
+@number_option("--repeats", default=3, help="Runs of each case.")
 @click.option("--json", "json_path", metavar="FILE", help="Save every run's figures.")
 @click.option("--plot", "plot_path", metavar="FILE", help="Draw the table, as .png, .svg or .pdf.")
 def bench(
     corpus: str, peers: list[str], repeats: int, json_path: str | None, plot_path: str | None, **given: Any
 ) -> None:
-    """Measure throughput on a corpus, beside gensim and fastText if asked.
+    """Time training, beside gensim and fastText if asked.
 
     Each run is a process that goes from the text to a word2vec text file, as `fastcbow train` does.
     The cases take turns, so that all meet the same load. Beside peers, fastcbow does the job that they do:
@@ -146,7 +145,7 @@ def bench(
     varied["workers"] = [Reading(workers=count).threads for count in varied["workers"] or [-1]]
     options = {name: value for name, value in given.items() if value is not None}
     for peer in itertools.filterfalse(importlib.util.find_spec, peers):
-        note(f"Warning: {peer} is not installed, so it is left out.")
+        note(f"Warning: {peer} is left out, since it is not installed: pip install {peer}")
     if peers := list(filter(importlib.util.find_spec, peers)):
         _check_same_job(options)
         options = _LIKE_PEERS | options
@@ -165,9 +164,6 @@ def bench(
     click.echo(f"{machine}\n{job}. Corpus words a second, median of {repeats} ± half the range.\n")
     print_table(["system", "loss", "size", "workers", *_PHASES, "peak memory"], map(_row, results), 2)
     if json_path:
-        with files.writing(json_path) as file:
-            file.write(
-                json.dumps({"machine": machine, "tokens": tokens, "cases": results}, indent=2).encode()
-            )
+        write_json({"machine": machine, "tokens": tokens, "cases": results}, json_path)
     if plot_path:
         _draw(results, machine, plot_path)

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from fastcbow.system.files import STANDARD_INPUT, PathLike, format_suffix, is_url, shown
-from fastcbow.system.products import is_product
+from fastcbow.system.own_files import is_own_file
 from fastcbow.system.progress import log
 
 BY_SUFFIX = {
@@ -73,7 +73,7 @@ class Skipped:
         if _OF_TOOLS.search(path := f"/{path.lstrip('/')}"):
             return False
         is_side = _SIDE_FILE.search(path) or (self.among_records and _BESIDE_RECORDS.search(path))
-        if is_side or (on_disk and is_product(on_disk)):
+        if is_side or (on_disk and is_own_file(on_disk)):
             self.paths.append(path)
             return False
         self.kept += 1

@@ -41,7 +41,7 @@ class EvaluationSet(NamedTuple):
     sections: list[str]  # the name of each analogy's section
 
 
-def _problem(path: str, line: Line, cause: str) -> ValueError:
+def _line_error(path: str, line: Line, cause: str) -> ValueError:
     return ValueError(f"{path}, line {line[0]} ({line[1][:60]!r}): {cause}")
 
 
@@ -70,7 +70,7 @@ def _analogies(path: str, lines: list[Line]) -> EvaluationSet:
             found.questions.append(words)
             found.sections.append(section)
         else:
-            raise _problem(path, line, f"expected {_ANALOGY_FORM}")
+            raise _line_error(path, line, f"expected {_ANALOGY_FORM}")
     if not found.questions:
         raise ValueError(f"{path} has sections but no questions; a question is a line of four words")
     return found
@@ -169,7 +169,7 @@ def _pairs(path: str, lines: list[Line]) -> EvaluationSet:
     names, lines, table = table[start - 1] if start else [], lines[start:] or lines, table[start:]
     columns, numeric = _columns(table)
     if not (width := len(columns)):
-        raise _problem(path, lines[0], f"no word pairs with a rating here or below; {_EITHER_FORM}")
+        raise _line_error(path, lines[0], f"no word pairs with a rating here or below; {_EITHER_FORM}")
     has_raters = len(numeric) > 2 + bool(names)  # whose number may differ from pair to pair
     if len(names) == width - 1 and 0 in numeric:  # R gives its row names no heading
         names = ["", *names]
@@ -178,22 +178,22 @@ def _pairs(path: str, lines: list[Line]) -> EvaluationSet:
 
     words = _word_columns(columns, names[:width], numeric)
     if len(words) != 2:
-        raise _problem(path, lines[0], f"the two words are ambiguous; {_EITHER_FORM}")
+        raise _line_error(path, lines[0], f"the two words are ambiguous; {_EITHER_FORM}")
     candidates = _rating_columns(columns, names, [k for k in numeric if k not in words])
     if len(candidates) != 1:
-        raise _problem(path, lines[0], f"the column of the rating is ambiguous; {_NAME_THEM}")
+        raise _line_error(path, lines[0], f"the column of the rating is ambiguous; {_NAME_THEM}")
     found, (rating,), width = EvaluationSet([], [], []), candidates, max(width, len(names))
     for line, cells in zip(lines, table, strict=True):
         if not has_raters and any(map(_NUMBER.fullmatch, cells[width:])):
-            raise _problem(path, line, f"{len(cells)} columns, not {width}, so the rating is ambiguous")
+            raise _line_error(path, line, f"{len(cells)} columns, not {width}, so the rating is ambiguous")
         *pair, cell = (cells[k] if k < len(cells) else "" for k in (*words, rating))
         if not all(pair) or not math.isfinite(value := _value(cell)):
-            raise _problem(path, line, f"a cell is empty, or the rating not finite; expected {_PAIR_FORM}")
+            raise _line_error(path, line, f"a cell is empty, or the rating not finite; expected {_PAIR_FORM}")
         found.questions.append(pair)
         found.ratings.append(value)
     commas = [k for k, cells in enumerate(table) if "," in cells[rating]]
     if 0 < len(commas) < len(table) and all(_THOUSANDS.fullmatch(table[k][rating]) for k in commas):
-        raise _problem(
+        raise _line_error(
             path, lines[commas[0]], "the comma may mark decimals or thousands; write ratings like 1234.5"
         )
     return found

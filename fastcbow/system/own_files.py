@@ -21,7 +21,7 @@ def is_working_name(name: str) -> bool:
     return bool(_WORKING_NAME.fullmatch(name))
 
 
-def is_product(path: PathLike) -> bool:
+def is_own_file(path: PathLike) -> bool:
     """Whether this regular file is a word2vec file, a model, a report, or part of a checkpoint or encoded corpus."""
     file = Path(path)
     try:
