@@ -21,7 +21,7 @@ from .api import train
 from .model import Model, load
 from .model.embedding import TextOrTokens, checked_texts
 from .options import Options, Reading, Settings, checked
-from .options.signature import showing
+from .options.signature import shows_options
 from .system.files import PathLike
 
 __all__ = ["DocumentVectorizer"]
@@ -40,7 +40,7 @@ class DocumentVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     workers: int | None
     deterministic: bool | None
 
-    @showing(*_GROUPS)  # scikit-learn takes the parameters from the signature that this shows
+    @shows_options(*_GROUPS)  # scikit-learn takes the parameters from the signature that this shows
     def __init__(self: Self, model: Model | PathLike | None = None, **options: object) -> None:
         """
         model: a trained `Model`, or the path of a saved one. Nothing is trained then.

@@ -12,10 +12,10 @@ from .network import EarlierVectors, Network
 
 _SUM_OUTPUT_SHARE = 2  # W' against W, when both have the same spread
 
-_JOINT_LENGTHS = np.array([1, 1.1], np.float32)  # of a word's rows of W and W'
-_AXIS_WORDS = 10_000  # the first words decide the axes
+_JOINT_NORMS = np.array([1, 1.1], np.float32)  # of a word's rows of W and W'
+_AXIS_WORDS = 10_000  # the most frequent words decide the axes
 _WIDEST_REDUCTION = 128  # finding axes takes cubic time, so wider vectors are reduced in parts
-_WHITENING = 0.15
+_WHITENING = 0.15  # each axis is scaled by its variance to minus this power
 _SMALLEST_WITH_FREQUENCY = 16  # a shorter vector cannot spare a column
 _FREQUENCY_RANGE, _FREQUENCY_HALF_COUNT = 0.6, 50
 
@@ -72,7 +72,7 @@ def export_bytes(words: int, options: Options) -> int:
 def exported(network: Network, words: list[str]) -> np.ndarray:
     """A new matrix, which shares no memory with the network."""
     options, counts = network.options, network.counts
-    make = {"input": lambda network: network.w_in.copy(), "sum": _summed, "joint": _reduced}[options.export]
+    make = {"input": lambda network: network.w_in.copy(), "sum": _summed, "joint": _joint}[options.export]
     vectors = make(network)
     if options.export == "joint" or options.spelling:
         vectors -= _mean_row(_normalise(vectors))  # or rare words would be alike just for being rare
@@ -82,7 +82,7 @@ def exported(network: Network, words: list[str]) -> np.ndarray:
 
         smooth_by_word_forms(vectors, words, counts, options.spelling)
         _normalise(vectors)
-    # A rare word's vector is a blur that lies near many frequent words. This column moves it out of their lists.
+    # A rare word's vector is noisy and lies near many frequent words. This column moves it out of their lists.
     if options.export == "joint" and options.vector_size >= _SMALLEST_WITH_FREQUENCY:
         vectors[:, -1] = _FREQUENCY_RANGE * (counts / (counts + _FREQUENCY_HALF_COUNT) - 0.5)
     if network.earlier is not None:
@@ -113,8 +113,8 @@ def _summed(network: Network) -> np.ndarray:
 
 
 @_one_blas_thread()
-def _reduced(network: Network) -> np.ndarray:
-    """The rows of W and W' side by side, on their main axes. The frequency's column is zero."""
+def _joint(network: Network) -> np.ndarray:
+    """The rows of W and W' side by side, on their principal axes. The frequency's column is zero."""
     words, size = network.w_in.shape
     weights = np.sqrt(network.counts[:_AXIS_WORDS] + 1, dtype=np.float32)
     weights /= weights.sum()
@@ -123,7 +123,7 @@ def _reduced(network: Network) -> np.ndarray:
     def side_by_side(rows: slice) -> np.ndarray:
         both = np.stack([network.w_in[rows], network.w_out[rows]], axis=1)
         both -= means
-        return _normalise(both, _JOINT_LENGTHS)
+        return _normalise(both, _JOINT_NORMS)
 
     parts = -(-size // _WIDEST_REDUCTION)
     columns = [slice(part * size // parts, (part + 1) * size // parts) for part in range(parts)]
@@ -134,7 +134,7 @@ def _reduced(network: Network) -> np.ndarray:
         for part, moment in zip(columns, moments, strict=True):
             flat = weighted[..., part].reshape(len(weighted), -1)
             moment += flat.T @ flat
-    all_axes = [_main_axes(moment) for moment in moments]
+    all_axes = [_principal_axes(moment) for moment in moments]
     if size >= _SMALLEST_WITH_FREQUENCY:
         all_axes[-1][:, -1] = 0
     vectors = np.empty((words, size), np.float32)
@@ -145,7 +145,7 @@ def _reduced(network: Network) -> np.ndarray:
     return vectors
 
 
-def _main_axes(moments: np.ndarray) -> np.ndarray:
+def _principal_axes(moments: np.ndarray) -> np.ndarray:
     """The stronger half of the axes as columns, scaled so that the first ones dominate a little less."""
     count = len(moments) // 2
     variances, axes = (part[..., ::-1][..., :count] for part in np.linalg.eigh(moments))

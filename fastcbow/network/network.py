@@ -24,11 +24,13 @@ class EarlierVectors(NamedTuple):
 
 @dataclasses.dataclass(repr=False, eq=False)
 class Network:
+    """The weights of V words with vectors of size N."""
+
     options: Options
-    counts: np.ndarray  # of the words
+    counts: np.ndarray  # (V,)
     tree: np.ndarray  # of hierarchical softmax, or NO_TREE
-    w_in: np.ndarray  # W
-    w_out: np.ndarray  # a row for each column of W'
+    w_in: np.ndarray  # W: (V, N)
+    w_out: np.ndarray  # W' transposed: (V, N), or a row for each inner node of the tree
     w_positions: np.ndarray  # P: a row for each place in the window, or none
     earlier: EarlierVectors | None = None
 

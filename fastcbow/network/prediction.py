@@ -14,7 +14,7 @@ _TOKENS_AT_ONCE = 1 << 16
 
 
 class Predictor:
-    """Predicts from `contexts`: a row for each example, a column for each place in the window, -1 for no word."""
+    """`contexts` have a row for each example and a column for each place in the window, with -1 for no word."""
 
     def __init__(self, network: Network) -> None:
         self._network = network

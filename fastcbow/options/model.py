@@ -24,17 +24,17 @@ class Options:
     shrink_windows: bool = option(True, FLAG, "Draw each example's radius from 1 to the window.")
     min_count: int = option(5, whole(0), "Leave out words that occur less often.")
     max_final_vocab: int | None = option(None, whole(2), "Keep at most this many words, the most frequent.")
-    sample: float = option(1e-3, real(0, 1), "Thin out words more frequent than this share; 0 keeps all.")
+    sample: float = option(1e-3, real(0, 1), "Subsample words more frequent than this share; 0 keeps all.")
     negative: int = option(5, whole(0, 10_000), "Negative samples for each example.")
     negative_reuse: int = option(16, whole(1, 1000),
-        "How many examples a drawn negative serves; 1 draws each afresh, and is slower.", formerly=1)
+        "How many examples share a negative sample; 1 draws each one's own, and is slower.", formerly=1)
     ns_exponent: float = option(0.75, real(-4, 4), "Negatives are drawn by count to this power.")
     alpha: float = option(0.05, real(0, 1e12, zero=False), "The learning rate at the start.",
         f"0.05; {SOFTMAX_ALPHA} for softmax; {SKIPGRAM_ALPHA} for skipgram")
     min_alpha: float = option(1e-4, real(0, 1e12), "The learning rate at the end.")
     gradient: str = option("word2vec", choice("word2vec", "exact"),
         "Give each of C context words all of the hidden error, or 1/C of it.", "word2vec; exact for softmax")
-    epochs: int = option(5, whole(1, 10**9), "Passes over the corpus.", "5; by the corpus's size for fast")
+    epochs: int = option(5, whole(1, 10**9), "Passes over the corpus.", "by the corpus's size; 5 for classic")
     seed: int = option(1, whole(0), "With one worker, the same seed gives the same bits.")
     position_weights: bool = option(False, FLAG,
         "Learn a weight vector for each place in the window, so that word order counts.")
@@ -45,13 +45,13 @@ class Options:
         "W starts evenly spread over plus and minus this, divided by the vector size.")
     score_offset: float = option(0.0, real(-20, 20), "Added to every score under negative sampling.")
     export: str = option("input", choice("input", "sum", "joint"),
-        "The vectors: W; the sum of W and W', centred; or the main axes of the two side by side.")
+        "The vectors: W; the sum of W and W', centred; or the principal axes of the two side by side.")
     spelling: float = option(0.0, real(0, 10),
-        "How far the exported vectors lean towards words that share parts of their spelling.")
+        "How much a word's vector learns from its other forms, as 'walked' from 'walk'; 0 for usage alone.")
 
     @property
     def examples_for_a_window(self) -> int:
-        """At the most."""
+        """The most training examples that one window makes."""
         return sum(self.window) if self.architecture == "skipgram" else 1
 
     def __setstate__(self, state: dict[str, object]) -> None:

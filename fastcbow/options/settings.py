@@ -33,7 +33,7 @@ class Settings:
     callbacks: tuple[Callable[..., object], ...] = option((), CALLBACKS,
         "Functions called after each epoch with the model and the record. One that returns True stops the run.")
     continue_from: object = option(None, Kind("Model | PathLike", typed_as="path"),
-        "A saved model to train on, with new words added.")
+        "A saved model to continue training, with new words added.")
     initial_vectors: object = option(None, Kind("Vectors | PathLike", typed_as="path"),
         "A vector file that a new model starts from.")
     frozen: object = option(None, Kind("Iterable[str | int] | PathLike | bool", typed_as="path"),

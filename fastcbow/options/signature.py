@@ -11,27 +11,29 @@ from .kinds import explanation
 Function = TypeVar("Function", bound=Callable[..., object])
 
 
-class _Spelt(str):
+class _TypeName(str):
     """A type by its name, which a signature shows without quotes."""
 
     def __repr__(self) -> str:
         return str(self)
 
 
-def showing(*groups: type) -> Callable[[Function], Function]:
+def shows_options(*groups: type) -> Callable[[Function], Function]:
     """Show these groups' options in place of a function's `**options`, and their meanings in its docstring."""
 
     def decorate(function: Function) -> Function:
         signature, lines = inspect.signature(function), [inspect.getdoc(function) or "", "", "Args:"]
-        parameters = [p.replace(annotation=_Spelt(p.annotation)) for p in signature.parameters.values()][:-1]
+        parameters = [p.replace(annotation=_TypeName(p.annotation)) for p in signature.parameters.values()][
+            :-1
+        ]
         for field in (field for group in groups for field in dataclasses.fields(group)):
-            kind = _Spelt(f"{field.metadata['kind'].annotation} | None")
+            kind = _TypeName(f"{field.metadata['kind'].annotation} | None")
             parameters.append(
                 inspect.Parameter(field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
             )
             meaning = f"{field.name}: {explanation(field)}"
             lines += textwrap.wrap(meaning, 100, initial_indent=" " * 4, subsequent_indent=" " * 8)
-        shown = inspect.Signature(parameters, return_annotation=_Spelt(signature.return_annotation))
+        shown = inspect.Signature(parameters, return_annotation=_TypeName(signature.return_annotation))
         function.__signature__, function.__doc__ = shown, "\n".join(lines)  # type: ignore[attr-defined]
         return function
 

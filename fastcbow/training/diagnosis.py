@@ -36,7 +36,7 @@ def warn_of_collapse(network: Network) -> None:
         return
     mean = unit(network.w_in[:: len(network.w_in) // 2000 + 1]).mean(axis=0)
     if (cosine := float(mean @ mean)) > _COLLAPSED_COSINE:
-        cure = "preset='quality' (--preset quality), " * (network.options.preset == "classic")
+        cure = "preset='quality' (--preset quality), " if network.options.preset == "classic" else ""
         warnings.warn(
             f"the vectors have collapsed: any two have a cosine of about {cosine:.2f}, so their neighbours mean "
             f"little. {network.counts.sum():,} words of text are too few for these options; use {cure}more epochs "

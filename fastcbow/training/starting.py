@@ -27,7 +27,7 @@ from fastcbow.system import storage
 from fastcbow.vectors import Vectors
 
 _FIXED_BY_A_MODEL = ("preset", "architecture", "loss", "vector_size", "position_weights", "score_offset")
-_JUDGED_TOKENS = 10_000  # the most frequent ones tell ids from language
+_SAMPLED_TOKENS = 10_000  # the most frequent ones tell ids from language
 _ALIGNED_WORDS = 10_000  # the most frequent ones keep a continued model's vectors in their space
 
 
@@ -35,7 +35,7 @@ def _holds_items(corpus: Corpus) -> bool:
     """Whether the tokens are ids: integers, a table's groups, or text where half of them have a digit."""
     if corpus.holds_items:
         return True
-    ids = corpus.lexicon.most_frequent(1, _JUDGED_TOKENS)
+    ids = corpus.lexicon.most_frequent(1, _SAMPLED_TOKENS)
     has_digit = [re.search("[0-9]", token) is not None for token in corpus.lexicon.spell(ids)]
     counts = corpus.lexicon.counts[ids]
     return bool(2 * (counts @ has_digit) >= counts.sum())
@@ -135,7 +135,7 @@ class Start:
     def model(self, corpus: Corpus, options: Options) -> tuple[Model, Indexed]:
         """The model before training, and the corpus as its words."""
         if self._parent is not None:
-            model = _grown(self._parent, corpus, options)
+            model = _extended(self._parent, corpus, options)
             if not is_input(options):
                 model.network.earlier = _earlier_vectors(self._parent, model.vocabulary, self._frozen)
             return model, indexed(corpus, model.vocabulary)
@@ -168,7 +168,7 @@ def _earlier_vectors(parent: Model, vocabulary: Vocabulary, frozen: list[str]) -
     return EarlierVectors(ids, parent.exported_matrix()[rows], ids[np.isin(rows, frozen_rows)])
 
 
-def _grown(parent: Model, corpus: Corpus, options: Options) -> Model:
+def _extended(parent: Model, corpus: Corpus, options: Options) -> Model:
     """A copy of the model with the corpus's counts and new words added. No old word is dropped."""
     old, lexicon = len(parent.vocabulary), corpus.lexicon
     word_of = words_in(parent.vocabulary, lexicon)
