@@ -17,20 +17,18 @@ from fastcbow.corpus.vocabulary import Indexed
 from fastcbow.engine import mean_loss
 from fastcbow.options import Reading
 from fastcbow.system.signals import uninterrupted
-from fastcbow.training.backend import Backend, Prepared, Trainer
+from fastcbow.training.backend import Backend, PreparedRun, Trainer
 from fastcbow.training.job import Job
 from fastcbow.training.position import Position
 from fastcbow.training.rounds import RoundWork, complete_round, plan_rounds
 
 from . import reading, replica
 from .folder import working_folder, write_arrays
-from .journal import Journal, Version
-from .replica import Outcome, Plan, Shares
+from .journal import Journal
+from .replica import JobPlan, RoundResult, Shares
 from .workers import Workers, connected
 
 _MAX_ROUND_CHUNKS = 1 << 19  # for a replica, which bounds what a fault can cost
-# A snapshot replaces the patches when there are this many, or when they hold the weights this many times.
-_MAX_PATCHES, _MAX_MODELS = 32, 2
 
 
 def _files_for_workers(source: Corpus | Source) -> list[str]:
@@ -60,7 +58,7 @@ class ClusterBackend(Backend):
         if not corpus.is_checked:
             reading.check_tokens(self.workers, corpus)
 
-    def trainer(self, run: Prepared) -> Trainer:
+    def trainer(self, run: PreparedRun) -> Trainer:
         return ClusterTrainer(self.job, self.workers, run)
 
 
@@ -86,8 +84,8 @@ def _round_length(share: int, replicas: int, chunk_size: int, round_tokens: int 
 
 
 class ClusterTrainer:
-    def __init__(self, job: Job, workers: Workers, run: Prepared) -> None:
-        network, replicas, size = run.model.network, len(workers.homes), run.position.chunk_size
+    def __init__(self, job: Job, workers: Workers, run: PreparedRun) -> None:
+        network, replicas, size = run.model.network, len(workers.addresses), run.position.chunk_size
         self._job, self._workers, self._network = job, workers, network
         journal, shares = Journal(workers.folder, replicas), Shares(run.position, replicas)
         self._length = _round_length(shares.length, replicas, size, job.cluster.round_tokens)
@@ -96,78 +94,65 @@ class ClusterTrainer:
             "cluster": {"replicas": replicas, "round_tokens": self._length * size, "rounds": self._records}
         }
 
-        self._version, self._patch_bytes = Version(0, 0), 0  # those since the snapshot
+        self._rounds = 0  # that are complete
         self._merged = list(map(np.ascontiguousarray, network.matrices))
         self._merged_rounds: int | None = 0
         shapes = tuple(matrix.shape for matrix in network.matrices)
         threads = 1 if job.settings.deterministic else job.read_options.workers
-        self._plan = Plan(
+        self._plan = JobPlan(
             journal, shares, network.options, shapes, reading.token_file(run.corpus), size, threads
         )
         write_arrays(workers.folder / "tables", [network.counts, network.tree, run.text.word_of, run.frozen])
-        self._handles: dict[str, Future] = {}
-        self._regroup()
         for part in range(replicas):
             journal.write_snapshot(0, part, self._merged)
-        asked = [workers.submit(home, replica.threads_of, handle) for home, handle in self._handles.items()]
+        self._handles: dict[str, Future] = {}
+        asked = [
+            workers.submit(at, replica.threads_of, handle) for at, handle in self._refresh_handles().items()
+        ]
         self.threads = sum(workers.results(asked))
 
-    def _regroup(self) -> None:
-        self._workers.regroup()
-        open_handle, old = functools.partial(replica.open_handle, self._plan), self._handles
+    def _refresh_handles(self) -> dict[str, Future]:
+        """One for each worker that has a replica now."""
+        self._workers.refresh()
+        new = functools.partial(replica.WorkerHandle, self._plan)
         self._handles = {
-            home: old[home] if home in old else self._workers.submit(home, open_handle)
-            for home in dict.fromkeys(self._workers.homes)
+            at: self._handles.get(at) or self._workers.submit(at, new) for at in set(self._workers.addresses)
         }
+        return self._handles
 
-    def steps(self, position: Position) -> Iterator[None]:
-        weight_bytes = sum(matrix.nbytes for matrix in self._merged)
+    def train_epoch(self, position: Position) -> Iterator[None]:
         for works in plan_rounds(position, self._plan.shares.queues(position), lambda _: self._length):
-            started, old = time.perf_counter(), self._version
-            takes_snapshot = (
-                old.rounds - old.snapshot >= _MAX_PATCHES or self._patch_bytes >= _MAX_MODELS * weight_bytes
-            )
-            outcomes, patch_bytes = self._run(works, takes_snapshot)
+            started = time.perf_counter()
+            outcomes, patch_bytes = self._run_round(works)
             seconds = time.perf_counter() - started
             with uninterrupted():
-                self._version = Version(old.rounds + 1, old.rounds if takes_snapshot else old.snapshot)
-                self._patch_bytes = patch_bytes + (0 if takes_snapshot else self._patch_bytes)
+                self._rounds += 1
                 complete_round(position, works, [outcome.totals for outcome in outcomes], seconds)
             self._records.append(_record(position.epoch + 1, seconds, outcomes, patch_bytes))
-            if takes_snapshot:
-                self._plan.journal.drop(old.snapshot, old.rounds)
+            self._plan.journal.prune(self._rounds)
             yield
 
-    def _run(self, works: list[RoundWork], takes_snapshot: bool) -> tuple[list[Outcome], int]:
-        self._regroup()
-        workers, journal, rounds = self._workers, self._plan.journal, self._version.rounds
+    def _run_round(self, works: list[RoundWork]) -> tuple[list[RoundResult], int]:
+        workers, journal, rounds = self._workers, self._plan.journal, self._rounds
+        handles, trained, merged = self._refresh_handles(), [], []
         # Each patch is read once, where it was written, and Dask takes it to the other workers.
-        latest = (
-            workers.each(functools.partial(journal.read_patch, rounds), range(len(works))) if rounds else []
-        )
-        trained = []
-        for number, (home, work) in enumerate(zip(workers.homes, works, strict=True)):
-            task = functools.partial(replica.train, number, work, self._version, takes_snapshot)
-            trained.append(
-                workers.items(home, workers.submit(home, task, self._handles[home], *latest), len(works) + 1)
-            )
-        merged = [
-            workers.submit(
-                home,
-                functools.partial(replica.merge, journal, rounds + 1, part),
-                *(own[part] for own in trained),
-            )
-            for part, home in enumerate(workers.homes)
-        ]
+        read_patch = functools.partial(journal.read_patch, rounds)
+        latest = workers.each(read_patch, range(len(works))) if rounds else []
+        for number, (at, work) in enumerate(zip(workers.addresses, works, strict=True)):
+            train = functools.partial(replica.train, number, work, rounds)
+            trained.append(workers.items(at, workers.submit(at, train, handles[at], *latest), len(works) + 1))
+        for part, at in enumerate(workers.addresses):
+            merge = functools.partial(replica.merge, journal, rounds + 1, part)
+            merged.append(workers.submit(at, merge, *(own[part] for own in trained)))
         outcomes = [own[-1] for own in trained]
         del latest, trained  # Dask can now free each as soon as it has been used
         results = workers.results([*outcomes, *merged])
         return results[: len(works)], sum(results[len(works) :])
 
     def matrices(self) -> list[np.ndarray]:
-        rounds, self._merged_rounds = self._merged_rounds, None  # unknown if this is interrupted
-        self._plan.journal.catch_up([self._merged], rounds, self._version)
-        self._merged_rounds = self._version.rounds
+        has, self._merged_rounds = self._merged_rounds, None  # unknown if this is interrupted
+        self._plan.journal.catch_up(self._merged, has, self._rounds)
+        self._merged_rounds = self._rounds
         views = [matrix[:] for matrix in self._merged]
         for view in views:
             view.flags.writeable = False  # the workers would never hear of a callback's change
@@ -177,7 +162,7 @@ class ClusterTrainer:
         return mean_loss(self._network, text, self._job.read_options.threads)
 
 
-def _record(epoch: int, seconds: float, outcomes: list[Outcome], patch_bytes: int) -> dict[str, float]:
+def _record(epoch: int, seconds: float, outcomes: list[RoundResult], patch_bytes: int) -> dict[str, float]:
     """Merging is all the time in which the busiest worker did not train. Bytes are for a worker a replica."""
     busy: dict[str, float] = collections.defaultdict(float)
     for outcome in outcomes:

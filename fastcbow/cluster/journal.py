@@ -5,17 +5,17 @@ Both come in a file for each range of rows, so that each range can be merged by 
 """
 
 import dataclasses
+import itertools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from fastcbow.kernels.simd.matrix import Matrix
-from fastcbow.kernels.training.changes import Change, apply, withdraw
-from fastcbow.training.rounds import merge_rows
+from fastcbow.kernels.training.merging import Change, apply_change
 
 from .folder import read_arrays, write_arrays
+
+_ROUNDS_PER_SNAPSHOT = 6  # a patch is up to a quarter of the weights
 
 Patch = list[Change]  # of one range of rows, for each matrix
 
@@ -24,20 +24,9 @@ def size_of(patch: Patch) -> int:
     return sum(array.nbytes for change in patch for array in change)
 
 
-def merge_changes(changes: Sequence[Change]) -> Change:
-    """The replicas' steps, unpacked for the rows that any has changed, merged, and packed again."""
-    rows = np.unique(np.concatenate([change.rows for change in changes]))
-    merged, *replicas = (Matrix(len(rows), changes[0].steps.shape[1]) for _ in range(1 + len(changes)))
-    for replica, change in zip(replicas, changes, strict=True):
-        apply(replica.values, change._replace(rows=np.searchsorted(rows, change.rows).astype(np.uint32)))
-    merge_rows(merged, [replica.values for replica in replicas])
-    result = withdraw(merged.values, np.zeros(merged.values.shape, np.float32))
-    return result._replace(rows=rows[result.rows])
-
-
-class Version(NamedTuple):
-    rounds: int  # that are complete
-    snapshot: int  # the rounds that the latest snapshot includes
+def snapshot_of(rounds: int) -> int:
+    """The rounds in the latest snapshot, once so many are complete. The round after those has written it."""
+    return max(0, rounds - 1) // _ROUNDS_PER_SNAPSHOT * _ROUNDS_PER_SNAPSHOT
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,36 +48,29 @@ class Journal:
         arrays = read_arrays(self.folder / f"patch-{number}-{part}")
         return list(map(Change, arrays[::3], arrays[1::3], arrays[2::3]))
 
-    def drop(self, old: int, new: int) -> None:
-        """Remove what the snapshot after `new` rounds replaces. Its own round's patch is still needed."""
-        for part in range(self.ranges):
-            (self.folder / f"snapshot-{old}-{part}").unlink()
-            for number in range(old, new):
-                (self.folder / f"patch-{number}-{part}").unlink(missing_ok=True)
+    def prune(self, rounds: int) -> None:
+        """Remove what a new snapshot replaces. Its own round's patch stays, for a task that Dask repeats."""
+        old, new = snapshot_of(rounds - 1), snapshot_of(rounds)
+        for part, number in itertools.product(range(self.ranges), range(old, new)):
+            for kind in ("snapshot", "patch"):
+                (self.folder / f"{kind}-{number}-{part}").unlink(missing_ok=True)
 
     def catch_up(
-        self,
-        copies: list[list[np.ndarray]],
-        rounds: int | None,
-        version: Version,
-        latest: Sequence[Patch] = (),
+        self, copy: list[np.ndarray], has: int | None, rounds: int, latest: Sequence[Patch] = ()
     ) -> None:
-        """Bring copies of the matrices up to date. All do the same additions, and so hold the same bits.
+        """Bring a copy of the matrices up to so many `rounds`. All do the same additions, and so hold the same bits.
 
-        They include so many `rounds`, or None if that is not known. `latest` saves reading the last round's patches.
+        It `has` so many already, or None if that is not known. `latest` saves reading the last round's patches.
         """
         for part in range(self.ranges):
-            ranges, first = [self.range_of(matrices, part) for matrices in copies], rounds
-            if first is None or not version.snapshot <= first <= version.rounds:
-                first, snapshot = (
-                    version.snapshot,
-                    read_arrays(self.folder / f"snapshot-{version.snapshot}-{part}"),
-                )
-                for matrices in ranges:
-                    for rows, values in zip(matrices, snapshot, strict=True):
-                        rows[:] = values
-            for number in range(first + 1, version.rounds + 1):
-                patch = latest[part] if latest and number == version.rounds else self.read_patch(number, part)
-                for matrices in ranges:
-                    for rows, change in zip(matrices, patch, strict=True):
-                        apply(rows, change)
+            matrices, first = self.range_of(copy, part), has
+            if first is None or not snapshot_of(rounds) <= first <= rounds:
+                first = snapshot_of(rounds)
+                for rows, values in zip(
+                    matrices, read_arrays(self.folder / f"snapshot-{first}-{part}"), strict=True
+                ):
+                    rows[:] = values
+            for number in range(first + 1, rounds + 1):
+                patch = latest[part] if latest and number == rounds else self.read_patch(number, part)
+                for rows, change in zip(matrices, patch, strict=True):
+                    apply_change(rows, change)

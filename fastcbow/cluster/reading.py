@@ -112,7 +112,7 @@ class Share(Source):
 
 
 def encode(workers: Workers, destination: Path, names: list[str], read_options: Reading) -> Corpus:
-    folder, count = workers.folder, len(workers.homes)
+    folder, count = workers.folder, len(workers.addresses)
     with (
         new_token_file(destination) as path,
         Progress("Reading", count + 1, read_options.progress) as progress,
@@ -135,7 +135,7 @@ def encode(workers: Workers, destination: Path, names: list[str], read_options: 
             empty_records=sum(encoding.empty_records for encoding in encodings),
         )
         join = functools.partial(_join_shares, folder, count, path, whole, read_options)
-        whole = workers.result(workers.submit(workers.homes[0], join))
+        whole = workers.result(workers.submit(workers.addresses[0], join))
         lexicon = Lexicon(*read_arrays(folder / "lexicon"))
         for share in list(folder.glob("share-*")):
             share.unlink()
@@ -199,7 +199,7 @@ def _join_shares(folder: Path, count: int, path: Path, whole: Encoding, read_opt
 
 def check_tokens(workers: Workers, corpus: Corpus) -> None:
     """What `encoded.check_tokens` does, with each worker reading the share that it will train on."""
-    count = len(workers.homes)
+    count = len(workers.addresses)
     edges = [len(corpus.tokens) * share // count for share in range(count + 1)]
     tasks = workers.each(functools.partial(_summaries, workers.folder, token_file(corpus)), edges, edges[1:])
     check_summaries(corpus, [found for task in tasks for found in workers.result(task)])

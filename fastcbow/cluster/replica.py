@@ -14,14 +14,14 @@ from distributed import get_worker
 from fastcbow.corpus.folder import map_tokens
 from fastcbow.corpus.vocabulary import Indexed
 from fastcbow.engine import Engine, Totals
-from fastcbow.kernels.training.changes import withdraw
+from fastcbow.kernels.training.merging import merge_changes, take_change
 from fastcbow.network import Network
 from fastcbow.options import Options
 from fastcbow.training.position import Position
 from fastcbow.training.rounds import RoundWork, launches
 
 from .folder import read_arrays, stop_if_removed
-from .journal import Journal, Patch, Version, merge_changes, size_of
+from .journal import Journal, Patch, size_of, snapshot_of
 from .workers import threads_here
 
 # A replica finishes one section of its share before it starts the next, so it needs no more of the corpus in
@@ -51,7 +51,7 @@ class Shares:
 
 
 @dataclasses.dataclass(frozen=True)
-class Plan:
+class JobPlan:
     """What stays the same for a whole job. The large tables are in the working folder."""
 
     journal: Journal
@@ -64,7 +64,7 @@ class Plan:
 
 
 @dataclasses.dataclass(frozen=True)
-class Outcome:
+class RoundResult:
     totals: Totals
     worker: str
     seconds: float  # in the training kernel
@@ -74,7 +74,7 @@ class Outcome:
 class _WorkerState:
     """A process's engine and its copy of the merged weights. The replicas that it hosts take turns."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: JobPlan) -> None:
         counts, tree, self._word_of, frozen = read_arrays(plan.journal.folder / "tables")
         self._plan, self._section, self.lock = plan, -1, threading.Lock()
         tokens = self._mapped()
@@ -110,7 +110,7 @@ _building = threading.Lock()
 class WorkerHandle:
     """A task's result that keeps a worker's state alive, so that Dask frees it even if the client is killed."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: JobPlan) -> None:
         self.plan = plan
         self.held: _WorkerState | None = None
 
@@ -124,45 +124,31 @@ class WorkerHandle:
         return WorkerHandle, (self.plan,)
 
 
-def open_handle(plan: Plan) -> WorkerHandle:
-    handle = WorkerHandle(plan)
-    handle.state()
-    return handle
-
-
 def threads_of(handle: WorkerHandle) -> int:
     return handle.state().engine.threads
 
 
-def train(
-    number: int, work: RoundWork, start: Version, takes_snapshot: bool, handle: WorkerHandle, *latest: Patch
-) -> list[Any]:
-    """The patch of the replica with this number for each range of rows, then its `Outcome`."""
+def train(number: int, work: RoundWork, rounds: int, handle: WorkerHandle, *latest: Patch) -> list[Any]:
+    """The next round of the replica with this number: its patch for each range, then its `RoundResult`."""
     journal, state = handle.plan.journal, handle.state()
     with state.lock:
         # Both stay unset if the task fails: the weights are then half changed, and Dask's frames keep the handle.
-        rounds, state.rounds, handle.held = state.rounds, None, None
-        journal.catch_up([state.merged, state.engine.matrices], rounds, start, latest)
-        if takes_snapshot:
-            journal.write_snapshot(start.rounds, number, state.merged)
+        has, state.rounds, handle.held = state.rounds, None, None
+        copies = state.engine.matrices, state.merged
+        for copy in copies:
+            journal.catch_up(copy, has, rounds, latest)
+        if snapshot_of(rounds + 1) == rounds > 0:
+            journal.write_snapshot(rounds, number, state.merged)
 
         started = time.perf_counter()
         totals = state.train(work)
         seconds = time.perf_counter() - started
 
-        patches = [
-            list(
-                map(
-                    withdraw,
-                    journal.range_of(state.engine.matrices, part),
-                    journal.range_of(state.merged, part),
-                )
-            )
-            for part in range(journal.ranges)
-        ]
-        state.rounds, handle.held = start.rounds, state
+        ranges = ([journal.range_of(copy, part) for copy in copies] for part in range(journal.ranges))
+        patches = [list(map(take_change, trained, merged)) for trained, merged in ranges]
+        state.rounds, handle.held = rounds, state
     sent = sum(map(size_of, patches)) - size_of(patches[number])
-    return [*patches, Outcome(totals, get_worker().address, seconds, sent)]
+    return [*patches, RoundResult(totals, get_worker().address, seconds, sent)]
 
 
 def merge(journal: Journal, number: int, part: int, *patches: Patch) -> int:

@@ -1,6 +1,5 @@
 """The workers of a Dask cluster as one job uses them: who is there, who does what, and what went wrong."""
 
-import collections
 import concurrent.futures
 import contextlib
 import functools
@@ -41,7 +40,7 @@ def threads_here(asked: int) -> int:
 @contextlib.contextmanager
 def connected(given: Any, resumable: bool) -> Iterator[Client]:
     """A client, with the ways in which a cluster fails turned into built-in exceptions."""
-    carry_on = (
+    cure = (
         "run the same again with --resume (resume=True in Python)"
         if resumable
         else "run again, with a checkpoint folder so that a job can be resumed"
@@ -57,13 +56,13 @@ def connected(given: Any, resumable: bool) -> Iterator[Client]:
         except KilledWorker as error:
             raise ChildProcessError(
                 f"workers died again and again on one task, lastly {error.last_worker.address}, most likely for "
-                f"want of memory; give each more with dask worker --memory-limit, then {carry_on}"
+                f"want of memory; give each more with dask worker --memory-limit, then {cure}"
             ) from error
         except Exception as error:
             if client.status == "running" and not isinstance(error, CommClosedError | CancelledError):
                 raise
             raise ConnectionError(
-                f"the scheduler at {address} went away or cancelled the job; once it is back, {carry_on}"
+                f"the scheduler at {address} went away or cancelled the job; once it is back, {cure}"
             ) from error
 
 
@@ -77,22 +76,6 @@ def _connect(address: str) -> Any:
         ) from error
     except ValueError as error:
         raise ValueError(f"{address!r} is not a scheduler's address, such as tcp://10.0.0.1:8786") from error
-
-
-def assign_shares(homes: list[str], alive: list[str]) -> list[str]:
-    """A worker for each share. Shares stay where their data is cached, unless that makes a round longer."""
-    most = -(-len(homes) // len(alive))
-    load = collections.Counter(dict.fromkeys(alive, 0))
-    homes, unassigned = list(homes), []
-    for share, home in enumerate(homes):
-        if home in load and load[home] < most:
-            load[home] += 1
-        else:
-            unassigned.append(share)
-    for share in unassigned:
-        homes[share] = min(load, key=load.__getitem__)
-        load[homes[share]] += 1
-    return homes
 
 
 def _run_task(task: Callable[..., Any], *arguments: Any) -> Any:
@@ -124,11 +107,13 @@ class Workers:
         self._client, self.folder, self._files = client, folder, files
         self._futures: weakref.WeakSet[Future] = weakref.WeakSet()
         self._job, self._numbers = folder.name[-16:], itertools.count()
-        self.threads: dict[str, int] = {}
-        self._admit(timeout())
-        self.homes = assign_shares([""] * (shares or len(self.threads)), list(self.threads))
+        self._present: set[str] = set()
+        self._check_present(timeout())
+        self.addresses = [""] * (shares or len(self._present))  # of each share's worker
+        self.refresh()
 
-    def _present(self, seconds: float) -> dict[str, int]:
+    def _check_present(self, seconds: float) -> None:
+        """Wait for at least one worker, and check those that are new."""
         deadline = time.monotonic() + seconds
         while not (threads := self._client.nthreads()):
             if time.monotonic() > deadline:
@@ -137,39 +122,35 @@ class Workers:
                     f"the cluster has had no workers for {seconds:g} s; start some with: dask worker {address}"
                 )
             time.sleep(0.1)
-        return threads
-
-    def _admit(self, seconds: float) -> None:
-        threads = self._present(seconds)
-        if new := [address for address in threads if address not in self.threads]:
+        if new := [address for address in threads if address not in self._present]:
             check_versions(self._client, new)
             check_storage(self._client, new, self.folder, self._files, timeout())
-        self.threads = threads
+        self._present = set(threads)
 
-    def regroup(self) -> None:
-        """Take note of the workers that have joined or left."""
-        self._admit(_TIMEOUTS_TO_WAIT * timeout())
-        self.homes = assign_shares(self.homes, list(self.threads))
+    def refresh(self) -> None:
+        """Deal the shares to the workers that are there now."""
+        self._check_present(_TIMEOUTS_TO_WAIT * timeout())
+        self.addresses = list(itertools.islice(itertools.cycle(sorted(self._present)), len(self.addresses)))
 
-    def submit(self, home: str, task: Callable[..., Any], *futures: Any) -> Future:
-        """A task that runs on `home` while that lives. Dask looks into arguments, so constants come bound."""
+    def submit(self, address: str, task: Callable[..., Any], *futures: Any) -> Future:
+        """A task that runs on `address` while that lives. Dask looks into arguments, so constants come bound."""
         run, key = functools.partial(_run_task, task), self._key(task)
-        future = self._client.submit(run, *futures, key=key, workers=[home], allow_other_workers=True)
+        future = self._client.submit(run, *futures, key=key, workers=[address], allow_other_workers=True)
         self._futures.add(future)
         return future
 
     def each(self, task: Callable[..., Any], *arguments: Iterable[Any]) -> list[Future]:
         """A task for each share, which takes that share's item of each of the arguments."""
         return [
-            self.submit(home, functools.partial(task, *items))
-            for home, *items in zip(self.homes, *arguments, strict=False)
+            self.submit(address, functools.partial(task, *items))
+            for address, *items in zip(self.addresses, *arguments, strict=False)
         ]
 
-    def items(self, home: str, sequence: Future, length: int) -> list[Future]:
+    def items(self, address: str, sequence: Future, length: int) -> list[Future]:
         """A result taken apart where it lies, so that each item travels alone."""
         keys = [self._key(operator.getitem) for _ in range(length)]
         arguments = operator.getitem, [sequence] * length, range(length)
-        futures = self._client.map(*arguments, key=keys, workers=[home], allow_other_workers=True)
+        futures = self._client.map(*arguments, key=keys, workers=[address], allow_other_workers=True)
         self._futures.update(futures)
         return futures
 
@@ -199,8 +180,8 @@ class Workers:
         return answer.result()
 
     def _recover(self, retry: bool) -> None:
-        self._admit(_TIMEOUTS_TO_WAIT * timeout())
-        if retry or not self.threads.keys() >= set(self.homes):
+        self._check_present(_TIMEOUTS_TO_WAIT * timeout())
+        if retry or not self._present >= set(self.addresses):
             self._client.run_on_scheduler(_restart_tasks, self._job, retry)
 
     def release(self) -> None:

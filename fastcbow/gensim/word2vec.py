@@ -32,8 +32,11 @@ _EXAMPLES_PER_WORD = 4  # with fewer, copying the weights would take longer than
 # No longer called, so a model that has its own must be left to gensim.
 _BYPASSED = ("_do_train_job", "_do_train_epoch", "_job_producer", "_worker_loop", "_worker_loop_corpusfile")
 _EPOCHS = ("_train_epoch", "_train_epoch_corpusfile")
-_CALLED = ("_scan_vocab", "make_cum_table", "_get_next_alpha", "_log_progress", "_log_epoch_end")
-_GENSIMS: dict[str, Any] = {name: getattr(Original, name, None) for name in (*_BYPASSED, *_EPOCHS, *_CALLED)}
+_VOCABULARY = ("_scan_vocab", "prepare_vocab", "make_cum_table")
+_CALLED = ("_get_next_alpha", "_log_progress", "_log_epoch_end")
+_ORIGINALS: dict[str, Any] = {
+    name: getattr(Original, name, None) for name in _BYPASSED + _EPOCHS + _VOCABULARY + _CALLED
+}
 
 Counts = tuple[int, int, int]  # the words trained on, the words read, and the number of jobs
 
@@ -47,7 +50,7 @@ class _State:
     def __init__(self) -> None:
         self.lock, self.epochs_under_way, self.is_decided = threading.Lock(), 0, False
         self.trainer: Trainer | None = None  # None where gensim trains
-        self.encoded: dict[int, corpora.Encoded | None] = {}  # by thread
+        self.encoded: dict[int, corpora.EncodedRows | None] = {}  # by thread
 
 
 _states: "weakref.WeakKeyDictionary[Any, _State]" = weakref.WeakKeyDictionary()
@@ -71,17 +74,34 @@ def _threads(model: Any) -> int:
 def _scan_vocab(model: Any, sentences: Any, progress_per: int, trim_rule: Any) -> tuple[int, int]:
     # max_vocab_size prunes in the middle of the scan, and gensim's scan warns of text that was not split.
     is_unsplit = type(sentences) in (list, tuple) and sentences and isinstance(sentences[0], str)
-    is_ours = not (model.max_vocab_size or is_unsplit or _overridden(model, _BYPASSED, _GENSIMS))
-    is_worth_it = is_ours and _examples(model, corpora.words_in(sentences) or 0) >= SMALLEST_JOB
-    if is_worth_it and (encoded := corpora.encoded_once(sentences, _threads(model))):
+    is_ours = not (model.max_vocab_size or is_unsplit or _overridden(model, _BYPASSED, _ORIGINALS))
+    is_worth_it = is_ours and _examples(model, corpora.estimated_words(sentences) or 0) >= SMALLEST_JOB
+    if is_worth_it and (encoded := corpora.encode_whole(sentences, _threads(model))):
         _states.setdefault(model, _State()).encoded[threading.get_ident()] = encoded
-        model.raw_vocab = collections.defaultdict(
-            int, zip(encoded.keys, encoded.counts.tolist(), strict=True)
-        )
+        counts = zip(encoded.keys, encoded.counts.tolist(), strict=True)
+        model.raw_vocab = collections.defaultdict(int, counts)
         line = "PROGRESS: at sentence #%i, processed %i words, keeping %i word types"
         logger.info(line, encoded.rows, encoded.words, len(encoded.keys))
         return encoded.words, encoded.rows
-    return _GENSIMS["_scan_vocab"](model, sentences, progress_per, trim_rule)
+    return _ORIGINALS["_scan_vocab"](model, sentences, progress_per, trim_rule)
+
+
+@functools.wraps(Original.prepare_vocab)
+def prepare_vocab(model: Any, *arguments: Any, **options: Any) -> Any:
+    """gensim's, which spends most of its time checking the same array's type for each word."""
+    wv, checked = model.wv, model.wv.set_vecattr
+
+    def set_vecattr(key: Any, name: str, value: Any) -> None:
+        if len(values := wv.expandos.get(name, ())) == len(wv.index_to_key):
+            values[wv.key_to_index[key]] = value
+        else:
+            checked(key, name, value)
+
+    wv.set_vecattr = set_vecattr
+    try:
+        return _ORIGINALS["prepare_vocab"](model, *arguments, **options)
+    finally:
+        del wv.set_vecattr
 
 
 def _cumulative_shares(model: Any) -> np.ndarray:
@@ -94,7 +114,7 @@ def make_cum_table(model: Any, domain: int = 2**31 - 1) -> None:
     if len(model.wv.expandos.get("count", ())) >= len(model.wv) > 0:
         model.cum_table = np.rint(_cumulative_shares(model) * domain).astype(np.uint32)
     else:
-        _GENSIMS["make_cum_table"](model, domain)
+        _ORIGINALS["make_cum_table"](model, domain)
 
 
 def _has_usual_cum_table(model: Any) -> bool:
@@ -106,13 +126,15 @@ def _has_usual_cum_table(model: Any) -> bool:
 
 def _new_trainer(model: Any, corpus: Any, call: SimpleNamespace) -> "Trainer":
     """A ValueError says why the engine cannot do it."""
-    if name := _overridden(model, _BYPASSED, _GENSIMS):
+    if name := _overridden(model, _BYPASSED, _ORIGINALS):
         raise ValueError(f"{type(model).__name__} has its own {name}")
     threads = _threads(model)
     if not (model.sg or model.cbow_mean):
         raise ValueError("cbow_mean is 0")
     per_row = (model.corpus_total_words or 0) / model.corpus_count if model.corpus_count else 0
-    words = corpora.words_in(corpus) or call.total_words or (call.total_examples or 0) * (per_row or 20)
+    words = (
+        corpora.estimated_words(corpus) or call.total_words or (call.total_examples or 0) * (per_row or 20)
+    )
     if SMALLEST_JOB and _examples(model, words) < max(SMALLEST_JOB, _EXAMPLES_PER_WORD * len(model.wv)):
         raise ValueError("the job is so small that gensim is done sooner")
     if model.negative and not _has_usual_cum_table(model):
@@ -134,7 +156,7 @@ def _epoch(
 ) -> Counts:
     state, thread = _states.setdefault(model, _State()), threading.get_ident()
     # Between epochs, a callback or a subclass may change anything: weights, options or the corpus.
-    may_differ = call.cur_epoch == 0 or call.callbacks or _overridden(model, _EPOCHS, _OURS)
+    may_differ = call.cur_epoch == 0 or call.callbacks or _overridden(model, _EPOCHS, _REPLACEMENTS)
     with state.lock:
         is_stale = call.cur_epoch == 0 or not state.is_decided or (state.trainer and may_differ)
         if is_stale and not state.epochs_under_way:
@@ -148,7 +170,7 @@ def _epoch(
         if state.trainer is None:
             return by_gensim()
         if may_differ or thread not in state.encoded:
-            state.encoded[thread] = corpora.encoded_once(corpus, _threads(model), state.encoded.get(thread))
+            state.encoded[thread] = corpora.encode_whole(corpus, _threads(model), state.encoded.get(thread))
         encoded = state.encoded[thread]
         return state.trainer.epoch(model, [encoded] if encoded else corpora.blocks(corpus), call)
     finally:
@@ -170,8 +192,8 @@ def _train_epoch(model: Any, data_iterable: Any, *more: Any, **options: Any) -> 
         except Exception as error:
             errors.append(error)
 
-    given = data_iterable if _overridden(model, ["_job_producer"], _GENSIMS) else rows()
-    by_gensim = functools.partial(_GENSIMS["_train_epoch"], model, given, *more, **options)
+    given = data_iterable if _overridden(model, ["_job_producer"], _ORIGINALS) else rows()
+    by_gensim = functools.partial(_ORIGINALS["_train_epoch"], model, given, *more, **options)
     counts = _epoch(model, data_iterable, _arguments_of(by_gensim), by_gensim)
     if errors:
         raise errors[0]
@@ -180,26 +202,24 @@ def _train_epoch(model: Any, data_iterable: Any, *more: Any, **options: Any) -> 
 
 def _train_epoch_corpusfile(model: Any, corpus_file: Any, *more: Any, **options: Any) -> Counts:
     path = os.fspath(corpus_file)  # gensim hangs on a Path
-    by_gensim = functools.partial(_GENSIMS["_train_epoch_corpusfile"], model, path, *more, **options)
+    by_gensim = functools.partial(_ORIGINALS["_train_epoch_corpusfile"], model, path, *more, **options)
     if not (call := _arguments_of(by_gensim)).total_words:
         return by_gensim()  # which refuses that
     return _epoch(model, LineSentence(path), call, by_gensim)
 
 
-_OURS = {
-    method.__name__: method for method in (_scan_vocab, make_cum_table, _train_epoch, _train_epoch_corpusfile)
-}
+_REPLACEMENTS = {name: globals()[name] for name in _VOCABULARY + _EPOCHS}
 
 
 def _replacements() -> dict[str, Any]:
-    if missing := [name for name in _GENSIMS if not hasattr(Original, name)]:
+    if missing := [name for name in _ORIGINALS if not hasattr(Original, name)]:
         warnings.warn(
             f"gensim {gensim.__version__} has no Word2Vec.{missing[0]}, so gensim trains at its own speed; "
             "upgrade fastcbow, or install gensim 4.3.3 to 4.4",
             stacklevel=3,
         )
         return {}
-    return _OURS
+    return _REPLACEMENTS
 
 
 class Word2Vec(Original):

@@ -12,7 +12,7 @@ import numpy as np
 
 from fastcbow.corpus import Vocabulary
 from fastcbow.corpus.lexicon import LINE_END
-from fastcbow.corpus.sources.records import bad_row, can_be_tokens, row_place
+from fastcbow.corpus.sources.records import as_list, bad_row, can_be_tokens, row_place
 from fastcbow.corpus.sources.text import Origin, chunks_of, cut
 from fastcbow.corpus.tokenization import Tokenization
 from fastcbow.corpus.tokenizers import LINE_BREAK, LONGEST_TOKEN
@@ -27,12 +27,12 @@ HALVING_SHARE = 1e-3  # a word with this share of the corpus gets weight 0.5
 _BATCH_SIZE, _WORTH_ENCODING, _TEXT_SIZE, _TOKEN_SIZE = 1 << 24, 1 << 17, 256, 8
 
 
-def embedded(
+def embed_texts(
     texts: Iterable[TextOrTokens], tokenization: Tokenization, vocabulary: Vocabulary, vectors: Vectors
 ) -> np.ndarray:
     result = bytearray()  # it grows in place, where joining blocks would need twice the memory
     for batch in _batches(texts):
-        result += unit(_sums(*_word_ids(batch, tokenization, vocabulary), vocabulary, vectors)).data
+        result += unit(_weighted_sums(*_word_ids(batch, tokenization, vocabulary), vocabulary, vectors)).data
     matrix = np.frombuffer(result, np.float32).reshape(-1, vectors.vector_size)
     if len(empty := np.flatnonzero(~matrix.any(axis=1))):
         warnings.warn(
@@ -43,7 +43,7 @@ def embedded(
     return matrix
 
 
-def _sums(ids: np.ndarray, ends: np.ndarray, vocabulary: Vocabulary, vectors: Vectors) -> np.ndarray:
+def _weighted_sums(ids: np.ndarray, ends: np.ndarray, vocabulary: Vocabulary, vectors: Vectors) -> np.ndarray:
     """Only the words that occur are scaled, so that one short text takes little time."""
     from fastcbow.kernels.sums import sum_rows  # loads Numba
 
@@ -72,19 +72,19 @@ def tokens_of(text: TextOrTokens, tokenization: Tokenization) -> list[str]:
 
 def checked_texts(given: Any, field: str | None = None) -> Iterator[TextOrTokens]:
     """Each row as a string or a tuple of strings."""
-    for number, row in enumerate(_rows(given, field or "text")):
+    for number, row in enumerate(_text_column(given, field or "text")):
         if isinstance(row, str):
             yield row
         elif can_be_tokens(row):
-            tokens = tuple(row.tolist() if hasattr(row, "tolist") else row)
-            yield tokens if set(map(type, tokens)) <= {str} else tuple(_spelt(t, number) for t in tokens)
+            tokens = tuple(as_list(row))
+            yield tokens if set(map(type, tokens)) <= {str} else tuple(_token_text(t, number) for t in tokens)
         elif isinstance(row, os.PathLike):
             raise TypeError(f"{row_place(number)} is a path; pass the file's text, such as path.read_text()")
         else:
             raise bad_row(row_place(number), row, "a string or a list of tokens")
 
 
-def _rows(given: Any, field: str) -> Iterable[Any]:
+def _text_column(given: Any, field: str) -> Iterable[Any]:
     columns = getattr(given, "column_names", getattr(given, "columns", None))
     if isinstance(given, Mapping | bytes) or (columns is None and not isinstance(given, Iterable)):
         raise TypeError(
@@ -108,7 +108,7 @@ def _rows(given: Any, field: str) -> Iterable[Any]:
     return given.to_pylist() if hasattr(given, "to_pylist") else given
 
 
-def _spelt(token: object, number: int) -> str:
+def _token_text(token: object, number: int) -> str:
     if not isinstance(token, str | int | np.integer):
         raise ValueError(
             f"{row_place(number)} holds the token {token!r:.80}, of type {type(token).__name__}; tokens must be "
@@ -136,27 +136,24 @@ def _word_ids(
     strings = [text.removeprefix("\ufeff") for text in batch if isinstance(text, str)]
     is_large = sum(map(len, strings)) + _TEXT_SIZE * len(strings) >= _WORTH_ENCODING
     if is_large and not callable(tokenization.option) and len(strings) == len(batch):
-        return _encoded(strings, tokenization, vocabulary)
+        return _word_ids_by_encoder(strings, tokenization, vocabulary)
     if strings or tokenization.phrases:
         batch = [tuple(tokens_of(text, tokenization)) for text in batch]
-    return vocabulary.ids(itertools.chain.from_iterable(batch)), np.cumsum(
-        list(map(len, batch)), dtype=np.int64
-    )
+    ends = np.cumsum(list(map(len, batch)), dtype=np.int64)
+    return vocabulary.ids(itertools.chain.from_iterable(batch)), ends
 
 
-def _encoded(
+def _word_ids_by_encoder(
     texts: list[str], tokenization: Tokenization, vocabulary: Vocabulary
 ) -> tuple[np.ndarray, np.ndarray]:
     """By training's own encoder, which gives a line end for each line break. Counting those finds a text's end."""
     from fastcbow.corpus.encoding.phrases import join_phrases  # these load Numba
     from fastcbow.corpus.encoding.text_encoder import TextEncoder
 
-    read_options, file = tokenization.reading({"progress": False}), io.BytesIO()
-    encoder = TextEncoder(tokenization.rules, read_options.threads, keeps_empty_lines=True)
+    read_options, rules, file = tokenization.reading({"progress": False}), tokenization.rules, io.BytesIO()
+    encoder = TextEncoder(rules, read_options.threads, keeps_empty_lines=True)
     chunks = chunks_of(io.BytesIO("\n".join(texts).encode(errors="replace")))
-    file.writelines(
-        ids.data for ids in encoder.encode(cut(chunks, tokenization.rules.separators, None, Origin()))
-    )
+    file.writelines(ids.data for ids in encoder.encode(cut(chunks, rules.separators, None, Origin())))
     lexicon, _ = join_phrases(file, Path(), encoder.lexicon(), read_options)
     tokens = np.frombuffer(file.getbuffer(), np.uint32)
     last_lines = np.cumsum([1 + text.count("\n") + text.count("\r") for text in texts]) - 1

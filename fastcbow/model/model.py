@@ -29,7 +29,7 @@ from fastcbow.vectors.geometry import highest
 from fastcbow.vectors.words import Keys, known_words
 
 from .blanks import around_blank, context_of
-from .embedding import checked_texts, embedded, tokens_of
+from .embedding import checked_texts, embed_texts, tokens_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -63,9 +63,8 @@ class Model:
 
     def _set_vectors(self, matrix: np.ndarray | None) -> None:
         """Make this matrix `vectors`. The checksum shows later whether the user has written to it."""
-        self._vectors = (
-            None if matrix is None else Vectors(self.vocabulary.words, matrix, self.vocabulary.counts.copy())
-        )
+        words, counts = self.vocabulary.words, self.vocabulary.counts
+        self._vectors = None if matrix is None else Vectors(words, matrix, counts.copy())
         self._checksum = None if matrix is None or is_input(self.options) else storage.checksum(matrix)
 
     def weights_changed(self) -> None:
@@ -114,7 +113,7 @@ class Model:
         texts: one string; an iterable of strings or of token lists; or a table with a column `text`.
         """
         rows = checked_texts([texts] if isinstance(texts, str) else texts)
-        matrix = embedded(rows, self.tokenization, self.vocabulary, self.vectors)
+        matrix = embed_texts(rows, self.tokenization, self.vocabulary, self.vectors)
         return matrix[0] if isinstance(texts, str) else matrix
 
     def fill(
@@ -189,12 +188,9 @@ class Model:
         """The matrix of `vectors`, without what the user has written to it."""
         if is_input(self.options):
             return self.network.w_in
-        matrix = self.vectors.vectors
-        return (
-            matrix
-            if storage.checksum(matrix) == self._checksum
-            else exported(self.network, self.vocabulary.words)
-        )
+        if storage.checksum(self.vectors.vectors) == self._checksum:
+            return self.vectors.vectors
+        return exported(self.network, self.vocabulary.words)
 
     def __repr__(self) -> str:
         last = f", mean loss {self.history[-1].loss:.4g}" if self.history else ""

@@ -59,12 +59,8 @@ def reading(name: PathLike, unpack: bool = True) -> Iterator[BinaryIO]:
     download, ending = Download(os.fspath(name)) if is_url(name) else None, _compression(name) * unpack
     with io.BufferedReader(download or io.FileIO(os.path.expanduser(name))) as stream:  # noqa: PTH111 - quicker
         # Some servers call a .gz file gzip-encoded, so that it arrives unpacked.
-        if (
-            download
-            and download.is_encoded
-            and ending == ".gz"
-            and not stream.peek(2).startswith(b"\x1f\x8b")
-        ):
+        may_be_unpacked = download and download.is_encoded and ending == ".gz"
+        if may_be_unpacked and not stream.peek(2).startswith(b"\x1f\x8b"):
             ending = ""
         with unpacking(stream, ending, shown(name)) as unpacked:
             yield unpacked
@@ -152,7 +148,8 @@ def _destination(target: Path, keep: bool) -> contextlib.AbstractContextManager[
 
 
 @contextlib.contextmanager
-def _writing(path: PathLike, pack: bool, keep: bool) -> Iterator[BinaryIO]:
+def writing(path: PathLike, pack: bool = True, keep: bool = True) -> Iterator[BinaryIO]:
+    """A stream that replaces `path` when it is complete, compressed if the name says so."""
     if is_url(path):
         raise ValueError(f"cannot write to {shown(path)}: give a local path, and upload the file afterwards")
     try:
@@ -167,12 +164,7 @@ def _writing(path: PathLike, pack: bool, keep: bool) -> Iterator[BinaryIO]:
         raise OSError(error.errno, f"cannot write {path}: {cause}") from error
 
 
-def writing(path: PathLike, pack: bool = True) -> contextlib.AbstractContextManager[BinaryIO]:
-    """A stream that replaces `path` when it is complete, compressed if the name says so."""
-    return _writing(path, pack, keep=True)
-
-
 def check_writable(path: PathLike) -> None:
     """Take every step of `writing` but the last, to raise now the error that would come after hours of work."""
-    with _writing(path, pack=True, keep=False):
+    with writing(path, keep=False):
         pass

@@ -24,7 +24,7 @@ from .rounds import ReplicaTrainer, useful_replicas
 
 
 @dataclasses.dataclass
-class Prepared:
+class PreparedRun:
     """A run that is ready to train, from its start or from a checkpoint."""
 
     model: Model
@@ -39,7 +39,7 @@ class Trainer(Protocol):
     threads: int
     details: dict[str, object]  # more for the report
 
-    def steps(self, position: Position) -> Iterator[None]:
+    def train_epoch(self, position: Position) -> Iterator[None]:
         """Train the rest of the epoch. At each pause, and after a Ctrl-C, `position` agrees with the weights."""
 
     def matrices(self) -> list[np.ndarray]:
@@ -52,7 +52,7 @@ class Trainer(Protocol):
 class HogwildTrainer:
     """All threads update one copy of the weights, without locks."""
 
-    def __init__(self, run: Prepared, threads: int) -> None:
+    def __init__(self, run: PreparedRun, threads: int) -> None:
         network = run.model.network
         self._engine = Engine(network, threads, len(run.text.tokens), run.frozen, run.position.chunk_size)
         network.matrices = self._engine.matrices
@@ -60,7 +60,7 @@ class HogwildTrainer:
         self.details: dict[str, object] = {}
         self._engine.compile(self._text)
 
-    def steps(self, position: Position) -> Iterator[None]:
+    def train_epoch(self, position: Position) -> Iterator[None]:
         for chunks in self._engine.slices(position.remaining()):
             with uninterrupted():
                 started = time.perf_counter()
@@ -91,7 +91,7 @@ class Backend:
         """Refuse a stored corpus whose tokens are damaged."""
         check_tokens(corpus)
 
-    def trainer(self, run: Prepared) -> Trainer:
+    def trainer(self, run: PreparedRun) -> Trainer:
         network, workers = run.model.network, self.job.workers
         with announcing_compiles("the training kernel", self.job.read_options.progress):
             # The exact softmax's threads share each example, and so are deterministic as they are.

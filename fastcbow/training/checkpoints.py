@@ -66,7 +66,7 @@ class Checkpoints:
         if self._file.exists():
             if not job.settings.resume:
                 raise FileExistsError(
-                    f"{folder} has a checkpoint already; carry on from it with --resume (resume=True in Python), "
+                    f"{folder} has a checkpoint already; continue with --resume (resume=True in Python), "
                     "or choose another folder"
                 )
             self._stored = storage.Stored(self._file, "checkpoint")
@@ -118,7 +118,7 @@ class Checkpoints:
         if len(now) and _checksums(now) != _checksums(kept):  # a used-up generator brings no other text
             self._refuse(
                 ["the text is not the one that the run began with"],
-                f"To carry on with that one, give {kept.directory} as the corpus",
+                f"To resume with that one, give {kept.directory} as the corpus",
             )
 
     def restore(self, corpus: Corpus) -> tuple[Model, Position] | None:

@@ -16,7 +16,7 @@ from fastcbow.corpus.vocabulary import Indexed
 from fastcbow.engine import Engine, Totals, check_memory
 from fastcbow.kernels.simd.matrix import Matrix
 from fastcbow.kernels.training.examples import Text
-from fastcbow.kernels.training.meeting import meet
+from fastcbow.kernels.training.merging import merge_replicas
 from fastcbow.network import Network
 from fastcbow.system.machine import usable_cores
 from fastcbow.system.signals import uninterrupted
@@ -76,16 +76,6 @@ def useful_replicas(workers: int, position: Position) -> int:
     return max(1, min(workers, len(position.done) // _MIN_CHUNKS_PER_REPLICA))
 
 
-def merge_rows(merged: Matrix, replicas: list[np.ndarray], part: int = 0, parts: int = 1) -> None:
-    """Merge the replicas' steps into one part of the rows. Where the parts are cut does not change the result.
-
-    Each replica is the `values` of a matrix like `merged`, and gets the result as well.
-    """
-    rows, size = merged.values.shape
-    addresses = np.array([replica.ctypes.data for replica in replicas], np.uint64)
-    meet(merged, addresses, Matrix(len(replicas), size), rows * part // parts, rows * (part + 1) // parts)
-
-
 class ReplicaTrainer:
     """Each replica is an engine of one thread. The cores decide only how many of them run at once."""
 
@@ -105,9 +95,9 @@ class ReplicaTrainer:
             )
         self._text = self._engines[0].text(text)
         self._engines[0].compile(self._text)
-        merge_rows(Matrix(0, network.options.vector_size), [])  # compiles
+        merge_replicas(Matrix(0, network.options.vector_size), [])  # compiles
 
-    def steps(self, position: Position) -> Iterator[None]:
+    def train_epoch(self, position: Position) -> Iterator[None]:
         """A Ctrl-C drops the round that it comes in, which has not touched the merged weights yet."""
         stop = threading.Event()
         train, parts = functools.partial(self._train, stop), _PARTS_PER_THREAD * self._cores
@@ -130,14 +120,11 @@ class ReplicaTrainer:
     def _round_length(self, position: Position) -> int:
         """Rounds are shortest at first, when the learning rate is high and replicas drift apart fastest."""
         epochs, words = position.options.epochs, len(self._merged[0].values)
-        rounds = round(
-            25 * self.threads ** (1 / 3) * epochs**0.5
-        )  # about so many in the run; found by measurement
+        rounds = round(25 * self.threads ** (1 / 3) * epochs**0.5)  # in the run; found by measurement
         usual = epochs * len(position.done) / (self.threads * rounds)
         length = usual * (_FIRST_LENGTH + (_LAST_LENGTH - _FIRST_LENGTH) * position.progress)
-        return math.ceil(
-            min(length, max(_AMPLE_TOKENS_PER_WORD * words, _AMPLE_TOKENS) / position.chunk_size)
-        )
+        ample = max(_AMPLE_TOKENS_PER_WORD * words, _AMPLE_TOKENS) / position.chunk_size
+        return math.ceil(min(length, ample))
 
     def _refresh(self, engine: Engine) -> None:
         """A callback may have changed the weights."""
@@ -153,7 +140,7 @@ class ReplicaTrainer:
 
     def _merge(self, part: int, parts: int) -> None:
         for number, merged in enumerate(self._merged):
-            merge_rows(merged, [engine.matrices[number] for engine in self._engines], part, parts)
+            merge_replicas(merged, [engine.matrices[number] for engine in self._engines], part, parts)
 
     def matrices(self) -> list[np.ndarray]:
         return [matrix.values for matrix in self._merged]

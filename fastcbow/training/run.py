@@ -16,7 +16,7 @@ from fastcbow.model.model import Epoch, Model, held_out
 from fastcbow.system.progress import Progress, log
 from fastcbow.system.signals import uninterrupted
 
-from .backend import Backend, Prepared, Trainer
+from .backend import Backend, PreparedRun, Trainer
 from .checkpoints import Checkpoints
 from .diagnosis import warn_of_collapse, warn_of_slow_softmax
 from .job import Job
@@ -80,7 +80,7 @@ def read(job: Job, backend: Backend, checkpoints: Checkpoints | None) -> Corpus:
     return corpus
 
 
-def prepare(job: Job, corpus: Corpus, checkpoints: Checkpoints | None) -> Prepared:
+def prepare(job: Job, corpus: Corpus, checkpoints: Checkpoints | None) -> PreparedRun:
     if restored := checkpoints and checkpoints.restore(corpus):
         model, position = restored
         text = indexed(corpus, model.vocabulary)
@@ -94,11 +94,11 @@ def prepare(job: Job, corpus: Corpus, checkpoints: Checkpoints | None) -> Prepar
     validation = None
     if job.validation is not None:
         validation = held_out(model, job.validation, job.read_options, job.settings.scratch)
-    return Prepared(model, position, corpus, text, validation, job.start.frozen_ids(model.vocabulary))
+    return PreparedRun(model, position, corpus, text, validation, job.start.frozen_ids(model.vocabulary))
 
 
 class EpochLoop:
-    def __init__(self, job: Job, run: Prepared, trainer: Trainer, checkpoints: Checkpoints | None) -> None:
+    def __init__(self, job: Job, run: PreparedRun, trainer: Trainer, checkpoints: Checkpoints | None) -> None:
         self.model, self.position, self.held_out = run.model, run.position, run.held_out
         self.settings, self.shows_progress = job.settings, job.read_options.progress
         self.trainer, self.checkpoints, self._in_callback = trainer, checkpoints, False
@@ -130,7 +130,7 @@ class EpochLoop:
         error.add_note(f"Training stopped at {self.position.progress:.0%}.")
         if self.checkpoints and self._save():
             error.add_note(
-                f"The checkpoint is in {self.checkpoints.folder}. To carry on, run the same again with "
+                f"The checkpoint is in {self.checkpoints.folder}. To resume, run the same again with "
                 "--resume (resume=True in Python)."
             )
         error.add_note("The partly trained model is this exception's .model: sys.last_value.model")
@@ -150,7 +150,7 @@ class EpochLoop:
     def _train_epoch(self, progress: Progress) -> None:
         position, options = self.position, self.model.options
         words = position.totals.words
-        for _ in self.trainer.steps(position):
+        for _ in self.trainer.train_epoch(position):
             decisions = self.model.network.loss.decisions(options)
             if not position.totals.mean_loss < _HIGHEST_SANE_LOSS * decisions:
                 raise self._diverged()
@@ -160,10 +160,8 @@ class EpochLoop:
             if self.checkpoints and (started := time.monotonic()) >= self._next_save:
                 self._update_model()
                 self._save()
-                now = time.monotonic()
-                self._next_save = now + max(
-                    self.settings.checkpoint_every, _TRAINING_PER_SAVE * (now - started)
-                )
+                spacing = _TRAINING_PER_SAVE * (time.monotonic() - started)
+                self._next_save = time.monotonic() + max(self.settings.checkpoint_every, spacing)
 
     def _close_epoch(self) -> Epoch:
         position, history = self.position, self.model.history

@@ -45,11 +45,11 @@ def in_round(monkeypatch, number, action):
     """Act once the tasks of this round have been handed out."""
     submit, merges = Workers.submit, []
 
-    def spy(self, home, task, *futures):
-        future = submit(self, home, task, *futures)
+    def spy(self, address, task, *futures):
+        future = submit(self, address, task, *futures)
         if future.key[0].startswith("fastcbow-merge") and task.args[1:] == (number, 1) and not merges:
-            merges.append(home)
-            action(home)
+            merges.append(address)
+            action(address)
         return future
 
     monkeypatch.setattr(Workers, "submit", spy)
@@ -169,10 +169,10 @@ def test_an_interrupted_job_leaves_nothing_and_resumes_anywhere(client, topics, 
 def test_failed_tasks_leave_no_weights_on_the_workers(client, topics, monkeypatch):
     submit = Workers.submit
 
-    def without_working_folder(self, home, task, *futures):
+    def without_working_folder(self, address, task, *futures):
         if getattr(task, "func", None) is replica.train:
             shutil.rmtree(self.folder, ignore_errors=True)
-        return submit(self, home, task, *futures)
+        return submit(self, address, task, *futures)
 
     monkeypatch.setattr(Workers, "submit", without_working_folder)
     client.run(gc.disable)
@@ -318,7 +318,7 @@ def test_ranges_of_a_file_on_s3(client, topics, tmp_path, monkeypatch):
 def test_a_killed_worker_changes_nothing(client, topics, monkeypatch):
     options = {**SMALL, "epochs": 4, "replicas": 2}
     whole, pids = fastcbow.train(topics, client=client, **options), client.run(os.getpid)
-    killed = in_round(monkeypatch, 7, lambda home: os.kill(pids[home], signal.SIGKILL))
+    killed = in_round(monkeypatch, 7, lambda address: os.kill(pids[address], signal.SIGKILL))
     assert same_weights(fastcbow.train(topics, client=client, **options), whole)
     assert killed[0] not in client.nthreads()
     client.wait_for_workers(2)
@@ -354,7 +354,7 @@ def test_a_deterministic_run_has_one_thread_for_each_replica_and_keeps_to_them(
 ):
     threads = []
     monkeypatch.setattr(
-        backend, "Plan", lambda *fields: (threads.append(fields[-1]), replica.Plan(*fields))[1]
+        backend, "JobPlan", lambda *fields: (threads.append(fields[-1]), replica.JobPlan(*fields))[1]
     )
     options = {"client": client, "replicas": 3, "deterministic": True, **SMALL}
     resumable = {"checkpoint": tmp_path / "run", "resume": True, **options}

@@ -7,7 +7,7 @@ import pytest
 import fastcbow
 from fastcbow.engine import engine, losses, sizes
 from fastcbow.kernels.simd.matrix import Matrix, vector_registers
-from fastcbow.kernels.training.meeting import meet
+from fastcbow.kernels.training.merging import merge_replicas
 from fastcbow.training import rounds
 from tests.samples import LOSSES, run_python, same_weights, topic_lines, topic_purity, write_lines, zipf_lines
 from tests.test_options import rewrite
@@ -45,28 +45,27 @@ def pretend_cores(monkeypatch, cores):
         monkeypatch.setattr(f"fastcbow.{module}.usable_cores", lambda: cores)
 
 
-def met(start, trained):
+def merged_in_place(start, trained):
     merged, *copies = matrices = [Matrix(*start.shape) for _ in range(1 + len(trained))]
     for matrix, values in zip(matrices, [start, *trained], strict=True):
         matrix.values[:] = values
-    addresses = np.array([own.address for own in copies], np.uint64)
-    meet(merged, addresses, Matrix(len(copies), start.shape[1]), 0, len(start))
+    merge_replicas(merged, [own.values for own in copies])
     assert all(own.values.tobytes() == merged.values.tobytes() for own in copies)
     return merged.values
 
 
 @pytest.mark.parametrize(("size", "count"), [(8, 2), (8, 8), (500, 4)])
-def test_meeting_is_the_clusters_adasum(size, count):
+def test_merging_is_adasum(size, count):
     random = np.random.default_rng(size)
     start, shared = random.normal(size=(2, 20, size)).astype(np.float32)
     trained = (start + shared + random.normal(size=(count, 20, size))).astype(np.float32)
-    np.testing.assert_allclose(met(start, trained) - start, adasum(trained - start), atol=1e-4)
+    np.testing.assert_allclose(merged_in_place(start, trained) - start, adasum(trained - start), atol=1e-4)
 
 
-def test_meeting_adds_orthogonal_steps_averages_equal_ones_and_passes_divergence_on():
+def test_merging_adds_orthogonal_steps_averages_equal_ones_and_passes_divergence_on():
     trained = np.zeros((7, 4, 8), np.float32)
     trained[:, 0], trained[:, 1], trained[6, 2, 0], trained[3, 3, 5] = np.eye(7, 8), 2, 3, np.nan
-    merged = met(np.zeros((4, 8), np.float32), trained)
+    merged = merged_in_place(np.zeros((4, 8), np.float32), trained)
     assert merged[:3].tolist() == [[1] * 7 + [0], [2] * 8, [3] + [0] * 7]
     assert np.isnan(merged[3]).any()
 

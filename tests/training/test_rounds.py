@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fastcbow.engine import Totals
-from fastcbow.kernels.training.changes import apply, withdraw
+from fastcbow.kernels.training.merging import apply_change, merge_changes, take_change
 from fastcbow.options import resolve
 from fastcbow.training.position import Position
 from fastcbow.training.rounds import complete_round, plan_rounds
@@ -16,10 +16,9 @@ def padded(values):
 
 def merged_by_patches(start, trained, parts):
     copies, result = [padded(matrix) for matrix in trained], padded(start)
-    merge_changes = pytest.importorskip("fastcbow.cluster.journal", exc_type=ImportError).merge_changes
     for part in range(parts):
         rows = slice(len(start) * part // parts, len(start) * (part + 1) // parts)
-        apply(result[rows], merge_changes([withdraw(own[rows], start[rows]) for own in copies]))
+        apply_change(result[rows], merge_changes([take_change(own[rows], start[rows]) for own in copies]))
     assert all(np.array_equal(own, start) for own in copies)
     assert all((own.base[:, -3:] == 7).all() for own in [*copies, result])
     return result
