@@ -136,3 +136,9 @@ def test_parameters_and_tags_are_true(model):
     assert get_tags(DocumentVectorizer()).non_deterministic
     for options in {"workers": 1}, {"deterministic": True}, {"model": model}:
         assert not get_tags(DocumentVectorizer(**options)).non_deterministic
+
+
+def test_with_no_option_it_gets_the_preset_that_train_chooses():
+    words = [text.translate(str.maketrans("0123456789", "qrstuvwxyz")) for text in TEXTS]
+    assert DocumentVectorizer().fit(words).model_.options.preset == "quality"
+    assert DocumentVectorizer().fit(np.arange(6000).reshape(-1, 10) % 50).model_.options.preset == "items"
