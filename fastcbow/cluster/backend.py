@@ -54,10 +54,6 @@ class ClusterBackend(Backend):
         destination = folder or self.workers.folder / "corpus"
         return reading.encode(self.workers, destination, _files_for_workers(source), read_options)
 
-    def check(self, corpus: Corpus) -> None:
-        if not corpus.is_checked:
-            reading.check_tokens(self.workers, corpus)
-
     def trainer(self, run: PreparedRun) -> Trainer:
         return ClusterTrainer(self.job, self.workers, run)
 
@@ -99,9 +95,8 @@ class ClusterTrainer:
         self._merged_rounds: int | None = 0
         shapes = tuple(matrix.shape for matrix in network.matrices)
         threads = 1 if job.settings.deterministic else job.read_options.workers
-        self._plan = JobPlan(
-            journal, shares, network.options, shapes, reading.token_file(run.corpus), size, threads
-        )
+        assert run.corpus.token_file is not None
+        self._plan = JobPlan(journal, shares, network.options, shapes, run.corpus.token_file, size, threads)
         write_arrays(workers.folder / "tables", [network.counts, network.tree, run.text.word_of, run.frozen])
         for part in range(replicas):
             journal.write_snapshot(0, part, self._merged)

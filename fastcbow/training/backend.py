@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from fastcbow.corpus import Corpus
-from fastcbow.corpus.encoded import check_tokens, encode_temporarily, encode_to
+from fastcbow.corpus.encoded import encode_temporarily, encode_to
 from fastcbow.corpus.sources import Source
 from fastcbow.corpus.vocabulary import Indexed
 from fastcbow.engine import Engine
@@ -86,10 +86,6 @@ class Backend:
         if folder is None:
             return encode_temporarily(self.job.settings.scratch, source, read_options)
         return encode_to(folder, source, read_options)
-
-    def check(self, corpus: Corpus) -> None:
-        """Refuse a stored corpus whose tokens are damaged."""
-        check_tokens(corpus)
 
     def trainer(self, run: PreparedRun) -> Trainer:
         network, workers = run.model.network, self.job.workers

@@ -10,7 +10,7 @@ import numpy as np
 
 from fastcbow.corpus import Corpus
 from fastcbow.corpus.diagnosis import check_examples
-from fastcbow.corpus.encoded import indexed
+from fastcbow.corpus.encoded import check_tokens, indexed
 from fastcbow.engine import chunk_size
 from fastcbow.model.model import Epoch, Model, held_out
 from fastcbow.system.progress import Progress, log
@@ -44,7 +44,13 @@ def run_job(
 ) -> Result:
     """`check_words` sees the vocabulary before any training, and may refuse it."""
     times = [time.perf_counter()]
-    corpus = read(job, backend, checkpoints)
+    if isinstance(job.source, Corpus):
+        corpus = job.source
+    elif checkpoints:
+        corpus = checkpoints.corpus(job.source, backend)
+    else:
+        corpus = backend.encode(job.source, job.read_options)
+    check_tokens(corpus)
     times.append(time.perf_counter())
 
     run = prepare(job, corpus, checkpoints)
@@ -67,17 +73,6 @@ def run_job(
     seconds = np.diff([*times, time.perf_counter()]).tolist()
     phases = dict(zip(("reading", "preparing", "training"), seconds, strict=True))
     return Result(model, len(corpus), threads, phases, details)
-
-
-def read(job: Job, backend: Backend, checkpoints: Checkpoints | None) -> Corpus:
-    if isinstance(job.source, Corpus):
-        corpus = job.source
-    elif checkpoints:
-        corpus = checkpoints.corpus(job.source, backend)
-    else:
-        corpus = backend.encode(job.source, job.read_options)
-    backend.check(corpus)
-    return corpus
 
 
 def prepare(job: Job, corpus: Corpus, checkpoints: Checkpoints | None) -> PreparedRun:
