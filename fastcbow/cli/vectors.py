@@ -29,13 +29,14 @@ _FORMAT_BY_SUFFIX = {".bin": "binary", ".vocab": "vocabulary", ".tsv": "projecto
 def _read_words(_: click.Context, __: click.Parameter, path: str | None) -> list[str] | None:
     if path is None:
         return None
-    with reading(path) as stream:
-        try:
-            return [
-                word for line in stream.read().splitlines() if (word := line.decode("utf-8-sig").strip(" \t"))
-            ]
-        except UnicodeDecodeError:
-            raise ValueError(f"{shown(path)} is not valid UTF-8; save it as that") from None
+    try:
+        with reading(path) as stream:
+            lines = [line.decode("utf-8-sig").strip(" \t") for line in stream.read().splitlines()]
+    except UnicodeDecodeError:
+        raise ValueError(f"{shown(path)} is not valid UTF-8; save it as that") from None
+    if not any(lines):
+        raise ValueError(f"{shown(path)} is empty; --among needs a word a line")
+    return list(filter(None, lines))
 
 
 _source = click.argument("source", metavar="VECTORS")

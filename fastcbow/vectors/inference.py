@@ -11,14 +11,15 @@ from .geometry import unit
 
 _MIN_N, _MAX_N = 3, 8
 _INDEXED_WORDS, _ROW_BITS = 300_000, 19  # the first words, and enough bits for their rows
+_ROW_MASK = np.uint64(2**_ROW_BITS - 1)
 _WORDS_PER_NGRAM = 32  # the first ones that have it
 _BLOCK_WORDS = 1024
 _MIN_WORDS_FOR_RARITY = 1000  # in a smaller vocabulary, the first and the last words differ mostly by chance
 _SAMPLED_WORDS = 2000
 
 
-def _ngrams(words: Sequence[str]) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-    """For each n, a hash of every n-gram with its low bits clear, and the index of its word."""
+def _ngrams(words: Sequence[str]) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """For each n in turn: every n-gram's hash with its low bits clear, the index of its word, and n."""
     spellings = Spellings(words)
     owners = np.repeat(np.arange(len(words), dtype=np.uint32), spellings.lengths)
     hashes = np.zeros(len(owners), np.uint64)
@@ -29,8 +30,8 @@ def _ngrams(words: Sequence[str]) -> Iterator[tuple[int, np.ndarray, np.ndarray]
         hashes *= np.uint64(0x9E3779B97F4A7C15)
         hashes ^= hashes >> 29
         if n >= _MIN_N:
-            within_word = ends == owners[: len(ends)]
-            yield n, hashes[within_word] << _ROW_BITS, ends[within_word]
+            starts = np.flatnonzero(ends == owners[: len(ends)])  # of those within one word
+            yield hashes[starts] << _ROW_BITS, ends[starts], np.full(len(starts), n, np.int8)
 
 
 def _rarity(matrix: np.ndarray) -> tuple[np.ndarray, float]:
@@ -49,7 +50,8 @@ class NgramIndex:
     """Which words have each n-gram, as sorted keys: the n-gram's hash above the word's row."""
 
     def __init__(self, words: Sequence[str]) -> None:
-        self._keys = {n: np.sort(hashes | rows) for n, hashes, rows in _ngrams(words[:_INDEXED_WORDS])}
+        self._keys = np.concatenate([hashes | rows for hashes, rows, _ in _ngrams(words[:_INDEXED_WORDS])])
+        self._keys.sort()
         self._norms: np.ndarray | None = None
 
     def infer(self, words: Sequence[str], matrix: np.ndarray, norms: np.ndarray) -> np.ndarray:
@@ -66,13 +68,14 @@ class NgramIndex:
 
     def _sums(self, words: Sequence[str], matrix: np.ndarray, norms: np.ndarray) -> np.ndarray:
         """Each n-gram adds the unit vectors of the k words that have it, times n² / (k + 1)."""
-        sums, row_mask = np.zeros((len(words), matrix.shape[1]), np.float32), np.uint64(2**_ROW_BITS - 1)
-        for n, hashes, owners in _ngrams(words):
-            starts = self._keys[n].searchsorted(hashes)
-            counts = np.minimum(self._keys[n].searchsorted(hashes | row_mask) - starts, _WORDS_PER_NGRAM)
-            ngram, offset = np.nonzero(np.arange(_WORDS_PER_NGRAM) < counts[:, None])
-            rows = (self._keys[n][starts[ngram] + offset] & row_mask).astype(np.int64)
-            add_rows(
-                sums, owners[ngram].astype(np.int64), matrix, rows, n * n / (counts[ngram] + 1) / norms[rows]
-            )
+        hashes, owners, n = map(np.concatenate, zip(*_ngrams(words), strict=True))
+        order = hashes.argsort()  # so that n-grams that repeat find their rows in the cache
+        hashes, owners, n = hashes[order], owners[order].astype(np.int64), n[order]
+        starts = self._keys.searchsorted(hashes)
+        counts = np.minimum(self._keys.searchsorted(hashes | _ROW_MASK) - starts, _WORDS_PER_NGRAM)
+        found = np.repeat(starts + counts - counts.cumsum(), counts) + np.arange(counts.sum())
+        rows = (self._keys[found] & _ROW_MASK).view(np.int64)
+        weights = np.repeat(n**2 / (counts + 1), counts) / norms[rows]
+        sums = np.zeros((len(words), matrix.shape[1]), np.float32)
+        add_rows(sums, np.repeat(owners, counts), matrix, rows, weights)
         return sums

@@ -21,6 +21,7 @@ main = Program(commands=COMMANDS)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("v.txt").write_text(TEXT)
+    Path("empty.txt").write_text("\n")
     Path("pairs.csv").write_text("a,b,rating\nman,king,9\nman,woman,5\nman,apple,1\nman,dwarf,4\n")
     Path("questions.txt").write_text(": royal\nman king woman queen\n: fruit\nman king woman apple\n")
 
@@ -194,6 +195,7 @@ def test_plot_draws_the_loss_of_a_saved_model():
         ("similar v.txt king --binary", "--text"),
         ("similar v.txt --all -o v.txt", "also the input"),
         ("similar v.txt --all -o n.xlsx", ".csv or .tsv"),
+        ("similar v.txt --all --among empty.txt -o n.csv", "empty.txt is empty"),
         ("similar pairs.csv king", "not a vector file"),
         ("evaluate v.txt v.txt", "v.txt, line 1"),
         ("evaluate v.txt pairs.csv --set-encoding klingon", "klingon"),

@@ -19,3 +19,12 @@ def peer(vectors):
     keyed = KeyedVectors(vectors.vector_size)
     keyed.add_vectors(vectors.index_to_key, vectors.vectors)
     return keyed
+
+
+@pytest.fixture
+def evaluate(vectors, tmp_path):
+    def evaluate(text, **options):
+        (tmp_path / "set.txt").write_bytes(text.encode(options.get("encoding", "utf-8")))
+        return vectors.evaluate(tmp_path / "set.txt", **options)
+
+    return evaluate

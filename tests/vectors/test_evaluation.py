@@ -2,28 +2,7 @@ import numpy as np
 import pytest
 
 from fastcbow import Vectors
-
-PAIRS = [
-    ("king", "queen", "8.5"),
-    ("man", "woman", "8.5"),
-    ("king", "paris", "1.25"),
-    ("naïve", "man", "3"),
-    ("king", "dwarf", "2"),
-    ("42", "w1", "0.5"),
-]
-
-
-def table(separator="\t", rows=PAIRS, end="\n"):
-    return "".join(separator.join(row) + end for row in rows)
-
-
-@pytest.fixture
-def evaluate(vectors, tmp_path):
-    def evaluate(text, **options):
-        (tmp_path / "set.txt").write_bytes(text.encode(options.get("encoding", "utf-8")))
-        return vectors.evaluate(tmp_path / "set.txt", **options)
-
-    return evaluate
+from tests.vectors.pairs import table
 
 
 def assert_same_analogies(vectors, path, **options):

@@ -3,28 +3,7 @@
 import pytest
 
 from fastcbow.vectors.evaluation.sets import read_set
-
-PAIRS = [
-    ("king", "queen", "8.5"),
-    ("man", "woman", "8.5"),
-    ("king", "paris", "1.25"),
-    ("naïve", "man", "3"),
-    ("king", "dwarf", "2"),
-    ("42", "w1", "0.5"),
-]
-
-
-def table(separator="\t", rows=PAIRS, end="\n"):
-    return "".join(separator.join(row) + end for row in rows)
-
-
-@pytest.fixture
-def evaluate(vectors, tmp_path):
-    def evaluate(text, **options):
-        (tmp_path / "set.txt").write_bytes(text.encode(options.get("encoding", "utf-8")))
-        return vectors.evaluate(tmp_path / "set.txt", **options)
-
-    return evaluate
+from tests.vectors.pairs import PAIRS, table
 
 
 @pytest.mark.parametrize(
@@ -87,6 +66,7 @@ def test_analogy_files_as_people_save_them(evaluate, vectors, text):
         ("a,b,score\nking,man,3,5\ntea,cup,1,25\n", "line 2 .*ambiguous"),
         ("king man 3 4 2 5\ntea cup 1 2 1 9\n", "line 1 .*ambiguous"),
         ("king man boy 3.5\ntea cup pot 1.5\n", "line 1 .*ambiguous"),
+        ("word2\tPOS\tSimLex999\tconcQ\nman\tN\t3\t4\ncup\tV\t1\t2\n", "line 2 .*ambiguous"),
         ("king;man;980\nking;queen;1,200\n", "line 2 .*decimals or thousands"),
         (": part\nman king woman\n", "line 2 .*four words"),
         ('{"a": "king", "score": 3, "b": "man"}\n', "is JSON"),

@@ -118,7 +118,7 @@ def _word_columns(columns: list[tuple[str, ...]], names: list[str], numeric: lis
     if len(texts) < 2 and len(columns) == 3 + (names[:1] == [""]):
         ids = [len(columns) - 3, len(columns) - 2]
         return [k for k in ids if all(re.fullmatch(r"[^.,\d]*\d[^.,]*", cell) for cell in columns[k])]
-    if len(texts) > 2:
+    if len(columns) > 3:
         texts = [k for k in texts if not all(map(_TAG_OR_SENTENCE.fullmatch, columns[k]))]
     if len(texts) > 2:  # categories repeat far more than words do
         kinds = {k: len(set(columns[k])) for k in texts}
