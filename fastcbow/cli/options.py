@@ -16,21 +16,15 @@ def number_option(*names: str, help: str, default: int | None = None, least: int
     )
 
 
-class _Window(click.ParamType):
-    name = "N|LEFT,RIGHT"
-
-    def convert(
-        self, value: str, param: click.Parameter | None, ctx: click.Context | None
-    ) -> int | tuple[int, ...]:
-        try:
-            sides = tuple(map(int, value.split(",")))
-        except ValueError:
-            self.fail(f"{value!r} is neither a whole number nor two of them, as in 1,0", param, ctx)
-        return sides[0] if len(sides) == 1 else sides
+def _window(value: str) -> int | tuple[int, ...]:
+    try:
+        return tuple(map(int, value.split(","))) if "," in value else int(value)
+    except ValueError:
+        raise click.BadParameter(f"{value!r} is neither a whole number nor two of them, as in 1,0") from None
 
 
 _MAIN_OPTIONS = ("preset", "vector_size", "window", "min_count", "epochs", "workers")
-_FORMS = {"window": _Window(), "folder": click.Path(file_okay=False), "path": click.Path()}
+_FORMS = {"folder": click.Path(file_okay=False), "path": click.Path()}
 
 
 class _Flag(click.Option):
@@ -54,6 +48,8 @@ def _flag(field: dataclasses.Field[Any]) -> _Flag | None:
     name, typed_as = field.name.replace("_", "-"), field.metadata["kind"].typed_as
     if name == "client":  # a command can only name one by its scheduler
         return _Flag(["--scheduler", name], metavar="ADDRESS", help="Train on this scheduler's Dask cluster.")
+    if typed_as == "window":
+        return _Flag([f"--{name}"], type=_window, metavar="N|LEFT,RIGHT", help=explanation(field))
     # None stands for "not given", so that a preset or a saved model can supply the value.
     if typed_as is bool:
         return _Flag([f"--{name}/--no-{name}"], default=None, help=explanation(field))

@@ -80,16 +80,16 @@ class Outputs:
             )
         folders = map(_real, self._given("checkpoint", "scratch"))
         taken = {place for folder in folders for place in (folder, *folder.parents)}
-        stores = [_real(name) for name in [*texts, *self._given("checkpoint")]]
-        for name, starts in outputs:
+        folders_in_use = [_real(name) for name in [*texts, *self._given("checkpoint")]]
+        for name, other_inputs in outputs:
             if name is None:
                 continue
             if name == STANDARD_INPUT:
                 raise ValueError("an output must be a path; for standard output, give /dev/stdout")
             check_writable(name)
             file = _real(name)
-            in_use = is_working_name(file.name) and any(map(file.is_relative_to, stores))
-            if in_use or file in taken or _is_read(file, texts + starts):
+            in_use = is_working_name(file.name) and any(map(file.is_relative_to, folders_in_use))
+            if in_use or file in taken or _is_read(file, texts + other_inputs):
                 raise ValueError(
                     f"{name} is also an input or another output; give each file a name of its own"
                 )

@@ -68,7 +68,7 @@ def rate(words_a_second: float) -> str:
 
 @contextlib.contextmanager
 def announcing_compiles(what: str, progress: bool | None) -> Iterator[None]:
-    """Say a word if the block has to compile: that pause would look like a hang."""
+    """Say so if the block has to compile, since that pause would look like a hang."""
     from numba.core import event
 
     class Announcer(event.Listener):

@@ -20,12 +20,12 @@ def unit(rows: np.ndarray) -> np.ndarray:
 
 
 def highest(scores: np.ndarray, count: int) -> np.ndarray:
-    """The places of the highest scores, best first. Of equal scores the earlier comes first."""
+    """The indices of the highest scores, best first. Of equal scores the earlier comes first."""
     # What reaches the top of a sample is a short list that holds the top of all.
     sample = scores[:: 1 + math.isqrt(len(scores) // (count + 1)) // 4]
     least = np.partition(sample, -count)[-count] if 0 < count < len(sample) else -np.inf
-    places = np.flatnonzero(scores >= least)
-    return places[np.argsort(-scores[places], kind="stable")[:count]]
+    indices = np.flatnonzero(scores >= least)
+    return indices[np.argsort(-scores[indices], kind="stable")[:count]]
 
 
 class Candidates:

@@ -64,7 +64,7 @@ class Vectors:
     @property
     def vectors(self) -> np.ndarray:
         """The V x N matrix itself."""
-        self._known_norms: np.ndarray | None = None  # the caller may be about to change it
+        self._cached_norms: np.ndarray | None = None  # the caller may be about to change it
         return self._matrix
 
     @vectors.setter
@@ -72,7 +72,7 @@ class Vectors:
         matrix = np.ascontiguousarray(vectors, np.float32)
         if matrix.ndim != 2 or len(matrix) != len(self) or not matrix.shape[1]:
             raise ValueError(f"{len(self):,} words need a row each, not an array of shape {matrix.shape}")
-        self._matrix, self._known_norms = matrix, None
+        self._matrix, self._cached_norms = matrix, None
 
     @property
     def vector_size(self) -> int:
@@ -111,13 +111,13 @@ class Vectors:
         return row
 
     def _norms(self) -> np.ndarray:
-        norms = self._known_norms
+        norms = self._cached_norms
         if norms is None:
             norms = lengths(self._matrix)
             if not np.isfinite(norms).all():
                 word = self.index_to_key[np.isfinite(norms).argmin()]
                 raise ValueError(f"the vector of {word!r} is not finite; correct or remove it")
-            self._known_norms = norms
+            self._cached_norms = norms
         return norms
 
     def _vector(self, term: Term, normalize: bool = True) -> np.ndarray:
@@ -238,14 +238,14 @@ class Vectors:
     ) -> Ranking:
         """Like `most_similar`, but by 3CosMul (Levy and Goldberg 2014), and without weights."""
         _at_least(0, "topn", topn)
-        above, below = as_list(positive), as_list(negative)
-        if not above:
+        added, subtracted = as_list(positive), as_list(negative)
+        if not added:
             raise ValueError("give at least one positive word or vector")
-        queries = unit(np.array([self._vector(term) for term in above + below]))
+        queries = unit(np.array([self._vector(term) for term in added + subtracted]))
         candidates = self._candidates(restrict_vocab, among)
         shifted = np.maximum(1 + candidates.cosines(queries), 0) / 2
-        scores = shifted[: len(above)].prod(axis=0) / (shifted[len(above) :].prod(axis=0) + 1e-6)
-        return candidates.ranking(scores, topn, self._words_in(above + below))
+        scores = shifted[: len(added)].prod(axis=0) / (shifted[len(added) :].prod(axis=0) + 1e-6)
+        return candidates.ranking(scores, topn, self._words_in(added + subtracted))
 
     def most_similar_batch(
         self,
@@ -323,9 +323,9 @@ class Vectors:
         from .evaluation.sets import read_set
 
         _at_least(1, "restrict_vocab", restrict_vocab)
-        test, words = read_set(path, encoding), self.index_to_key[:restrict_vocab]
+        dataset, words = read_set(path, encoding), self.index_to_key[:restrict_vocab]
         evaluator = Evaluator(words, self._matrix, self._norms(), case_insensitive)
-        return evaluator.score(Path(shown(path)).name, test, self.infer if infer else None)
+        return evaluator.score(Path(shown(path)).name, dataset, self.infer if infer else None)
 
     def plot(
         self, words: Keys, path: PathLike | None = None, *, topn: int = 8, font: PathLike | None = None

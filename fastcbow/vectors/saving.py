@@ -22,7 +22,7 @@ _OTHER_FORMAT = re.compile(
     r"|sqlite|zip|tar|t[gx]z|7z|rar|gzip|bzip2|zstd|lz4|lzma|safetensors)"
 )
 # These are also in use for word2vec files, so they only get a warning.
-_MISLEADING = (".model", ".kv", ".wordvectors", ".csv", ".tsv", ".vocab")
+_MISLEADING_SUFFIXES = (".model", ".kv", ".wordvectors", ".csv", ".tsv", ".vocab")
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-=+@])")
 _BLANK = re.compile(r"[\s\ufeff]+")
 
@@ -97,7 +97,7 @@ def write_word2vec(
         if header:
             stream.write(b"%d %d\n" % matrix.shape)
         (_write_binary if binary else _write_text)(stream, words, matrix)
-    if format_suffix(path) in _MISLEADING:
+    if format_suffix(path) in _MISLEADING_SUFFIXES:
         warnings.warn(
             f"{shown(path)} holds word2vec {'binary' if binary else 'text'}, not what its name suggests; "
             "name it .txt or .bin, or see fastcbow convert --help for other formats",

@@ -111,11 +111,11 @@ def test_the_model_is_saved_before_the_export(monkeypatch, kind, status):
 def test_an_interrupt_says_what_is_on_the_disk(monkeypatch):
     def interrupted(stage, arguments):
         with monkeypatch.context() as patch:
-            patch.setattr(f"fastcbow.training.run.{stage}", fail(KeyboardInterrupt))
+            patch.setattr(f"fastcbow.{stage}", fail(KeyboardInterrupt))
             return train(f"-o v.txt {arguments}", 130)
 
-    assert "Nothing was saved. With --checkpoint" in interrupted("read", "")
-    assert "Nothing was saved yet" in interrupted("read", "--checkpoint run --resume")
-    assert "The encoded corpus is in run" in interrupted("prepare", "--checkpoint run --resume")
+    assert "Nothing was saved. With --checkpoint" in interrupted("api.run_job", "")
+    assert "Nothing was saved yet" in interrupted("api.run_job", "--checkpoint run --resume")
+    assert "The encoded corpus is in run" in interrupted("training.run.prepare", "--checkpoint run --resume")
     train("-o v.txt --checkpoint run --resume")
-    assert "The checkpoint is in run" in interrupted("read", "--checkpoint run --resume")
+    assert "The checkpoint is in run" in interrupted("api.run_job", "--checkpoint run --resume")

@@ -41,7 +41,7 @@ class Score:
 
 
 class Evaluator:
-    """Vectors as a set sees them. With `ignore_case`, the first of a word's spellings stands for all."""
+    """Scores one set of vectors. With `ignore_case`, the first of a word's spellings stands for all."""
 
     def __init__(
         self, words: Sequence[str], matrix: np.ndarray, norms: np.ndarray, ignore_case: bool
@@ -51,35 +51,39 @@ class Evaluator:
         self._fold = str.upper if ignore_case else str
         self._rows: dict[str, int] = {}
         firsts = [self._rows.setdefault(word, row) for row, word in enumerate(map(self._fold, words))]
-        self._firsts = np.array(firsts, np.int64)
+        self._first_rows = np.array(firsts, np.int64)
 
-    def score(self, name: str, test: EvaluationSet, infer: Callable[[list[str]], np.ndarray] | None) -> Score:
+    def score(
+        self, name: str, dataset: EvaluationSet, infer: Callable[[list[str]], np.ndarray] | None
+    ) -> Score:
         """With `infer`, the set's unknown words first join the others, with the vectors that it gives them."""
-        words = {word for question in test.questions for word in question}
+        words = {word for question in dataset.questions for word in question}
         found = {word: row for word in words if (row := row_of(self._fold(word), self._rows)) is not None}
-        rows = np.array([[found.get(word, -1) for word in question] for question in test.questions])
+        rows = np.array([[found.get(word, -1) for word in question] for question in dataset.questions])
         known = rows.min(axis=1) >= 0
-        if test.ratings and not known.any() and all(map(_PART_OF_SPEECH.fullmatch, words)):  # MEN's "sun-n"
-            untagged = [[word[:-2] for word in pair] for pair in test.questions]
-            return self.score(name, test._replace(questions=untagged), infer)
+        if (
+            dataset.ratings and not known.any() and all(map(_PART_OF_SPEECH.fullmatch, words))
+        ):  # MEN's "sun-n"
+            untagged = [[word[:-2] for word in pair] for pair in dataset.questions]
+            return self.score(name, dataset._replace(questions=untagged), infer)
         if infer and (unknown := sorted(words.difference(found))):
             matrix = np.vstack([self._matrix, infer(unknown)])
             return Evaluator([*self._words, *unknown], matrix, lengths(matrix), self._ignore_case).score(
-                name, test, None
+                name, dataset, None
             )
         places = np.flatnonzero(known)
-        if test.ratings:
+        if dataset.ratings:
             cosines = np.einsum("ik,ik->i", self._unit(rows[known, 0]), self._unit(rows[known, 1]))
             return Score(
-                name, "spearman", _spearman(np.array(test.ratings)[known], cosines), len(places), len(rows)
+                name, "spearman", _spearman(np.array(dataset.ratings)[known], cosines), len(places), len(rows)
             )
         right = []
         for start in range(0, len(places), _BATCH_QUESTIONS):
             batch = places[start : start + _BATCH_QUESTIONS]
             right += list(batch[self._answered_right(rows[batch])])
-        hits, covered = (Counter(test.sections[k] for k in some) for some in (right, places))
+        hits, covered = (Counter(dataset.sections[k] for k in some) for some in (right, places))
         sections = tuple(
-            _accuracy(s, hits[s], covered[s], total) for s, total in Counter(test.sections).items()
+            _accuracy(s, hits[s], covered[s], total) for s, total in Counter(dataset.sections).items()
         )
         return _accuracy(name, len(right), len(places), len(rows), sections)
 
@@ -91,8 +95,8 @@ class Evaluator:
         a, b, c, d = questions.T
         queries = self._unit(b) - self._unit(a) + self._unit(c)
         # The few words that these questions name are the only ones that need telling apart.
-        is_named = np.isin(self._firsts, questions)
-        named = self._firsts[is_named]
+        is_named = np.isin(self._first_rows, questions)
+        named = self._first_rows[is_named]
         scores = queries @ self._unit(is_named).T
         scores[(named == a[:, None]) | (named == b[:, None]) | (named == c[:, None])] = -np.inf
         is_answer = named == d[:, None]
