@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from fastcbow.options.kinds import explanation
+from fastcbow.options.signature import explanation
 
 
 def number_option(*names: str, help: str, default: int | None = None, least: int = 1) -> Any:

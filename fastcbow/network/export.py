@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fastcbow.options import Options
+from fastcbow.system.threads import ThreadPool
 
 from .network import EarlierVectors, Network
 
@@ -53,6 +54,12 @@ def _mean_row(matrix: np.ndarray) -> np.ndarray:
     return (np.array(sums, np.float64).sum(axis=0) / len(matrix)).astype(np.float32)
 
 
+def _centred_unit(rows: np.ndarray) -> np.ndarray:
+    """In place. Without centring, rare words would be alike just for being rare."""
+    rows -= _mean_row(_normalise(rows))
+    return _normalise(rows)
+
+
 def is_input(options: Options) -> bool:
     """Whether the vectors are just W."""
     return options.export == "input" and not options.spelling
@@ -73,15 +80,16 @@ def exported(network: Network, words: list[str]) -> np.ndarray:
     """A new matrix, which shares no memory with the network."""
     options, counts = network.options, network.counts
     make = {"input": lambda network: network.w_in.copy(), "sum": _summed, "joint": _joint}[options.export]
-    vectors = make(network)
-    if options.export == "joint" or options.spelling:
-        vectors -= _mean_row(_normalise(vectors))  # or rare words would be alike just for being rare
-        _normalise(vectors)
     if options.spelling:
-        from .spelling import smooth_by_word_forms  # loads Numba
+        from .spelling import smooth_by_word_forms, word_pairs  # loads Numba
 
-        smooth_by_word_forms(vectors, words, counts, options.spelling)
+        with ThreadPool(1) as pool:
+            pairs = pool.submit(word_pairs, words)  # takes as long as the rest, and needs no vectors
+            vectors = _centred_unit(make(network))
+        smooth_by_word_forms(vectors, pairs.result(), counts, options.spelling)
         _normalise(vectors)
+    else:
+        vectors = _centred_unit(make(network)) if options.export == "joint" else make(network)
     # A rare word's vector is noisy and lies near many frequent words. This column moves it out of their lists.
     if options.export == "joint" and options.vector_size >= _SMALLEST_WITH_FREQUENCY:
         vectors[:, -1] = _FREQUENCY_RANGE * (counts / (counts + _FREQUENCY_HALF_COUNT) - 0.5)

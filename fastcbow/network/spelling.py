@@ -11,6 +11,8 @@ import numpy as np
 
 from fastcbow.kernels.sums import add_rows
 
+Pairs = tuple[np.ndarray, np.ndarray, np.ndarray]  # each pair's two word ids, and a number for its rule
+
 _MAX_CHARACTERS = 40  # of a longer token, such as a URL, the rest is ignored
 _IDEOGRAPHS = [0x3400, 0xA000, 0x20000, 0x40000]  # the starts and ends of their ranges
 _MIN_STEM, _MAX_ENDING = 3, 8  # characters
@@ -21,10 +23,8 @@ _BLOCK_PAIRS = 512
 _RULE_PRIOR = 5  # a rule's means count this many more pairs, with zeros
 _LOW, _HIGH = 0.55, 1.3  # a pair's weight rises from 0 to 1 between these multiples of the typical similarity
 _CHANCE_COSINE = 0.03  # the step fades out as the mean cosine of all pairs falls below this
-_RELIABLE_COUNT, _RELIABLE_SHARE = (
-    10,
-    0.2,
-)  # a partner gets weight 0.5 at this count plus this share of the word's
+# A partner gets weight 0.5 at this count plus this share of the word's own.
+_RELIABLE_COUNT, _RELIABLE_SHARE = 10, 0.2
 _PARTNER_PRIOR = 0.5  # the weight of a partner of zeros, so that doubtful ones move a word less
 _STEP, _STEP_COUNT = 1.8, 200  # a rare word's step, and the count from which it falls
 _OFFSET_SCALE = 2.0  # above 1, so that a word's own forms do not crowd its neighbours out
@@ -69,8 +69,8 @@ def _splits(words: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray, n
     )
 
 
-def word_pairs(words: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The two ids of each pair of words that differ only in their endings, and a number for its rule."""
+def word_pairs(words: Sequence[str]) -> Pairs:
+    """The pairs of words that differ only in their endings."""
     ids, stems, endings, initials = _splits(words)
     _, endings, uses = np.unique(endings, return_inverse=True, return_counts=True)
     order = np.flatnonzero(uses[endings] >= _MIN_ENDING_WORDS)
@@ -105,12 +105,12 @@ def _pair_weights(unit: np.ndarray, first: np.ndarray, second: np.ndarray, rules
     return meaningful * np.clip((similarities - _LOW) / (_HIGH - _LOW), 0, 1)
 
 
-def smooth_by_word_forms(unit: np.ndarray, words: Sequence[str], counts: np.ndarray, strength: float) -> None:
+def smooth_by_word_forms(unit: np.ndarray, pairs: Pairs, counts: np.ndarray, strength: float) -> None:
     """Add to each row what the word's other forms predict for it: their vector plus the rule's mean offset.
 
     `unit` has centred rows of length 1, and changes in place. Rare words move most.
     """
-    first, second, rules = word_pairs(words)
+    first, second, rules = pairs
     weights = _pair_weights(unit, first, second, rules)
     kept = np.flatnonzero(weights)
     first, second, weights = first[kept], second[kept], weights[kept]

@@ -146,12 +146,6 @@ def option(
     return dataclasses.field(default=default, metadata=facts)
 
 
-def explanation(field: dataclasses.Field[Any]) -> str:
-    """The option's meaning and its default."""
-    shown = field.metadata["shown"] or field.default
-    return field.metadata["help"] + (f"  [default: {shown}]" if shown not in (None, False, ()) else "")
-
-
 def checked(given: Mapping[str, Any], *groups: type) -> list[dict[str, Any]]:
     """The given options, checked and sorted into one dict for each group. None stands for the default."""
     fields = {field.name: (group, field) for group in groups for field in dataclasses.fields(group)}

@@ -34,7 +34,7 @@ class Options:
     min_alpha: float = option(1e-4, real(0, 1e12), "The learning rate at the end.")
     gradient: str = option("word2vec", choice("word2vec", "exact"),
         "Give each of C context words all of the hidden error, or 1/C of it.", "word2vec; exact for softmax")
-    epochs: int = option(5, whole(1, 10**9), "Passes over the corpus.", "by the corpus's size; 5 for classic")
+    epochs: int = option(5, whole(1, 10**9), "Passes over the corpus.")
     seed: int = option(1, whole(0), "With one worker, the same seed gives the same bits.")
     position_weights: bool = option(False, FLAG,
         "Learn a weight vector for each place in the window, so that word order counts.")

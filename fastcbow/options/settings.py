@@ -25,7 +25,7 @@ class Settings:
     checkpoint: PathLike | None = option(None, FOLDER, "A folder for checkpoints and the encoded corpus.")
     checkpoint_every: float = option(600, real(0, float("inf")),
         "Seconds between checkpoints. Saving never takes more than a fifth of the time.")
-    resume: bool = option(False, FLAG, "Carry on from the checkpoint, or start if there is none.")
+    resume: bool = option(False, FLAG, "Resume from the checkpoint, or start if there is none.")
     validation: object = option(None, Kind("SourceLike", typed_as="path"),
         "Held-out text, whose loss is reported each epoch.")
     patience: int | None = option(None, whole(1),

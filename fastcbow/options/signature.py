@@ -1,12 +1,12 @@
-"""The options as the keyword parameters of a function, for help() and for editors."""
+"""The options as `--help`, help() and editors show them."""
 
 import dataclasses
 import inspect
 import textwrap
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from .kinds import explanation
+from .presets import PRESETS
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -16,6 +16,14 @@ class _TypeName(str):
 
     def __repr__(self) -> str:
         return str(self)
+
+
+def explanation(field: dataclasses.Field[Any]) -> str:
+    """The option's meaning and its default, or its value in the classic preset if others differ."""
+    shown = field.metadata["shown"] or field.default
+    if any(field.name in preset for preset in PRESETS.values()):
+        return f"{field.metadata['help']}  [default: by the preset; classic has {shown}]"
+    return field.metadata["help"] + (f"  [default: {shown}]" if shown not in (None, False, ()) else "")
 
 
 def shows_options(*groups: type) -> Callable[[Function], Function]:
