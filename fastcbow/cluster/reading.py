@@ -16,11 +16,9 @@ from typing import BinaryIO, NamedTuple, cast
 import numpy as np
 
 from fastcbow.corpus import Corpus
-from fastcbow.corpus.encoded import check_summaries, seal, summary
-from fastcbow.corpus.encoding import Encoding, encode_into, with_phrases
-from fastcbow.corpus.encoding.table import JoinedLexicon
+from fastcbow.corpus.encoded import check_summaries, summary, write_index
 from fastcbow.corpus.encoding.token_file import write_all
-from fastcbow.corpus.encoding.writing import MIXED
+from fastcbow.corpus.encoding.writing import MIXED, Encoding, encode_into, with_phrases
 from fastcbow.corpus.folder import new_token_file
 from fastcbow.corpus.lexicon import Lexicon
 from fastcbow.corpus.sources.files import FileSource, fingerprint, format_by_name, text_content
@@ -140,7 +138,7 @@ def encode(workers: Workers, destination: Path, names: list[str], read_options: 
         for share in list(folder.glob("share-*")):
             share.unlink()
         progress.update(count + 1, 0, f"{lexicon.counts.sum():,} words")
-        return seal(path, whole._replace(lexicon=lexicon), sources, read_options)
+        return write_index(path, whole._replace(lexicon=lexicon), sources, read_options)
 
 
 def _fingerprints(names: list[str]) -> list[Fingerprint]:
@@ -168,7 +166,7 @@ class _WhileWanted:
 def _stored(encoding: Encoding, path: Path) -> Encoding:
     """Without its lexicon, which goes to a file and not through the scheduler."""
     write_arrays(path, list(encoding.lexicon))
-    return encoding._replace(lexicon=Lexicon.of_words([]))
+    return encoding._replace(lexicon=Lexicon(*(array[:0] for array in encoding.lexicon)))
 
 
 def _encode_share(folder: Path, read_options: Reading, share: int, spans: list[Span]) -> tuple[int, Encoding]:
@@ -183,7 +181,9 @@ def _encode_share(folder: Path, read_options: Reading, share: int, spans: list[S
 
 def _join_shares(folder: Path, count: int, path: Path, whole: Encoding, read_options: Reading) -> Encoding:
     """In a file of its own first, since a task that was cut off runs again."""
-    joined, own = JoinedLexicon(), folder / f"share-all-{secrets.token_hex(4)}"
+    from fastcbow.corpus.encoding.token_encoder import TokenEncoder  # loads Numba
+
+    joined, own = TokenEncoder(), folder / f"share-all-{secrets.token_hex(4)}"
     with own.open("wb+", buffering=0) as file:
         for share in range(count):
             ids = joined.add(Lexicon(*read_arrays(folder / f"share-{share}-lexicon")))

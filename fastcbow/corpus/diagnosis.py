@@ -6,7 +6,7 @@ import numpy as np
 
 from fastcbow.options import Reading
 
-from .encoding import Encoding
+from .encoding.writing import Encoding
 from .lexicon import FIRST_ID, LINE_END, OVERLONG, Lexicon
 from .sources import checks
 from .tokenizers import LONGEST_TOKEN
@@ -17,11 +17,9 @@ _BLOCK = 1 << 16
 
 def check_encoding(tokens: np.ndarray, encoding: Encoding, read_options: Reading) -> None:
     """Say what was skipped, and judge a sample of all tokens, as each file's start was judged."""
-    if encoding.empty_records:
+    if empty := encoding.empty_records:
         what = "item or group" if read_options.group_by else "text"
-        warnings.warn(
-            f"skipped {encoding.empty_records:,} record(s) whose {what} is null or empty", stacklevel=2
-        )
+        warnings.warn(f"skipped {empty:,} record(s) whose {what} is null or empty", stacklevel=2)
     if skipped := int(encoding.lexicon.counts[OVERLONG]):
         warnings.warn(f"skipped {skipped:,} token(s) of more than {LONGEST_TOKEN:,} bytes", stacklevel=2)
     if not checks.judges_words(read_options) or encoding.holds_items:

@@ -6,7 +6,7 @@ import os
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
@@ -17,12 +17,12 @@ from fastcbow.system.machine import usable_cores
 from fastcbow.system.threads import ThreadPool
 
 from .diagnosis import check_encoding, check_vocabulary
-from .encoding import Encoding, encode_into, with_phrases
 from .encoding.token_file import write_all
+from .encoding.writing import Encoding, encode_into, with_phrases
 from .folder import INDEX, is_encoded, map_tokens, new_token_file
 from .lexicon import FIRST_ID, Lexicon
 from .sources import Source, SourceLike, named_paths, source_of
-from .sources.protocol import Fingerprint
+from .sources.protocol import Fingerprints
 from .tokenization import Rereading, Tokenization
 from .vocabulary import Indexed, Vocabulary, select, words_in
 
@@ -41,7 +41,7 @@ class Corpus:
     # The others belong to a corpus in a folder.
     token_file: Path | None = None
     reading: dict[str, object] = dataclasses.field(default_factory=dict)
-    sources: list[Fingerprint] | None = None
+    sources: Fingerprints = None
     is_checked: bool = True
 
     @property
@@ -101,9 +101,8 @@ def open_unchecked(directory: PathLike) -> Corpus:
     with path.open("rb") as file:
         tokens, lexicon = map_tokens(file), Lexicon(*map(stored.tensor, Lexicon._fields))
     # Up to version 2 the header had the sources, and nothing said whether the tokens were items.
-    sources = (
-        json.loads(stored.tensor("sources").tobytes()) if "sources" in stored else stored.header["sources"]
-    )
+    listed = stored.tensor("sources").tobytes() if "sources" in stored else None
+    sources = json.loads(listed) if listed else stored.header["sources"]
     holds_items = stored.header.get("holds_items", False)
     return Corpus(tokens, lexicon, tokenization, holds_items, path, reading, sources, is_checked=False)
 
@@ -134,72 +133,51 @@ def check_tokens(corpus: Corpus) -> None:
 def as_source(given: object) -> Corpus | Source:
     """What a user gave as a source. An iterable is not touched."""
     paths = named_paths(given)
-    if folders := list(filter(is_encoded, paths)):
-        if len(paths) > 1:
-            raise ValueError(
-                f"{folders[0]} is an encoded corpus, which cannot be combined with other sources"
-            )
-        return open_unchecked(folders[0])
-    return given if isinstance(given, Corpus) else source_of(given)
+    folders = list(filter(is_encoded, paths))
+    if folders and len(paths) > 1:
+        raise ValueError(f"{folders[0]} is an encoded corpus, which cannot be combined with other sources")
+    return open_unchecked(folders[0]) if folders else given if isinstance(given, Corpus) else source_of(given)
 
 
-def _temporary(
-    scratch: PathLike | None, write: Callable[[BinaryIO, Path], Encoding], read_options: Reading
-) -> Corpus:
-    """The file has no name, so the system removes it however the process ends."""
+def encode_temporarily(scratch: PathLike | None, source: Source | Corpus, read_options: Reading) -> Corpus:
+    """In a file without a name, which the system removes however the process ends. A `Corpus` gains phrases."""
     folder = Path(scratch or tempfile.gettempdir()).expanduser()
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryFile(buffering=0, dir=folder) as file:
-        encoding = with_phrases(file, folder, write(file, folder), read_options)
-        tokens = map_tokens(file)
+        if isinstance(source, Corpus):
+            check_tokens(source)
+            write_all(file, source.tokens, folder)
+            encoding = Encoding(source.lexicon, source.tokenization, source.holds_items)
+        else:
+            encoding = encode_into(file, folder, source, read_options)
+        encoding, tokens = with_phrases(file, folder, encoding, read_options), map_tokens(file)
     check_encoding(tokens, encoding, read_options)
     return Corpus(tokens, encoding.lexicon, encoding.tokenization, encoding.holds_items)
 
 
-def encode_temporarily(scratch: PathLike | None, source: Source, read_options: Reading) -> Corpus:
-    return _temporary(
-        scratch, lambda file, folder: encode_into(file, folder, source, read_options), read_options
-    )
-
-
-def fitted(
-    corpus: Corpus, given: Mapping[str, Any], read_options: Reading, scratch: PathLike | None
-) -> Corpus:
+def fitted(corpus: Corpus, given: Mapping[str, Any], wanted: Reading, scratch: PathLike | None) -> Corpus:
     """An encoded corpus as these options read it. Only phrases can be added afterwards, in a temporary copy."""
-    name = corpus.tokenization.name
-    if (
-        isinstance(read_options, Rereading) and corpus.reading.get("tokenizer") == name
-    ):  # else it was given as tokens
-        read_options.like.check_same(name)
-    has_phrases = bool(corpus.tokenization.phrases)
-    fixed = {"tokenizer": corpus.tokenization.name, "unit": corpus.reading.get("unit") or "line"}
-    if has_phrases and not isinstance(read_options, Rereading):
+    own, models = corpus.tokenization, wanted.like if isinstance(wanted, Rereading) else None
+    if models and corpus.reading.get("tokenizer") == own.name:  # else it was given as tokens
+        models.check_same(own.name)
+    fixed = {"tokenizer": own.name, "unit": corpus.reading.get("unit") or "line"}
+    if own.phrases and not models:
         fixed |= {name: corpus.reading[name] for name in _PHRASE_OPTIONS}
     for name, value in fixed.items():
         if not callable(asked := given.get(name, value)) and asked != value:
             raise ValueError(f"{name} is {asked!r}, but the corpus was encoded with {value!r}")
-    if (
-        has_phrases
-        and isinstance(read_options, Rereading)
-        and read_options.like.phrases != corpus.tokenization.phrases
-    ):
+    if own.phrases and models and models.phrases != own.phrases:
         raise ValueError(
             f"{corpus.directory} was encoded with phrases that are not the model's; pass its text, or encode "
             "that without phrases"
         )
-    if has_phrases or not read_options.phrases:
+    if own.phrases or not wanted.phrases:
         return corpus
-
-    def copy(file: BinaryIO, folder: Path) -> Encoding:
-        check_tokens(corpus)
-        write_all(file, corpus.tokens, folder)
-        return Encoding(corpus.lexicon, corpus.tokenization, corpus.holds_items)
-
-    return _temporary(scratch, copy, dataclasses.replace(read_options, tokenizer=corpus.tokenization.option))
+    return encode_temporarily(scratch, corpus, dataclasses.replace(wanted, tokenizer=own.option))
 
 
-def seal(path: Path, encoding: Encoding, sources: list[Fingerprint] | None, read_options: Reading) -> Corpus:
-    """Write the index of a complete token file. Replacing the index is what replaces an older corpus."""
+def write_index(path: Path, encoding: Encoding, sources: Fingerprints, read_options: Reading) -> Corpus:
+    """For a complete token file. Replacing the index is what replaces an older corpus."""
     lexicon, tokenization, holds_items, _ = encoding
     with path.open("rb+") as file:
         os.fsync(file.fileno())
@@ -207,18 +185,13 @@ def seal(path: Path, encoding: Encoding, sources: list[Fingerprint] | None, read
     check_encoding(tokens, encoding, read_options)
     if len(lexicon.counts) == FIRST_ID:
         check_vocabulary(lexicon, 0, 1)
-    tokenizer, phrases = tokenization.stored()
-    header = {
-        "tokens": path.name,
-        "length": len(tokens),
-        "tokenizer": tokenizer,
-        "reading": reading_record(read_options),
-        "holds_items": holds_items,
-    }
+    (tokenizer, phrases), reading = tokenization.stored(), reading_record(read_options)
+    header = {"tokens": path.name, "length": len(tokens), "tokenizer": tokenizer, "reading": reading}
+    header["holds_items"] = holds_items
     # A tensor, since safetensors opens no header of more than 100 MB, which a million files would fill.
     listed = {"sources": np.frombuffer(json.dumps(sources).encode(), np.uint8)}
     storage.write(path.with_name(INDEX), "corpus", header, lexicon._asdict() | phrases | listed)
-    return Corpus(tokens, lexicon, tokenization, holds_items, path, reading_record(read_options), sources)
+    return Corpus(tokens, lexicon, tokenization, holds_items, path, reading, sources)
 
 
 def reading_record(read_options: Reading) -> dict[str, object]:
@@ -232,7 +205,6 @@ def encode_to(folder: Path, source: Source, read_options: Reading) -> Corpus:
     with new_token_file(folder) as path:
         sources = source.fingerprints()
         with path.open("wb+", buffering=0) as file:
-            encoding = with_phrases(
-                file, folder, encode_into(file, folder, source, read_options), read_options
-            )
-        return seal(path, encoding, sources, read_options)
+            encoding = encode_into(file, folder, source, read_options)
+            encoding = with_phrases(file, folder, encoding, read_options)
+        return write_index(path, encoding, sources, read_options)

@@ -28,48 +28,30 @@ def map_tokens(file: BinaryIO) -> np.ndarray:
     return np.asarray(np.memmap(file, "<u4", "r", shape=length)) if length else np.frombuffer(b"", "<u4")
 
 
-def _is_ours(path: Path) -> bool:
-    return path.name == INDEX or bool(_TOKENS.fullmatch(path.name)) or path.name.startswith(".")
-
-
-def _is_sealed(path: Path) -> bool:
-    try:
-        return storage.Stored(path.with_name(INDEX), "corpus").header["tokens"] == path.name
-    except (OSError, ValueError):
-        return False
-
-
-@contextlib.contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    with locked(folder / _LOCK):
-        try:
-            yield
-        finally:
-            with contextlib.suppress(OSError):  # Windows keeps a file that is open
-                (folder / _LOCK).unlink()
+def _remove_unused(path: Path) -> None:
+    """The index says which token file counts, since Ctrl-C can come just after it was replaced."""
+    unused = [path]
+    with contextlib.suppress(OSError, ValueError):
+        if storage.Stored(path.with_name(INDEX), "corpus").header["tokens"] == path.name:
+            unused = [old for old in path.parent.iterdir() if old != path and _TOKENS.fullmatch(old.name)]
+    for old in [*unused, path.with_name(_LOCK)]:
+        with contextlib.suppress(OSError):  # Windows keeps a file that is open or mapped
+            old.unlink()
 
 
 @contextlib.contextmanager
 def new_token_file(folder: Path) -> Iterator[Path]:
-    """A path for the tokens of a corpus in this folder. It stays only if `seal` names it in the index."""
+    """A path for the tokens of a corpus in this folder. It stays only if `write_index` names it."""
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
-    if not (folder / INDEX).exists() and (others := [p for p in folder.iterdir() if not _is_ours(p)]):
-        raise ValueError(
-            f"{folder} holds other files, such as {others[0].name}; choose a new or empty folder"
-        )
+    others = [p.name for p in folder.iterdir() if not (_TOKENS.fullmatch(p.name) or p.name.startswith("."))]
+    if others and INDEX not in others:
+        raise ValueError(f"{folder} holds other files, such as {others[0]}; choose a new or empty folder")
     path = folder.absolute() / f"tokens-{secrets.token_hex(8)}.u32"
-    try:
-        with _locked(folder):
+    with locked(folder / _LOCK):
+        try:
             yield path
-            for old in path.parent.iterdir():
-                if old != path and _TOKENS.fullmatch(old.name):
-                    with contextlib.suppress(OSError):  # Windows keeps a file that is still mapped
-                        old.unlink()
-    except BaseException:
-        if not _is_sealed(path):  # Ctrl-C can come just after the index was replaced
-            path.unlink(missing_ok=True)
-        if is_new:
-            with contextlib.suppress(OSError):
+        finally:
+            _remove_unused(path)
+            if is_new and not any(folder.iterdir()):
                 folder.rmdir()
-        raise

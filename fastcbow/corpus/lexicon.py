@@ -1,7 +1,5 @@
 """Every distinct token of a corpus with its count, in compact arrays."""
 
-import array
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -24,16 +22,6 @@ class Lexicon(NamedTuple):
         is_newline = lines == ord("\n")
         newlines = np.flatnonzero(is_newline)
         return cls(lines[~is_newline], newlines - np.arange(len(newlines)), counts[: len(newlines)])
-
-    @classmethod
-    def of_words(cls, words: Iterable[str]) -> "Lexicon":
-        text, ends = bytearray(), array.array("q", [0] * FIRST_ID)
-        for word in words:
-            text += word.encode()
-            ends.append(len(text))
-        return cls(
-            np.frombuffer(text, np.uint8), np.frombuffer(ends, np.int64), np.zeros(len(ends), np.int64)
-        )
 
     def picked(self, ids: np.ndarray, counts: np.ndarray) -> "Lexicon":
         """The tokens with these ids, in this order, and with these counts."""

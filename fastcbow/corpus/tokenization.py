@@ -47,9 +47,7 @@ class Tokenization:
         rest = dict(stored.header["tokenizer"])
         name, version, sizes = rest.pop("name"), rest.pop("version"), rest.pop("phrases", [])
         if rest or version not in RULES or name not in (*BUILT_IN, _FUNCTION):
-            raise ValueError(
-                f"{stored.path} was made with a newer tokenizer than this fastcbow has; upgrade fastcbow"
-            )
+            raise ValueError(f"{stored.path} was made with a newer tokenizer than this one; upgrade fastcbow")
         if not sizes:
             return cls(name, None, version)
         ends = np.append([0] * FIRST_ID, stored.tensor("phrase_word_ends"))
@@ -63,9 +61,8 @@ class Tokenization:
         if not self.phrases:
             return header, {}
         words = storage.word_tensors([word for pairs in self.phrases for pair in pairs for word in pair])
-        return header | {"phrases": list(map(len, self.phrases))}, {
-            f"phrase_{k}": v for k, v in words.items()
-        }
+        header["phrases"] = list(map(len, self.phrases))
+        return header, {f"phrase_{name}": tensor for name, tensor in words.items()}
 
     @property
     def is_built_in(self) -> bool:
@@ -82,16 +79,12 @@ class Tokenization:
 
     def reading(self, given: Mapping[str, Any]) -> "Rereading":
         """The options for more text of the same model."""
-        if given.get("phrases", len(self.phrases)) != len(self.phrases):
-            raise ValueError(
-                f"phrases cannot change for more text of a model, and this model's is {len(self.phrases)}"
-            )
+        if given.get("phrases", passes := len(self.phrases)) != passes:
+            raise ValueError(f"phrases cannot change for more text of a model, and this model's is {passes}")
         if asked := given.get("tokenizer"):
             self.check_same(_FUNCTION if callable(asked) else asked)
-        tokenizer = (
-            None if self.option == "words" else self.option
-        )  # the default, which is judged by its looks
-        return Rereading(**{"tokenizer": tokenizer, **given, "phrases": len(self.phrases), "like": self})
+        tokenizer = None if self.option == "words" else self.option  # so that the text's looks are judged
+        return Rereading(**{"tokenizer": tokenizer, **given, "phrases": passes, "like": self})
 
     def check_same(self, name: str) -> None:
         """A model of token lists records "whitespace", and the function that made those lists cannot be checked."""
@@ -103,11 +96,8 @@ class Tokenization:
 
     def given(self, tokenizer: str | TokenizerFunction | None) -> "Tokenization":
         """With this function again, if it was made by one."""
-        return (
-            self
-            if self.is_built_in or not callable(tokenizer)
-            else dataclasses.replace(self, function=tokenizer)
-        )
+        is_function = callable(tokenizer) and not self.is_built_in
+        return dataclasses.replace(self, function=tokenizer) if is_function else self  # type: ignore[arg-type]
 
     @functools.cached_property
     def _joins(self) -> list[set[tuple[str, str]]]:
@@ -131,10 +121,6 @@ class Tokenization:
     def __call__(self, line: str) -> list[str | int]:
         tokenizer = self.option
         return self.joined((tokenizer if callable(tokenizer) else self.rules)(line))
-
-    def __getstate__(self) -> dict[str, object]:
-        # A lambda would not pickle. As in a saved model, the function stays behind.
-        return {"name": self.name, "function": None, "version": self.version, "phrases": self.phrases}
 
     def __setstate__(self, state: dict[str, object]) -> None:
         vars(self).update({"version": 1, **state})  # pickles from before version 2 do not name theirs

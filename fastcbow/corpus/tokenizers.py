@@ -39,11 +39,7 @@ _JOINERS_WITHIN = {"\xb7": ("A", "\u024f"), '"': ("\u0591", "\u05f2"), "\u202f":
 _STRAY_DOT = re.compile("(?<=[i\u012f\u1e2d\u1ecb])\u0307+")  # what lower-casing makes of the dot of İ
 
 # From version 3 on. Each pattern starts with its rare character, which a regex finds quickly.
-_RESPELT = {
-    "\u02bc": "'",
-    "\u0640": "",
-    "\u07fa": "",
-}  # the letter apostrophe; the tatweels of Arabic and N'Ko
+_RESPELT = {"\u02bc": "'", "\u0640": "", "\u07fa": ""}  # the letter apostrophe; Arabic's and N'Ko's tatweels
 _STRESS_MARK = re.compile("[\u0300\u0301\u030f\u0311](?<=[аеиоуыэюяёєіїъ].)")
 _STRESSED_LETTER = re.compile(r"[ѐѝ](?:(?=\w)|(?<=\w\w.))")  # ѝ, сѐ and нѐ are words of their own
 _APOSTROPHE = re.compile(r"'(?!(?:s|d|t|m|ll|re|ve|em|you|ye)\b)")  # but for those of English endings
@@ -127,9 +123,8 @@ def _words(version: int, text: str) -> str:
     spaced = np.where(stays | (kinds == _LINE_END), codes, ord(" "))[1:-1].astype("<u4", copy=False)
     # Lower-casing comes after splitting, since a Greek sigma's form depends on its neighbours.
     text = spaced.tobytes().decode("utf-32-le").lower()
-    return unicodedata.normalize(
-        "NFC", _STRAY_DOT.sub("", text) if version > 1 and "\u0307" in text else text
-    )
+    text = _STRAY_DOT.sub("", text) if version > 1 and "\u0307" in text else text
+    return unicodedata.normalize("NFC", text)
 
 
 class Tokenizer(NamedTuple):

@@ -119,7 +119,7 @@ def test_words_that_differ_only_far_from_their_start():
 @pytest.mark.parametrize("workers", [1, 5])
 def test_tables_grow_and_forget_without_a_trace(tmp_path, monkeypatch, workers):
     monkeypatch.setattr(text, "BLOCK_BYTES", 50_000)
-    monkeypatch.setattr(text_encoder, "_MOST_PIECE_BYTES", 200_000)
+    monkeypatch.setattr(text_encoder, "_MAX_PIECE_BYTES", 200_000)
     lines = zipf_lines(400_000, 2_000_000, longest=500)
     assert read(write_lines(tmp_path / "a.txt", lines), workers=workers) == lines
 

@@ -221,7 +221,7 @@ class Dataset:
         return Dataset(self.table.select(names))
 
     def iter(self, batch_size):
-        return (batch.to_pydict() for batch in self.table.to_batches(batch_size))
+        return (pa.table(batch) for batch in self.table.to_batches(batch_size))
 
 
 @pytest.mark.parametrize(

@@ -43,12 +43,9 @@ def _parsed_times(values: Any) -> np.ndarray | None:
     if isinstance(values[0], str) and values[0][4:5] == "/":
         values = [str(value).replace("/", "-") for value in values]
     for kind in ("i8", "f8", "M8") if isinstance(values[0], str) else (None, "f8", "M8"):
-        # NumPy warns that it converts time zones to UTC.
-        with (
-            contextlib.suppress(ValueError, TypeError, OverflowError),
-            warnings.catch_warnings(action="ignore"),
-        ):
-            times = np.array(values, kind)
+        with contextlib.suppress(ValueError, TypeError, OverflowError):
+            with warnings.catch_warnings(action="ignore"):  # that time zones are converted to UTC
+                times = np.array(values, kind)
             if times.dtype.kind in "iufMm" and times.ndim == 1:
                 return None if np.isnan(times).any() else times
     return None
@@ -100,7 +97,7 @@ def _grouped(events: np.ndarray) -> np.ndarray:
 def _bucketed(arrays: Iterable[np.ndarray], bucket_of: Any, folder: Path) -> Iterator[np.ndarray]:
     """The same rows in the same order, as one array for each bucket that has any."""
     with tempfile.TemporaryFile(buffering=0, dir=folder) as file:
-        buckets, waiting, rows = Buckets(file, folder), [], 0
+        buckets, waiting, rows = Buckets(file, folder, _BUCKETS), [], 0
         for array in itertools.chain(arrays, [None]):
             if array is not None:
                 waiting, rows = [*waiting, array], rows + len(array)
@@ -109,8 +106,8 @@ def _bucketed(arrays: Iterable[np.ndarray], bucket_of: Any, folder: Path) -> Ite
                 numbers = bucket_of(block).astype(np.uint16)
                 ends = np.cumsum(np.bincount(numbers, minlength=_BUCKETS))
                 buckets.add(block.take(np.argsort(numbers, kind="stable")), ends)
-        for number in range(_BUCKETS):
-            yield from buckets.read(number)
+        parts = (list(buckets.read(number)) for number in range(_BUCKETS))
+        yield from map(np.concatenate, filter(None, parts))
 
 
 def sequences(batches: Iterable[Records], reader: Reader, folder: Path) -> Iterator[TokenRows]:
@@ -120,9 +117,7 @@ def sequences(batches: Iterable[Records], reader: Reader, folder: Path) -> Itera
     for bucket in _bucketed(grouped, lambda rows: rows["first_row"] * _BUCKETS // reader.events, folder):
         items = np.array(list(item_ids), object) if items is None else items
         bucket = bucket.take(np.argsort(bucket["first_row"], kind="stable"))
-        tokens, ends = (
-            items[bucket["item"]].tolist(),
-            np.flatnonzero(np.diff(bucket["first_row"], append=-1)) + 1,
-        )
+        tokens = items[bucket["item"]].tolist()
+        ends = np.flatnonzero(np.diff(bucket["first_row"], append=-1)) + 1
         rows = [tokens[start:end] for start, end in itertools.pairwise([0, *ends.tolist()])]
         yield TokenRows(rows, lambda _: "the column of items")

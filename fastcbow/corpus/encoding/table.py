@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from fastcbow.corpus.lexicon import Lexicon
 from fastcbow.kernels.simd.matrix import aligned_zeros
 from fastcbow.kernels.text import splitting
 from fastcbow.kernels.text.splitting import FIRST_ID, NEWLINE, PADDING, PLAIN, SEPARATOR
 
-MOST_STRINGS = 2**31
+MAX_STRINGS = 2**31
 
 
 def with_room(array: np.ndarray, length: int) -> np.ndarray:
@@ -47,9 +46,8 @@ class StringTable:
     def __init__(self) -> None:
         self.size = FIRST_ID
         text = np.full(FIRST_ID + PADDING, ord("\n"), np.uint8)
-        self.arrays = splitting.Table(
-            np.zeros((16, 2), np.uint64), text, np.arange(FIRST_ID + 1, dtype=np.int64)
-        )
+        slots, starts = np.zeros((16, 2), np.uint64), np.arange(FIRST_ID + 1, dtype=np.int64)
+        self.arrays = splitting.Table(slots, text, starts)
 
     @property
     def text_bytes(self) -> int:
@@ -66,50 +64,14 @@ class StringTable:
 
     def _reserve(self, strings: int, text_bytes: int) -> None:
         size = self.size + strings
-        if size > MOST_STRINGS:
-            raise ValueError(f"the corpus has more than {MOST_STRINGS:,} distinct tokens, which is the limit")
+        if size > MAX_STRINGS:
+            raise ValueError(f"the corpus has more than {MAX_STRINGS:,} distinct tokens, which is the limit")
         slots, text, starts = self.arrays
         text, starts = with_room(text, self.text_bytes + text_bytes + PADDING), with_room(starts, size + 1)
         self.arrays = splitting.Table(slots, text, starts)
         if 3 * size > 2 * len(slots):
             self.arrays = self.arrays._replace(slots=aligned_zeros((2 << size.bit_length(), 2), np.uint64))
             # Inserting the table's own text again gives each string its old id.
-            spans = np.zeros((self.size - FIRST_ID, 3), np.int64)
-            spans[:, 1], spans[:, 2] = (
-                starts[FIRST_ID : self.size],
-                np.diff(starts[FIRST_ID : self.size + 1]) - 1,
-            )
+            edges = starts[FIRST_ID : self.size + 1]
+            spans = np.column_stack([np.zeros_like(edges[1:]), edges[:-1], np.diff(edges) - 1])
             splitting.insert(self.arrays, FIRST_ID, text, spans, np.zeros(1, np.uint32))
-
-
-class JoinedLexicon:
-    """Joins the lexicons of consecutive shares into that of the whole corpus."""
-
-    def __init__(self) -> None:
-        self._table = StringTable()
-        self._words: list[np.ndarray] = []
-        self._lengths = [np.zeros(FIRST_ID, np.int64)]
-        self._counts = np.zeros(FIRST_ID, np.int64)
-
-    def add(self, lexicon: Lexicon) -> np.ndarray:
-        """Take in the next share's lexicon, and return the joint id for each of its own."""
-        ends = lexicon.word_ends[FIRST_ID:]
-        lengths, known = np.diff(ends, prepend=0), self._table.size
-        # A function's tokens may be empty, which the table's strings may not: each gets one more byte.
-        strings, places = Splitter(b"", 0), np.arange(len(ends))
-        # The table reserves as many bytes as the text has, so that must include a separator for each string.
-        strings.text = np.pad(np.insert(lexicon.words, ends, 1), (0, len(ends) + PADDING))
-        strings.misses = np.column_stack([FIRST_ID + places, ends - lengths + places, lengths + 1])
-        ids = strings.ids = np.arange(len(lexicon.counts), dtype=np.uint32)
-        self._table.complete(strings)
-
-        is_new = ids[FIRST_ID:] >= known
-        self._words.append(lexicon.words[np.repeat(is_new, lengths)])
-        self._lengths.append(lengths[is_new])
-        self._counts = with_room(self._counts, self._table.size)
-        self._counts[ids] += lexicon.counts
-        return ids
-
-    def lexicon(self) -> Lexicon:
-        ends = np.cumsum(np.concatenate(self._lengths))
-        return Lexicon(np.concatenate(self._words), ends, self._counts[: len(ends)])

@@ -18,10 +18,10 @@ from fastcbow.system.threads import ThreadPool
 
 from .table import Splitter, StringTable, with_room
 
-_MOST_THREADS = 32  # enough to outrun any disk
+_MAX_THREADS = 32  # enough to outrun any disk
 _OWN_COUNTS = 1 << 18
 # The pieces are only a cache. Text without spaces would otherwise stay in memory whole.
-_MOST_PIECE_BYTES = 256 << 20
+_MAX_PIECE_BYTES = 256 << 20
 
 
 def _jobs(blocks: Iterable[Block]) -> Iterator[list[Block]]:
@@ -49,7 +49,7 @@ class _Buffers(Splitter):
 class TextEncoder:
     def __init__(self, tokenizer: Tokenizer, threads: int, keeps_empty_lines: bool = False) -> None:
         self._tokenizer, self._keeps_empty_lines = tokenizer, keeps_empty_lines
-        self._buffers = [_Buffers(tokenizer.separators) for _ in range(min(threads, _MOST_THREADS))]
+        self._buffers = [_Buffers(tokenizer.separators) for _ in range(min(threads, _MAX_THREADS))]
         self._words, self._word_splitter = StringTable(), Splitter(WHITE_SPACE, LONGEST_TOKEN)
         self._counts = np.zeros(_OWN_COUNTS, np.int64)
         self._forget_pieces()
@@ -72,7 +72,7 @@ class TextEncoder:
         with ThreadPool(len(self._buffers)) as pool:
             following = list(itertools.islice(waiting, len(self._buffers)))
             while jobs := following:
-                if self._pieces.text_bytes > _MOST_PIECE_BYTES:
+                if self._pieces.text_bytes > _MAX_PIECE_BYTES:
                     self._forget_pieces()
                 looked_up = pool.map(self._look_up, self._buffers, jobs)
                 following = list(itertools.islice(waiting, len(self._buffers)))

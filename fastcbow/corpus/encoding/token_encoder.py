@@ -77,11 +77,19 @@ class TokenEncoder:
                 f"{type(token).__name__}; tokens must be text or integers, so {_cure(token)}"
             ) from None
 
-    def _look_up(self, text: bytes | bytearray) -> np.ndarray:
+    def add(self, lexicon: Lexicon) -> np.ndarray:
+        """Take in the tokens and counts of another corpus, and return the id here for each of its own."""
+        hidden = np.frombuffer(_HIDE, np.uint8)[lexicon.words]
+        spaced = b" " + np.insert(hidden, lexicon.word_ends[FIRST_ID:], ord(" ")).tobytes()
+        ids = self._look_up(spaced.replace(b"  ", b" %s " % _EMPTY), lexicon.counts[FIRST_ID:])
+        self._counts[:FIRST_ID] += lexicon.counts[:FIRST_ID]
+        return np.append(np.arange(FIRST_ID, dtype=np.uint32), ids)
+
+    def _look_up(self, text: bytes | bytearray, counts: np.ndarray | int = 1) -> np.ndarray:
         self._splitter.look_up(self._words, bytes(text))
         self._words.complete(self._splitter)
         self._counts = with_room(self._counts, self._words.size)
-        np.add.at(self._counts, self._splitter.ids, 1)
+        np.add.at(self._counts, self._splitter.ids, counts)
         return self._splitter.ids
 
     def lexicon(self) -> Lexicon:

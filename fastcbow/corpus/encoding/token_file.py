@@ -13,10 +13,8 @@ def write_all(file: BinaryIO, array: np.ndarray, folder: Path) -> None:
         while len(unwritten):
             unwritten = unwritten[file.write(unwritten.data) :]
     except OSError as error:
-        raise OSError(
-            error.errno,
-            f"cannot write the encoded corpus in {folder} (scratch chooses another temporary folder): {error.strerror}",
-        ) from error
+        cause = f"cannot write the encoded corpus in {folder} (scratch chooses another temporary folder)"
+        raise OSError(error.errno, f"{cause}: {error.strerror}") from error
 
 
 def read_into(array: np.ndarray, file: BinaryIO, start: int) -> np.ndarray:
@@ -31,8 +29,8 @@ def read_into(array: np.ndarray, file: BinaryIO, start: int) -> np.ndarray:
 class Buckets:
     """Rows in a temporary file: block after block, and in each block bucket after bucket."""
 
-    def __init__(self, file: BinaryIO, folder: Path) -> None:
-        self._file, self._folder = file, folder
+    def __init__(self, file: BinaryIO, folder: Path, count: int) -> None:
+        self._file, self._folder, self.count = file, folder, count
         self._edges: list[np.ndarray] = []
 
     def add(self, rows: np.ndarray, ends: np.ndarray) -> None:
@@ -41,15 +39,8 @@ class Buckets:
         self._edges.append(self._file.tell() // rows.itemsize + np.append(0, ends))
         write_all(self._file, rows, self._folder)
 
-    def read(self, bucket: int, enough: float = np.inf) -> Iterator[np.ndarray]:
-        """A bucket's rows in the order of their blocks. An array ends when it has `enough`."""
-        spans = [edges[bucket : bucket + 2].tolist() for edges in self._edges]
-        left = sum(stop - start for start, stop in spans)
-        rows, filled = np.empty(int(min(left, 2 * enough)), self._dtype) if left else np.empty(0), 0
-        for start, stop in spans:
+    def read(self, bucket: int) -> Iterator[np.ndarray]:
+        """A bucket's rows in each block that has any."""
+        for start, stop in (edges[bucket : bucket + 2].tolist() for edges in self._edges):
             if stop > start:
-                filled += len(read_into(rows[filled : filled + stop - start], self._file, start))
-                left -= stop - start
-                if filled >= enough or not left:
-                    yield rows[:filled]
-                    filled = 0
+                yield read_into(np.empty(stop - start, self._dtype), self._file, start)

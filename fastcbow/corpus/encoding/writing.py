@@ -35,9 +35,8 @@ class Encoding(NamedTuple):
 def _only(kind: type, content: Iterable[Any]) -> Iterator[Any]:
     for item in content:
         if not isinstance(item, kind):
-            raise ValueError(
-                MIXED + (f" ({item.place(0)} has tokens)" if isinstance(item, TokenRows) else "")
-            )
+            where = f" ({item.place(0)} has tokens)" if isinstance(item, TokenRows) else ""
+            raise ValueError(MIXED + where)
         yield item
 
 
@@ -95,6 +94,5 @@ def with_phrases(file: BinaryIO, folder: Path, encoding: Encoding, read_options:
     from .phrases import join_phrases  # loads Numba
 
     lexicon, phrases = join_phrases(file, folder, encoding.lexicon, read_options)
-    return encoding._replace(
-        lexicon=lexicon, tokenization=dataclasses.replace(encoding.tokenization, phrases=phrases)
-    )
+    tokenization = dataclasses.replace(encoding.tokenization, phrases=phrases)
+    return encoding._replace(lexicon=lexicon, tokenization=tokenization)

@@ -8,11 +8,11 @@ from .records import Fields, check_length, folded, rows_from
 
 _BATCH_BYTES = 1 << 20
 # Equal values are stored once, so no size says how large the next rows are. Those of events are small.
-_MOST_TEXTS, _MOST_EVENTS = 256, 1 << 15
+_MAX_TEXTS, _MAX_EVENTS = 256, 1 << 15
 
 
-def _most_rows(fields: Fields) -> int:
-    return _MOST_EVENTS if len(fields.names) > 1 else _MOST_TEXTS
+def _max_rows(fields: Fields) -> int:
+    return _MAX_EVENTS if len(fields.names) > 1 else _MAX_TEXTS
 
 
 def _values(column: Any, place: Place) -> Any:
@@ -39,10 +39,16 @@ def _records(slices: Iterable[list[Any]], names: list[Any], fields: Fields, pref
 
 
 def frame_records(table: Any, fields: Fields) -> Iterator[Records]:
-    names, step = fields.columns(list(getattr(table, "column_names", table.columns))), _most_rows(fields)
+    names, step = fields.columns(list(getattr(table, "column_names", table.columns))), _max_rows(fields)
     columns = [getattr(table[name], "iloc", table[name]) for name in names]
     slices = ([column[start : start + step] for column in columns] for start in range(0, len(table), step))
     return _records(slices, names, fields, "")
+
+
+def dataset_records(dataset: Any, fields: Fields) -> Iterator[Records]:
+    names = fields.columns(dataset.column_names)
+    tables = dataset.select_columns(list(dict.fromkeys(names))).with_format("arrow").iter(_max_rows(fields))
+    return _records(([table[name] for name in names] for table in tables), names, fields, "")
 
 
 def parquet_records(stream: BinaryIO, name: str, fields: Fields) -> Iterator[Records]:
@@ -54,7 +60,7 @@ def parquet_records(stream: BinaryIO, name: str, fields: Fields) -> Iterator[Rec
     def slices() -> Iterator[list[Any]]:
         for batch in file.iter_batches(1, None, list(dict.fromkeys(names)), use_threads=False):
             fitting = _BATCH_BYTES * len(batch) // (1 + batch.get_total_buffer_size())
-            file.reader.set_batch_size(max(1, min(fitting, 2 * len(batch), _most_rows(fields))))
+            file.reader.set_batch_size(max(1, min(fitting, 2 * len(batch), _max_rows(fields))))
             yield [batch[column] for column in names]
 
     try:

@@ -17,8 +17,8 @@ from fastcbow.system.files import format_suffix, is_compressed, is_stream, is_ur
 from . import checks, tables
 from .columns import parquet_records
 from .paths import BY_SUFFIX, Skipped
-from .protocol import Content, Fingerprint, Reader, Records, Source
-from .records import Fields, record_content
+from .protocol import Content, Fingerprint, Fingerprints, Reader, Records, Source
+from .records import Fields, batched, record_content
 from .text import Block, Origin, TextStream, chunks_of, peek, text_of
 
 _DEEPEST = 3  # archives in archives
@@ -34,25 +34,21 @@ class FileSource(Source):
     def content(self, reader: Reader) -> Content:
         for name in self._names:
             with reading(name) as stream:
-                yield from _content(stream, Origin(shown(name), name), format_suffix(name), reader, 0)
+                yield from _content(stream, Origin(shown(name), name), reader, 0)
 
     def size(self, read_options: Reading) -> int | None:
         # One name of each ending is enough, which counts in a folder of a million files.
         kinds = {name.rpartition(".")[2]: name for name in self._names}.values()
         are_plain = all(format_by_name(name, read_options) == "text" for name in kinds)
-        return (
-            sum(map(os.path.getsize, self._names))
-            if are_plain and all(map(os.path.isfile, self._names))
-            else None
-        )
+        is_known = are_plain and all(map(os.path.isfile, self._names))
+        return sum(map(os.path.getsize, self._names)) if is_known else None
 
-    def fingerprints(self) -> list[Fingerprint] | None:
+    def fingerprints(self) -> Fingerprints:
         return None if any(map(is_stream, self._names)) else list(map(fingerprint, self._names))
 
     def locations(self) -> list[str] | None:
-        if any(map(is_stream, self._names)):
-            return None
-        return [name if is_url(name) else str(Path(name).absolute()) for name in self._names]
+        places = [name if is_url(name) else str(Path(name).absolute()) for name in self._names]
+        return None if any(map(is_stream, self._names)) else places
 
 
 def fingerprint(name: str) -> Fingerprint:
@@ -98,8 +94,8 @@ def _seekable(stream: BinaryIO, chunks: Iterable[bytes], origin: Origin) -> Iter
         yield cast(BinaryIO, copy)
 
 
-def _content(stream: BinaryIO, origin: Origin, suffix: str, reader: Reader, depth: int) -> Content:
-    options, name = reader.options, origin.name
+def _content(stream: BinaryIO, origin: Origin, reader: Reader, depth: int) -> Content:
+    options, name, suffix = reader.options, origin.name, format_suffix(origin.name)
     if suffix not in ARCHIVES:
         head, rest = peek(chunks_of(stream))
         chunks, by_start = itertools.chain([head], rest), head.startswith(b"PAR1\x15") and "parquet"
@@ -115,10 +111,8 @@ def _content(stream: BinaryIO, origin: Origin, suffix: str, reader: Reader, dept
     with _seekable(stream, chunks_of(stream), origin) if is_zip else contextlib.nullcontext(stream) as file:
         for path, open_member in members(file, suffix, name):
             if skipped.keeps(path):
-                with open_member() as inner:
-                    yield from _content(
-                        inner, Origin(f"{name}/{path}"), format_suffix(path), reader, depth + 1
-                    )
+                with open_member() as data:
+                    yield from _content(data, Origin(f"{name}/{path}"), reader, depth + 1)
     skipped.report(name)
 
 
@@ -130,9 +124,9 @@ def _records(stream: TextStream, suffix: str, reader: Reader) -> Iterator[Record
     if kind in ("text", "mediawiki") and field:
         raise ValueError(f"{name} is read as {kind}, which has no field {field!r}; leave out that option")
     if kind == "mediawiki":
-        from .mediawiki import mediawiki_records
+        from .mediawiki import articles
 
-        return mediawiki_records(stream, options.errors)
+        return batched(articles(stream, options.errors))
     if kind == "jsonl" or (not kind and suffix == ".json" and re.match(r'\s*[\[{"]', head)):
         from .json_files import json_records
 
@@ -145,9 +139,8 @@ def _records(stream: TextStream, suffix: str, reader: Reader) -> Iterator[Record
     if kind == "text" or not head.strip():
         return None
     first_row, delimiters = tables.start_of(head), tables.DELIMITERS[kind or "csv"]
-    if (kind or options.field or first_row) and (
-        header := tables.find_header(head, delimiters, fields.names[0])
-    ):
+    is_likely = kind or options.field or first_row
+    if is_likely and (header := tables.find_header(head, delimiters, fields.names[0])):
         return tables.table_records(stream, header, fields)
     if first_row or field or options.format:
         rows = (next(iter(tables.first_rows(head, delimiter).values()), []) for delimiter in delimiters)

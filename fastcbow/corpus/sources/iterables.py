@@ -5,20 +5,20 @@ import io
 import itertools
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from typing import Any
 
 from fastcbow.system.files import format_suffix, shown
 
-from . import checks, tables
-from .columns import frame_records
+from . import checks
+from .columns import dataset_records, frame_records
 from .files import format_by_start, named_field, text_content
 from .protocol import Content, Reader, Records, Source, TokenRows
 from .records import Fields, bad_row, batched, record_content, row_place, utf8_of
+from .tables import start_of
 from .text import HEAD_BYTES, Origin, text_of
 
 _NAME = "the source"
-_DATASET_ROWS = 256
 
 
 class IterableSource(Source):
@@ -30,23 +30,15 @@ class IterableSource(Source):
     def content(self, reader: Reader) -> Content:
         given: Any = self._given
         fields = Fields(reader.options, _NAME)
-        is_dataset = hasattr(given, "select_columns") and not isinstance(given, Mapping)  # of Hugging Face
-        # Only a dataset's own rows show what a transform makes.
-        if is_dataset and given.column_names and getattr(given, "format", {}).get("type") != "custom":
-            names = list(dict.fromkeys(fields.columns(given.column_names)))
-            slices = given.with_format(None).select_columns(names).iter(_DATASET_ROWS)
-            given = (
-                dict(zip(some, row, strict=True))
-                for some in slices
-                for row in zip(*some.values(), strict=True)
-            )
-        if isinstance(given, bytes | Mapping) or not (
-            isinstance(given, Iterable) or hasattr(given, "columns")
-        ):
+        if isinstance(given, bytes | Mapping) or not isinstance(given, Iterable | Sized):
             cure = "; pass one of its values, such as source['train']" if isinstance(given, Mapping) else ""
-            raise TypeError(
-                f"the source must be a path, Files, a Corpus, a table or an iterable, not {type(given).__name__}{cure}"
-            )
+            kinds = "a path, Files, a Corpus, a table or an iterable"
+            raise TypeError(f"the source must be {kinds}, not {type(given).__name__}{cure}")
+        # A dataset of Hugging Face. Only its own rows show what a transform makes.
+        is_dataset = hasattr(given, "select_columns") and given.column_names
+        if is_dataset and getattr(given, "format", {}).get("type") != "custom":
+            yield from record_content(dataset_records(given, fields), _NAME, reader)
+            return
         if hasattr(given, "to_pylist") and hasattr(given, "type"):  # one column of pyarrow's
             import pyarrow
 
@@ -72,9 +64,7 @@ class IterableSource(Source):
         batches, head = itertools.chain([first], batches), "\n".join(first.columns[0][:1000])[:HEAD_BYTES]
         if options.format == "parquet":
             raise ValueError("format is 'parquet', but the source is text; pass the file's path")
-        has_syntax = options.format != "text" and (
-            options.format or format_by_start(head) or tables.start_of(head)
-        )
+        has_syntax = options.format != "text" and (options.format or format_by_start(head) or start_of(head))
         if self.is_a_file or has_syntax or named_field(options):
             # These lines belong together: a paragraph or a record may take several.
             chunks = (utf8_of("".join(map(_ended, lines)), lines, options, at) for (lines,), at in batches)

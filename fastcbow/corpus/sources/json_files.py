@@ -66,11 +66,8 @@ def json_records(stream: TextStream, fields: Fields, is_array: bool) -> Iterator
             try:
                 row, end = _decode(unparsed, at)
             except (ValueError, RecursionError) as error:
-                cause, position = (
-                    getattr(error, "msg", str(error)).removesuffix(" at"),
-                    getattr(error, "pos", 0),
-                )
-                if block and (cause.startswith("Unterminated") or position >= len(unparsed)):
+                cause = getattr(error, "msg", str(error)).removesuffix(" at")
+                if block and (cause.startswith("Unterminated") or getattr(error, "pos", 0) >= len(unparsed)):
                     break  # the record goes on in the next block
                 raise ValueError(f"{line_at(at)} is not a JSON record ({cause})") from None
             rows.append(row)

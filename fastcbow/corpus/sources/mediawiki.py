@@ -9,8 +9,6 @@ from xml.parsers.expat import errors as expat
 
 from fastcbow.system.threads import ThreadPool
 
-from .protocol import Records
-from .records import batched
 from .text import LONGEST_RECORD, TextStream, too_long
 from .wikitext import Wikitext
 
@@ -41,9 +39,8 @@ def _events(stream: TextStream, errors: str) -> Iterator[tuple[str, Element]]:
         parser.close()
     except (ParseError, EOFError) as error:  # the second is from a compressed file
         if isinstance(error, ParseError) and (cause := expat.messages[error.code]) not in _CUT_OFF:
-            raise ValueError(
-                f"{stream.origin.line(error.position[0])} is not well-formed XML ({cause})"
-            ) from None
+            place = stream.origin.line(error.position[0])
+            raise ValueError(f"{place} is not well-formed XML ({cause})") from None
         if errors != "ignore":
             raise ValueError(
                 f"{stream.origin.name} is cut off; fetch it again, or read its whole pages with --errors ignore "
@@ -71,7 +68,8 @@ def _site_and_pages(stream: TextStream, errors: str) -> Iterator[Element]:
             parents[-1].remove(earlier)  # type: ignore[arg-type]
 
 
-def _articles(stream: TextStream, errors: str) -> Iterator[str]:
+def articles(stream: TextStream, errors: str) -> Iterator[str]:
+    """With `errors="ignore"`, a dump that is cut off gives its whole pages."""
     namespaces: dict[str, str] = {}
     wikitext, skipped, found = Wikitext([]), collections.Counter[str](), False
     for page in _site_and_pages(stream, errors):
@@ -82,9 +80,7 @@ def _articles(stream: TextStream, errors: str) -> Iterator[str]:
         prefix, colon, _ = page.findtext("title", "").partition(":")
         namespace = page.findtext("ns", namespaces.get(prefix, "0") if colon else "0").strip()
         slots = itertools.chain(page.iterfind("revision"), page.iterfind("revision/content"))
-        texts = [
-            slot.findtext("text", "") for slot in slots if slot.findtext("model", "wikitext") == "wikitext"
-        ]
+        texts = [s.findtext("text", "") for s in slots if s.findtext("model", "wikitext") == "wikitext"]
         markup = "\n\n".join(texts)
         if namespace != "0":
             skipped["of other namespaces than the main one"] += 1
@@ -101,8 +97,3 @@ def _articles(stream: TextStream, errors: str) -> Iterator[str]:
             f"{stream.origin.name} has no articles: its pages are {kinds}. Take a dump named pages-articles, "
             "or save the text of these pages as plain text"
         )
-
-
-def mediawiki_records(stream: TextStream, errors: str) -> Iterator[Records]:
-    """With `errors="ignore"`, a dump that is cut off gives its whole pages."""
-    return batched(_articles(stream, errors))

@@ -80,21 +80,13 @@ class Skipped:
         return True
 
     def report(self, name: str) -> None:
+        others = f"hidden or side file(s) or results, such as {self.paths[0][1:]}" if self.paths else ""
         if not self.kept:
-            others = [
-                f" but hidden ones, side files or results, such as {path[1:]}" for path in self.paths[:1]
-            ]
-            raise ValueError(f"{name} holds no files{''.join(others)}")
+            raise ValueError(f"{name} holds no files{others and ' but '}{others}")
         if hidden := next(filter(_HIDDEN_FOLDER.search, self.paths), None):
-            warnings.warn(
-                f"skipped a hidden folder of {name}, with {hidden[1:]}; unpack it to read that", stacklevel=2
-            )
-        elif self.paths:
-            log.info(
-                "Left out %d hidden or side file(s) or results, such as %s.",
-                len(self.paths),
-                self.paths[0][1:],
-            )
+            warnings.warn(f"skipped {hidden[1:]} of {name}, in a hidden folder; unpack it", stacklevel=2)
+        elif others:
+            log.info("Left out %d %s.", len(self.paths), others)
 
 
 def _walk(folder: str, seen: set[Path]) -> Iterator[str]:

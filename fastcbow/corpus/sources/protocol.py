@@ -42,6 +42,7 @@ class Reader:
 
 
 Content = Generator[Block | TokenRows | Records, None, None]
+Fingerprints = list[Fingerprint] | None
 
 
 class Source:
@@ -54,7 +55,7 @@ class Source:
     def size(self, read_options: Reading) -> int | None:
         """The bytes of text in `content`, where that is known beforehand."""
 
-    def fingerprints(self) -> list[Fingerprint] | None:
+    def fingerprints(self) -> Fingerprints:
         """What shows whether it has changed. None if it cannot be read again."""
 
     def locations(self) -> list[str] | None:

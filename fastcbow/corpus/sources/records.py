@@ -73,13 +73,9 @@ class Fields:
     """The fields that are wanted of one file or table. Some of its records may lack one, but not all."""
 
     def __init__(self, options: Reading, name: str) -> None:
-        wanted = {
-            "field": options.field or "text",
-            "group_by": options.group_by,
-            "order_by": options.order_by,
-        }
-        self._options = {field: option for option, field in wanted.items() if field}
-        self.names, self._name = list(filter(None, wanted.values())), name
+        wanted = options.field or "text", options.group_by, options.order_by
+        self._options = dict(zip(wanted, ("field", "group_by", "order_by"), strict=True))
+        self.names, self._name = list(filter(None, wanted)), name
         self._is_named = bool(options.field or options.group_by)
         self.unseen, self._records, self._sample = set(self.names), 0, list[Any]()
 
@@ -181,20 +177,18 @@ def utf8_of(joined: str, texts: list[str], options: Reading, place: Place) -> by
         ) from None
 
 
+def _unquoted(item: str) -> str:
+    return ast.literal_eval(item) if "\\" in item else item[1:-1] if item[0] in "'\"" else item
+
+
 def _typed(values: list[Any], kind: type | None, options: Reading, place: Place) -> tuple[list[Any], Any]:
     """The values with "" for each empty one, and the type of the others: str or list, as the first says."""
     if not (are_strings := set(map(type, values)) == {str}):
         values = tidied(values, options, place)
-    may_be_printed = (
-        kind is not str and options.tokenizer in (None, "whitespace") and options.format != "text"
-    )
-    if may_be_printed and all(isinstance(cell, str) and _PRINTED_LIST.fullmatch(cell) for cell in values):
-        lists = (re.findall(_ITEM, cell) for cell in values)
-        values = [
-            [ast.literal_eval(s) if "\\" in s else s.strip(s[0] * (s[0] in "'\"")) for s in row] or ""
-            for row in lists
-        ]
-        are_strings = False
+    may_be_lists = kind is not str and options.tokenizer in (None, "whitespace") and options.format != "text"
+    if may_be_lists and all(isinstance(cell, str) and _PRINTED_LIST.fullmatch(cell) for cell in values):
+        check_length(max((cell.count(",") + cell.count(" ") for cell in values), default=0) // 2, place)
+        values, are_strings = [list(map(_unquoted, re.findall(_ITEM, cell))) or "" for cell in values], False
     kind = kind or next((list if isinstance(value, list) else str for value in values if value != ""), None)
     for number, value in enumerate(values if kind is list or not are_strings else ()):
         if kind and value != "" and not isinstance(value, kind):

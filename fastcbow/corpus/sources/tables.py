@@ -19,6 +19,7 @@ from .text import LINES, TextStream
 DELIMITERS = {"csv": ",;\t|", "tsv": "\t,;|"}
 _FIRST_ROWS = 50
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ TZ+-]*")
+_NO_NAME = re.compile(rf"{_NUMBER.pattern}|(?:[^ ]* ){{3}}.*", re.DOTALL)  # a number, or four words
 _TIME_OR_PRICE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d.*|(1\d|[89])\d{8}(\d{3})*|-?\d+\.\d+")
 _limit_in_use = threading.Lock()
 
@@ -71,13 +72,10 @@ def start_of(head: str) -> list[str] | None:
     """A table's first row, if rows have one width and the columns differ in kind. In baskets and prose they do not."""
     head = head if len(head) < 8192 else head[: head.rfind("\n", 0, 8192) + 1 or None]
     for delimiter in filter(head.__contains__, DELIMITERS["tsv"]):
-        # In prose a space follows each, but in numbers.
-        tight = (
-            re.findall(rf"[{delimiter}](?! |\d\d\d\b[^,]|[\"'”’]?\s)", head) if delimiter in ",;" else head
-        )
-        if len(tight) < min(head.count("\n") / 2, head.count(delimiter) / 2) and not re.match(
-            r"\w+(, \w+)+\r?\n", head
-        ):
+        # In prose a space follows each comma or semicolon, but in numbers.
+        tight = len(re.findall(rf"[{delimiter}](?! |\d\d\d\b[^,]|[\"'”’]?\s)", head))
+        is_prose = delimiter in ",;" and 2 * tight < min(head.count("\n"), head.count(delimiter))
+        if is_prose and not re.match(r"\w+(, \w+)+\r?\n", head):
             continue
         rows = list(itertools.dropwhile(lambda row: _filled(row) < 2, first_rows(head, delimiter).values()))
         width = statistics.mode([len(row) for row in rows] or [0])
@@ -90,12 +88,8 @@ def start_of(head: str) -> list[str] | None:
 def _are_columns(rows: list[list[str]]) -> bool:
     columns = [(name, list(filter(None, cells))) for name, *cells in zip(*rows, strict=True) if any(cells)]
     names, values = [name for name, _ in columns], [cells for _, cells in columns]
-    is_named = len(set(names)) == len(names) and not any(
-        _NUMBER.fullmatch(n) or n.count(" ") > 2 for n in names
-    )
-    words = [
-        statistics.fmean(len(cell.split()) for cell in [name, *cells][is_named:]) for name, cells in columns
-    ]
+    is_named = len(set(names)) == len(names) and not any(map(_NO_NAME.fullmatch, names))
+    words = [statistics.fmean(len(c.split()) for c in [name, *cells][is_named:]) for name, cells in columns]
     has_text = max(words) >= 2.5 and (is_named or min(words) <= 1)
     has_times = {all(map(_TIME_OR_PRICE.fullmatch, cells)) for cells in values} == {True, False}
     has_ids = any(not re.search(r"\d", n) and all(re.search(r"\d", c) for c in cells) for n, cells in columns)
@@ -111,9 +105,8 @@ class _Parser:
     def __init__(self, stream: TextStream, header: Header, fields: Fields) -> None:
         self._origin, (self._delimiter, self._names, self._line) = stream.origin, header
         self._columns = list(map(header.names.index, fields.columns(header.names, nested=False)))
-        self._known = {
-            case(name) for name in header.names if name for case in (str, str.lower, str.title, str.upper)
-        }
+        cases = (str, str.lower, str.title, str.upper)
+        self._known = {case(name) for name in header.names if name for case in cases}
         # Files that were joined keep their byte order marks.
         self._blocks = (block.decode().replace("\ufeff", "") for block in stream.blocks(LINES, "record"))
         self._lines: collections.deque[str] = collections.deque()  # read, and not parsed yet
@@ -129,10 +122,8 @@ class _Parser:
                 self._lines.extend(io.StringIO(block, newline=""))
 
     def _rows(self, lines: Iterator[str], escape: str | None = None) -> Iterator[list[str]]:
-        skips_spaces = self._delimiter != "\t"
-        return csv.reader(
-            lines, delimiter=self._delimiter, strict=True, escapechar=escape, skipinitialspace=skips_spaces
-        )
+        dialect = {"delimiter": self._delimiter, "skipinitialspace": self._delimiter != "\t"}
+        return csv.reader(lines, strict=True, escapechar=escape, **dialect)  # type: ignore[arg-type]
 
     def _regular(self, block: str) -> Records | None:
         """None unless each row has the header's width, and none is empty or may be another header."""
@@ -171,13 +162,10 @@ class _Parser:
             taken: list[str] = []
             try:
                 cells = next(self._rows(self._next_lines(taken), escape))
-                swallows = (
-                    width > 1 and len(taken) > 1 and all(line.count("\t") == width - 1 for line in taken)
-                )
-                is_suspect = len(cells) != width and (
-                    may_be_literal or (not escape and '\\"' in "".join(taken))
-                )
-                if not is_suspect and not (may_be_literal and swallows):
+                are_rows = width > 1 and len(taken) > 1 and all(t.count("\t") == width - 1 for t in taken)
+                may_be_escaped = not escape and '\\"' in "".join(taken)
+                is_suspect = len(cells) != width and (may_be_literal or may_be_escaped)
+                if not is_suspect and not (may_be_literal and are_rows):
                     self._line += len(taken)
                     return cells
             except csv.Error as error:
@@ -200,16 +188,14 @@ class _Parser:
         width, stripped = len(self._names), list(map(str.strip, cells))
         if not any(stripped) or (stripped[:width] == self._names and not any(stripped[width:])):
             return False  # tables that were joined repeat their header
-        known = len(self._known.intersection(stripped))
+        known, at = len(self._known.intersection(stripped)), self._origin.line
         if known > 1 and 2 * known >= _filled(stripped) and not any(map(_NUMBER.fullmatch, stripped)):
-            raise ValueError(
-                f"{self._origin.line(line)} is a second header; pass each table as a file of its own"
-            )
+            raise ValueError(f"{at(line)} is a second header; pass each table as a file of its own")
         # Spreadsheets leave out a row's last empty cells. A raw line break leaves short rows too, with no id first.
         is_piece = len(cells) < width and (len(cells) == 1 or self._cells_before + len(cells) <= width + 1)
         if any(stripped[width:]) or (is_piece and not re.fullmatch(r"[\w-]*\d[\w-]*", stripped[0])):
             raise ValueError(
-                f"{self._origin.line(line)} has {len(cells)} cell(s), and the header has {width}; a cell that holds "
+                f"{at(line)} has {len(cells)} cell(s), and the header has {width}; a cell that holds "
                 f"{self._delimiter!r} or a line break must be in quotation marks"
             )
         self._cells_before = len(cells)

@@ -130,9 +130,8 @@ def text_of(chunks: Iterator[bytes], origin: Origin, read_options: Reading) -> T
             "UTF-16, pass --encoding utf-16 (encoding= in Python)"
         )
     bare = head.removeprefix(codecs.BOM_UTF8)
-    return TextStream(
-        origin, len(head) - len(bare), bare.decode(errors="replace"), itertools.chain([bare], rest)
-    )
+    offset, chunks = len(head) - len(bare), itertools.chain([bare], rest)
+    return TextStream(origin, offset, bare.decode(errors="replace"), chunks)
 
 
 def _as_utf8(chunks: Iterable[bytes], origin: Origin, read_options: Reading) -> Iterator[bytes]:

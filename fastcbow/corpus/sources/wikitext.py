@@ -31,7 +31,7 @@ _FIRST_VARIANT = re.compile(r"(?:[^:;]*=>)?\s*(?:[a-z]{2,3}-[a-zA-Z-]+|zh|sr)\s*
 _SCHEME = r"(?:https?://|ftp://|//|mailto:)"
 _WEB_LINK = re.compile(rf"\[{_SCHEME}[^\s\[\]]*(?: ((?:[^\[\]\n]|\[\[[^\[\]\n]*\]\])*))?\]")
 _ADDRESS = re.compile(r"https?://[^\s<>\[\]|]*")
-_INNERMOST_LINK = re.compile(r"\[\[([^\[\]]*(?:\[[^\[\]]*\][^\[\]]*)*)\]\]")
+_INNERMAX_LINK = re.compile(r"\[\[([^\[\]]*(?:\[[^\[\]]*\][^\[\]]*)*)\]\]")
 _LINKS_IN_LINKS = 4
 # A dump does not list a namespace's other names. So categories are also known by standing on lines of their own,
 # and files by their endings.
@@ -132,7 +132,7 @@ class Wikitext:
         text = "\n".join(_without_emphasis(line) if "''" in line else line for line in text.split("\n"))
         for _ in range(_LINKS_IN_LINKS):
             if "[[" in text:
-                text = _INNERMOST_LINK.sub(self._label, text)
+                text = _INNERMAX_LINK.sub(self._label, text)
         text = _SWITCH.sub(" ", _TAG.sub("", _BREAK.sub(" ", text)))
         text = _LINE_MARK.sub("\n", _HEADING.sub(r"\n\n\1\n", text))
         return html.unescape(text.replace(_NOTHING, "")).replace("\xa0", " ").replace(_TEMPLATE, " ").strip()

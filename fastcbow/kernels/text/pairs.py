@@ -2,6 +2,9 @@
 
 A pair is one uint64: the first id above the second. Pairs are counted by their joined spelling, as gensim's are, so
 "new_york city", "new york_city" and the token "new_york_city" add up. A single token is the pair (LINE_END, token).
+
+`hashes` is uint64, token ids x 2. `slots` is a hash table of uint64, 2^k x 3 for counting and 2^k x 2 for joining, and
+`frequent` has its first two columns. All other arrays are vectors: counts and `renumbered` by token id, the rest by place.
 """
 
 import numpy as np
@@ -53,26 +56,26 @@ def _distribute(
     seconds: np.ndarray,
     lowest_first: int,
     hashes: np.ndarray,
-    groups: np.ndarray,
+    buckets: np.ndarray,
     ends: np.ndarray,
     pairs: np.ndarray,
 ) -> None:
-    """Sort pairs into groups by their spelling. What is no pair goes to one more group, the last of `ends`."""
+    """Sort pairs into buckets by their spelling. What is no pair goes to one more bucket, the last of `ends`."""
     count = u64(len(ends) - 1)
     for at in range(len(firsts)):
         prefetch_element(hashes, 2 * i64(seconds[min(at + _AHEAD, len(firsts) - 1)]))
-        group = (_spelling(hashes, _pair(firsts[at], seconds[at])) >> u64(32)) * count >> u64(32)
-        groups[at] = group if (firsts[at] >= lowest_first) & (seconds[at] >= FIRST_ID) else count
-        ends[groups[at]] += 1
+        bucket = (_spelling(hashes, _pair(firsts[at], seconds[at])) >> u64(32)) * count >> u64(32)
+        buckets[at] = bucket if (firsts[at] >= lowest_first) & (seconds[at] >= FIRST_ID) else count
+        ends[buckets[at]] += 1
     start = 0
-    for group in range(len(ends)):
-        start, ends[group] = start + ends[group], start
+    for bucket in range(len(ends)):
+        start, ends[bucket] = start + ends[bucket], start
     for at in range(len(firsts)):
-        pairs[u64(ends[groups[at]])] = _pair(firsts[at], seconds[at])
-        ends[groups[at]] += 1
+        pairs[u64(ends[buckets[at]])] = _pair(firsts[at], seconds[at])
+        ends[buckets[at]] += 1
 
 
-def _tally(
+def _count_pairs(
     pairs: np.ndarray, hashes: np.ndarray, counts: np.ndarray, slots: np.ndarray, used: np.ndarray, size: int
 ) -> int:
     """Count the pairs in, and list the slots that they take. Returns how many are taken, or -1 for too many."""
@@ -91,7 +94,7 @@ def _tally(
     return size
 
 
-def _harvest(
+def _collect_frequent(
     slots: np.ndarray, used: np.ndarray, min_count: int, token_counts: np.ndarray, frequent: np.ndarray
 ) -> tuple[int, int]:
     """Empty the slots into the tokens' counts and the rows of `frequent`. Returns the spellings and those rows."""
@@ -115,7 +118,7 @@ def _harvest(
     return spellings, found
 
 
-def _enter(firsts: np.ndarray, seconds: np.ndarray, joined: np.ndarray, slots: np.ndarray) -> None:
+def _insert_pairs(firsts: np.ndarray, seconds: np.ndarray, joined: np.ndarray, slots: np.ndarray) -> None:
     for at in range(len(joined)):
         pair = _pair(firsts[at], seconds[at])
         slot = _slot_of(slots, mix(pair), pair)
@@ -148,5 +151,5 @@ def _join(
     return read, written, size
 
 
-hash_tokens, distribute = Kernel(_hash_tokens), Kernel(_distribute)
-tally, harvest, enter, join = Kernel(_tally), Kernel(_harvest), Kernel(_enter), Kernel(_join)
+hash_tokens, distribute, count_pairs = Kernel(_hash_tokens), Kernel(_distribute), Kernel(_count_pairs)
+collect_frequent, insert_pairs, join = Kernel(_collect_frequent), Kernel(_insert_pairs), Kernel(_join)

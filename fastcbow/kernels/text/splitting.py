@@ -1,6 +1,8 @@
 """Splitting bytes at separators, and numbering the strings between them in a hash table.
 
 Texts end with PADDING separator bytes, so that eight bytes can be read from anywhere in a string.
+`text` and the 256 `classes` are uint8. Ids, `edges` and tokens are uint32 vectors, with room for one per byte of text.
+`misses` is int64, strings x 3. Counts and `starts` are int64, by id.
 """
 
 from typing import NamedTuple
