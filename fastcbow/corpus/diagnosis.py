@@ -28,9 +28,8 @@ def check_encoding(tokens: np.ndarray, encoding: Encoding, read_options: Reading
     words = encoding.lexicon.spell(sample[sample >= FIRST_ID])
     if encoding.tokenization.name == "words":
         checks.refuse_unspaced(" ".join(words), "the corpus")
-    # Names of products have spaces too, but mostly capitals, and other names beside them.
-    is_alone = 2 * int(encoding.lexicon.counts.sum()) == len(tokens)
-    sentences = [w for w in words if sum(is_alone or p.islower() for p in w.split(" ") if p) >= 3]
+    is_alone = 2 * int(encoding.lexicon.counts.sum()) == len(tokens)  # each token on its line
+    sentences = [word for word in words if checks.is_sentence(word.lower() if is_alone else word)]
     if len(sentences) > len(words) / 2:
         raise ValueError(
             f"most tokens are whole sentences, such as the str {sentences[0][:60]!r}, since the items of a list are "

@@ -40,8 +40,8 @@ def _ids_as_text(values: Any, reader: Reader, place: Place) -> list[str]:
 
 def _parsed_times(values: Any) -> np.ndarray | None:
     """As numbers or times, unless one is neither."""
-    if isinstance(values[0], str) and values[0][4:5] == "/":
-        values = [str(value).replace("/", "-") for value in values]
+    if isinstance(values[0], str) and (values[0][4:5] == "/" or values[0].endswith(" UTC")):
+        values = [str(value).replace("/", "-").removesuffix(" UTC") for value in values]
     for kind in ("i8", "f8", "M8") if isinstance(values[0], str) else (None, "f8", "M8"):
         with contextlib.suppress(ValueError, TypeError, OverflowError):
             with warnings.catch_warnings(action="ignore"):  # that time zones are converted to UTC

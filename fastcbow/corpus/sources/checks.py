@@ -10,13 +10,22 @@ from fastcbow.options import Reading
 
 IF_PLAIN = 'If it is plain text, say so with --format text (format="text" in Python)'
 GROUP_BY = "if each row is an event, name its user's or order's column with --group-by (group_by= in Python)"
+AS_FILES = f"to read the files, give them as arguments (fastcbow.Files(paths) in Python). {IF_PLAIN}"
 _DOCUMENT = re.compile(r"\s*<(\?xml|!doctype|html|doc id=)|\{\\rtf", re.IGNORECASE)
 _MARKUP = re.compile(r"</(?!s>)[A-Za-z][\w:]*>|\[\[(?<!\S..)[^\W\d][^\[\]\n,]*\]\]")
 _CHARACTERS_FOR_A_TAG = 400
-_CODE = re.compile(
-    r"^[ \t]*(?:import|from \S+ import|def|class|#include|package|return|function|const) ", re.M
+_CODE = re.compile(r"^[ \t]*(import|from \S+ import|def|class|#include|package|return|function|const) ", re.M)
+_NAME_OF_CODE_OR_LOG = re.compile(
+    r"(?i)(\.(py[ix]?|[ch](pp|c|xx)?|cs|java|kt|scala|go|rs|swift|[cm]?[jt]sx?|s?css|php|rb|p[lm]|lua|r|f90|hs|sql"
+    r"|(ba)?sh|vim|el|toml|ya?ml|cfg|ini|conf|md|rst|tex|log(\.\d+)?)|\b(Makefile|README|METADATA))(\.[a-z]z2?)?$"
 )
-_LABELLED = re.compile(r'(?:__label__\S+ |[^\s,;|"]{1,20}[\t,;|]"?(?:[^\s,;|]+,? ){3}\S)')
+_LOG_LINE = re.compile(
+    r'[^,;|\t"\n]{0,60}(\d:\d\d:\d\d([.,]\d+)?[^\s,;|]?,? +(?!UTC|[AP]M)\S|\b(INFO|DEBUG|WARN|ERROR)\b[ :\]])'
+)
+_LABELLED = re.compile(
+    r'__label__\S+ |[^\s,;|"]{1,20}[\t,;|]"?(?:[^\s,;|]+,? ){3}\S|([-+]?[01]|pos|neg|spam|ham) ([^\W\d]\S* ){2}'
+)
+_PATH = re.compile(r"(?i)([^ ]*|[^ ]*[/\\].*)\.(txt|csv|tsv|jsonl?|xml|parquet|gz|bz2|xz|zst|zip)\s*$")
 _BETWEEN_IDS = re.compile(r"[\s,;|]+")
 _ID = re.compile(r"(?=.*(?:\d|[a-z][A-Z]|\w[-./:#+@&=]+\w))[\w./:#+@&=-]+", re.ASCII)
 # Runs longer than real words: of Chinese or Japanese, or of Thai, Lao, Burmese or Khmer.
@@ -24,6 +33,7 @@ _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]{6,}|[\u0e00-\u0eff\u1000-\u
 _SENTENCE_END = re.compile(r"""[.!?。！？।؟]["'”’»)\] ]*$""")
 
 _ATTRIBUTES = r"(?:\s+[\w:-]+\s*=[^<>]*)?\s*/?>"  # so that "a <b and c> d" is no tag
+_OTHER_TAG = re.compile(r"""</[a-z][\w:]*>|<[a-z][\w:]*\s+[\w:-]+=["'][^<>]*>|<o:p>|<label>""")
 _HIDDEN = re.compile(r"<(script|style)\b[^<>]*>[^<]*(?:<(?!/?\1)[^<]*)*</\1>|<![-dD][^<>]*>", re.IGNORECASE)
 _BLOCK_TAG = re.compile(
     r"</?(?:[bh]r|p|div|h[1-6]|[oud]l|li|d[dt]|t[dhr]|table|tbody|thead|blockquote|pre|center|html|head|body|title"
@@ -47,20 +57,39 @@ def without_html(text: str) -> str:
     """Without HTML's tags and entities, and with a line end for a written \\n."""
     if "<" in text:
         text = _INLINE_TAG.sub(" ", _BLOCK_TAG.sub("\n", _HIDDEN.sub(" ", text)))
+        text = _OTHER_TAG.sub(" ", text)
     if "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), text)
     return _WRITTEN_BREAK.sub("\n", text) if "\\" in text else text
 
 
-def refuse_syntax(head: str, name: str) -> None:
-    """Markup, and lines that start with a label."""
-    tags = len(_MARKUP.findall(head)) if "</" in head or "[[" in head else 0
-    if _DOCUMENT.match(head) or (tags > max(2, len(head) / _CHARACTERS_FOR_A_TAG) and not _CODE.search(head)):
-        raise ValueError(f"{name} is markup or a web page, whose tags would be words; strip them. {IF_PLAIN}")
+def _most_lines(pattern: re.Pattern[str], head: str) -> str | None:
+    """The first of the lines that start with the pattern, if nearly all do."""
     lines = list(filter(None, head.split("\n", 20)[:20]))
-    if len(labelled := list(filter(_LABELLED.match, lines))) > max(1, 0.8 * len(lines)):
+    found = list(filter(pattern.match, lines))
+    return found[0][:40] if len(found) > max(1, 0.8 * len(lines)) else None
+
+
+def is_code_or_log(head: str, name: str) -> bool:
+    """These are read as they are, though they may look like tables, markup or ids."""
+    return bool(
+        _NAME_OF_CODE_OR_LOG.search(name[-24:]) or (_LOG_LINE.match(head) and _most_lines(_LOG_LINE, head))
+    )
+
+
+def refuse_syntax(head: str, name: str) -> None:
+    """Markup, paths, and lines that start with a label."""
+    if is_code_or_log(head, name):
+        return
+    tags = len(_MARKUP.findall(head)) if "</" in head or "[[" in head else 0
+    is_dense = tags > max(2, len(head) / _CHARACTERS_FOR_A_TAG) and not _CODE.search(head)
+    if is_dense or _DOCUMENT.match(head) or (tags and name.lower().endswith((".html", ".htm", ".xml"))):
+        raise ValueError(f"{name} is markup or a web page, whose tags would be words; strip them. {IF_PLAIN}")
+    if path := _most_lines(_PATH, head):
+        raise ValueError(f"{name} is a list of paths, such as {path!r}; {AS_FILES}")
+    if line := _most_lines(_LABELLED, head):
         raise ValueError(
-            f"{name} has a label on each line, as in {labelled[0][:40]!r}, which would be a word; take the labels "
+            f"{name} has a label on each line, as in {line!r}, which would be a word; take the labels "
             f"off, or add a header and name the column of text with --field (field= in Python). {IF_PLAIN}"
         )
 
@@ -81,9 +110,9 @@ def refuse_unspaced(text: str, name: str) -> None:
 
 def judged_unit(head: str, name: str, read_options: Reading) -> str:
     """The unit for this text, which is refused if the tokenizer "words" would glue its words or change its ids."""
-    if judges_words(read_options):
+    if judges_words(read_options) and not is_code_or_log(head, name):
         refuse_unspaced(head[:2048], name)
-        if _share_of_ids(head[-100:]) > 0.3 and _share_of_ids(head) > 0.7 and not _CODE.search(head):
+        if _share_of_ids(head[-400:]) > 0.3 and _share_of_ids(head) > 0.7 and not _CODE.search(head):
             for token in filter(_ID.fullmatch, dict.fromkeys(_BETWEEN_IDS.split(head))):
                 if BUILT_IN["words"](token) != [token.lstrip("-")]:
                     raise ValueError(
@@ -91,7 +120,7 @@ def judged_unit(head: str, name: str, read_options: Reading) -> str:
                         'spaces between them, --tokenizer whitespace (tokenizer="whitespace" in Python) keeps them '
                         "whole. If they are words, pass --tokenizer words"
                     )
-    return read_options.unit or ("paragraph" if _is_wrapped(head) else "line")
+    return read_options.unit or ("paragraph" if _is_wrapped(head) and not _LOG_LINE.match(head) else "line")
 
 
 def refuse_single_items(values: list[str], name: str, read_options: Reading) -> None:
@@ -107,13 +136,21 @@ def refuse_single_items(values: list[str], name: str, read_options: Reading) -> 
         )
 
 
-def are_paragraphs(items: Iterable[object]) -> bool:
-    """Whether the items of a field's lists are sentences or more, and not tokens such as the names of products."""
-    texts = [item for item in items if isinstance(item, str)]
-    prose = (
-        t for t in texts if t.count(" ") > 10 or (_SENTENCE_END.search(t[-8:]) and (" " in t or len(t) > 15))
-    )
-    return sum(map(len, prose)) > sum(map(len, texts)) / 2
+def is_sentence(text: str) -> bool:
+    """Names of products have spaces too, but mostly capitals."""
+    return sum(map(str.islower, text.split(" ", 20))) >= 3
+
+
+def are_paragraphs(items: Iterable[object], read_options: Reading) -> bool:
+    """Whether the items of a field's lists are sentences or more, and not tokens."""
+    prose = total = 0
+    for text in (item for item in items if isinstance(item, str)):
+        is_ended = bool(_SENTENCE_END.search(text[-8:])) and (" " in text or len(text) > 15)
+        is_prose = (
+            is_ended or text.count(" ") > 10 or (read_options.tokenizer != "whitespace" and is_sentence(text))
+        )
+        prose, total = prose + len(text) * is_prose, total + len(text)
+    return prose > total / 2
 
 
 def _is_wrapped(head: str) -> bool:

@@ -18,7 +18,8 @@ def _max_rows(fields: Fields) -> int:
 def _values(column: Any, place: Place) -> Any:
     """Times stay in an array, since making an object of each is slow."""
     if not hasattr(column, "to_pylist"):
-        return column.values if getattr(column.dtype, "kind", "") in ("M", "m") else column.to_list()
+        base = getattr(column.dtype, "base", None)  # without a time zone
+        return column.to_numpy(base) if getattr(base, "kind", "") in ("M", "m") else column.to_list()
     column, kind = column.combine_chunks() if hasattr(column, "chunks") else column, str(column.type)
     if "list<" in kind and len(column) == 1:
         check_length(len(column.flatten()), place)

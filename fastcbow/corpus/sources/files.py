@@ -138,7 +138,7 @@ def _records(stream: TextStream, suffix: str, reader: Reader) -> Iterator[Record
         return json_records(stream, fields, is_array)
     if kind == "text" or not head.strip():
         return None
-    first_row, delimiters = tables.start_of(head), tables.DELIMITERS[kind or "csv"]
+    first_row, delimiters = tables.start_of(head, name), tables.DELIMITERS[kind or "csv"]
     is_likely = kind or options.field or first_row
     if is_likely and (header := tables.find_header(head, delimiters, fields.names[0])):
         return tables.table_records(stream, header, fields)

@@ -64,7 +64,9 @@ class IterableSource(Source):
         batches, head = itertools.chain([first], batches), "\n".join(first.columns[0][:1000])[:HEAD_BYTES]
         if options.format == "parquet":
             raise ValueError("format is 'parquet', but the source is text; pass the file's path")
-        has_syntax = options.format != "text" and (options.format or format_by_start(head) or start_of(head))
+        has_syntax = options.format != "text" and (
+            options.format or format_by_start(head) or start_of(head, "")
+        )
         if self.is_a_file or has_syntax or named_field(options):
             # These lines belong together: a paragraph or a record may take several.
             chunks = (utf8_of("".join(map(_ended, lines)), lines, options, at) for (lines,), at in batches)
@@ -93,7 +95,5 @@ def _refuse_paths(strings: list[str]) -> None:
     """A word may happen to name a file, so one without a dot or a slash counts only beside another."""
     are_paths = [os.path.exists(s) or bool(re.fullmatch(r"\w+://\S+", s)) for s in strings]  # noqa: PTH110
     if are_paths[0] and (all(are_paths) or re.search(r"\w[./\\]\w", strings[0])):
-        raise ValueError(
-            f"the first string, {shown(strings[0])!r}, names a file, but strings in an iterable are read as text; "
-            f"to read the files, pass fastcbow.Files(paths). {checks.IF_PLAIN}"
-        )
+        first = f"the first string, {shown(strings[0])!r}, names a file"
+        raise ValueError(f"{first}, but strings in an iterable are read as text; {checks.AS_FILES}")

@@ -22,7 +22,8 @@ _OF_TOOLS = re.compile(
 )
 _HIDDEN_FOLDER = re.compile(r"/\.[^./][^/]*/")
 _SIDE_FILE = re.compile(
-    r"(?i)/\.[^./]|/(_[^./]*|(dataset.(infos?|dict|metadata)|state)\.json|desktop\.ini|thumbs\.db)$"
+    r"(?i)/\.[^./]|/_(delta_log|spark_metadata)/"
+    r"|/(_[^./]*|(dataset.(infos?|dict|metadata)|state)\.json|desktop\.ini|thumbs\.db)$"
 )
 _BESIDE_RECORDS = re.compile(r"(?i)/_|/(readme|licen[cs]e)(\.md|\.txt|\.rst)?$")
 

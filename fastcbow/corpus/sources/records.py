@@ -209,7 +209,8 @@ def record_content(batches: Iterable[Records], name: str, reader: Reader) -> Con
     for (values,), place in batches:
         values, kind = _typed(values, kind, options, place)
         if kind is list and reader.lists_are_text is None:
-            reader.lists_are_text = checks.are_paragraphs(item for row in values[:200] for item in row[:100])
+            items = (item for row in values[:200] for item in row[:100])
+            reader.lists_are_text = checks.are_paragraphs(items, options)
         if kind is list and not reader.lists_are_text:
             reader.empty_records += values.count("")
             yield TokenRows([row or [] for row in values], place)

@@ -11,7 +11,7 @@ import threading
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from . import text
+from . import checks, text
 from .protocol import Records
 from .records import Fields, key_for
 from .text import LINES, TextStream
@@ -21,6 +21,9 @@ _FIRST_ROWS = 50
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ TZ+-]*")
 _NO_NAME = re.compile(rf"{_NUMBER.pattern}|(?:[^ ]* ){{3}}.*", re.DOTALL)  # a number, or four words
 _TIME_OR_PRICE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d.*|(1\d|[89])\d{8}(\d{3})*|-?\d+\.\d+")
+_CASES = (str, str.lower, str.title, str.upper)
+_USUAL = "id key user author name kind type label title text body content review comment message sentence time item"
+_USUAL_NAMES = {case(name) for name in _USUAL.split() for case in _CASES}
 _limit_in_use = threading.Lock()
 
 
@@ -68,8 +71,10 @@ def find_header(head: str, delimiters: str, field: str) -> Header | None:
     return min(found, key=lambda header: (len(header.names) == 1, header.last_line), default=None)
 
 
-def start_of(head: str) -> list[str] | None:
+def start_of(head: str, name: str) -> list[str] | None:
     """A table's first row, if rows have one width and the columns differ in kind. In baskets and prose they do not."""
+    if checks.is_code_or_log(head, name):
+        return None
     head = head if len(head) < 8192 else head[: head.rfind("\n", 0, 8192) + 1 or None]
     for delimiter in filter(head.__contains__, DELIMITERS["tsv"]):
         # In prose a space follows each comma or semicolon, but in numbers.
@@ -77,10 +82,15 @@ def start_of(head: str) -> list[str] | None:
         is_prose = delimiter in ",;" and 2 * tight < min(head.count("\n"), head.count(delimiter))
         if is_prose and not re.match(r"\w+(, \w+)+\r?\n", head):
             continue
-        rows = list(itertools.dropwhile(lambda row: _filled(row) < 2, first_rows(head, delimiter).values()))
-        width = statistics.mode([len(row) for row in rows] or [0])
+        rows = list(first_rows(head, delimiter).values())
+        width = statistics.mode([len(row) for row in rows if _filled(row) > 1] or [0])
         regular = [row for row in rows if len(row) == width and _filled(row) > 1]
-        if len(regular) >= max(2, 0.7 * len(rows)) and _are_columns(regular):
+        titles, is_indented = rows.index(regular[0]) if regular else 0, not any(row[0] for row in regular)
+        if (
+            len(regular) >= max(2, 0.7 * (len(rows) - min(titles, 4)))
+            and not is_indented
+            and _are_columns(regular)
+        ):
             return regular[0]
     return None
 
@@ -96,7 +106,8 @@ def _are_columns(rows: list[list[str]]) -> bool:
     # An item of a basket or a walk may stand in any column. A table's values repeat only within theirs.
     distinct = sum(len(set(cells)) for cells in values)
     are_apart = len(values) < distinct == len(set().union(*values)) <= sum(map(len, values)) - 5
-    return has_text or has_times or (is_named and has_ids) or are_apart
+    has_usual_names = 2 * len(_USUAL_NAMES.intersection(names)) >= len(names) > 1
+    return has_text or has_times or (is_named and (has_ids or has_usual_names)) or are_apart
 
 
 class _Parser:
@@ -105,8 +116,8 @@ class _Parser:
     def __init__(self, stream: TextStream, header: Header, fields: Fields) -> None:
         self._origin, (self._delimiter, self._names, self._line) = stream.origin, header
         self._columns = list(map(header.names.index, fields.columns(header.names, nested=False)))
-        cases = (str, str.lower, str.title, str.upper)
-        self._known = {case(name) for name in header.names if name for case in cases}
+        self._known = {case(name) for name in header.names if name for case in _CASES}
+        self._possible = self._known | _USUAL_NAMES  # in the header of another table
         # Files that were joined keep their byte order marks.
         self._blocks = (block.decode().replace("\ufeff", "") for block in stream.blocks(LINES, "record"))
         self._lines: collections.deque[str] = collections.deque()  # read, and not parsed yet
@@ -143,7 +154,11 @@ class _Parser:
         # A header has two known names, so the long cells of text need no look.
         others = [cells for k, cells in enumerate(columns) if k != self._columns[0] or width == 2]
         is_spaced = delimiter != "\t" and any(cell.startswith(" ") for cell in cells[:width])
-        if is_spaced or (delimiter == "\t" and rows != lines) or not all(map(self._known.isdisjoint, others)):
+        if (
+            is_spaced
+            or (delimiter == "\t" and rows != lines)
+            or not all(map(self._possible.isdisjoint, others))
+        ):
             return None
         if not all(columns[0]) and f"\n{delimiter * (width - 2)}\n" in f"\n{block}":
             return None
@@ -189,7 +204,8 @@ class _Parser:
         if not any(stripped) or (stripped[:width] == self._names and not any(stripped[width:])):
             return False  # tables that were joined repeat their header
         known, at = len(self._known.intersection(stripped)), self._origin.line
-        if known > 1 and 2 * known >= _filled(stripped) and not any(map(_NUMBER.fullmatch, stripped)):
+        are_known = known > 1 and 2 * known >= _filled(stripped) and not any(map(_NUMBER.fullmatch, stripped))
+        if are_known or len(self._possible.intersection(stripped)) == len(stripped) > 1:
             raise ValueError(f"{at(line)} is a second header; pass each table as a file of its own")
         # Spreadsheets leave out a row's last empty cells. A raw line break leaves short rows too, with no id first.
         is_piece = len(cells) < width and (len(cells) == 1 or self._cells_before + len(cells) <= width + 1)
