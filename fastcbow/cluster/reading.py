@@ -15,8 +15,7 @@ from typing import BinaryIO, NamedTuple, cast
 
 import numpy as np
 
-from fastcbow.corpus import Corpus
-from fastcbow.corpus.encoded import check_summaries, summary, write_index
+from fastcbow.corpus import Corpus, encoded
 from fastcbow.corpus.encoding.token_file import write_all
 from fastcbow.corpus.encoding.writing import MIXED, Encoding, encode_into, with_phrases
 from fastcbow.corpus.folder import new_token_file
@@ -138,7 +137,7 @@ def encode(workers: Workers, destination: Path, names: list[str], read_options: 
         for share in list(folder.glob("share-*")):
             share.unlink()
         progress.update(count + 1, 0, f"{lexicon.counts.sum():,} words")
-        return write_index(path, whole._replace(lexicon=lexicon), sources, read_options)
+        return encoded.write_index(path, whole._replace(lexicon=lexicon), sources, read_options)
 
 
 def _fingerprints(names: list[str]) -> list[Fingerprint]:
@@ -202,7 +201,7 @@ def check_tokens(workers: Workers, corpus: Corpus) -> None:
     count = len(workers.addresses)
     edges = [len(corpus.tokens) * share // count for share in range(count + 1)]
     tasks = workers.each(functools.partial(_summaries, workers.folder, token_file(corpus)), edges, edges[1:])
-    check_summaries(corpus, [found for task in tasks for found in workers.result(task)])
+    encoded.check_tokens(corpus, [found for task in tasks for found in workers.result(task)])
 
 
 def _summaries(folder: Path, path: Path, start: int, stop: int) -> list[tuple[int, int]]:
@@ -211,7 +210,7 @@ def _summaries(folder: Path, path: Path, start: int, stop: int) -> list[tuple[in
         file.seek(4 * start)
         for at in range(start, stop, _BLOCK):
             stop_if_removed(folder)
-            summaries.append(summary(np.frombuffer(file.read(4 * min(_BLOCK, stop - at)), "<u4")))
+            summaries.append(encoded.summary(np.frombuffer(file.read(4 * min(_BLOCK, stop - at)), "<u4")))
     return summaries
 
 

@@ -21,7 +21,9 @@ from .encoding.token_file import write_all
 from .encoding.writing import Encoding, encode_into, with_phrases
 from .folder import INDEX, is_encoded, map_tokens, new_token_file
 from .lexicon import FIRST_ID, Lexicon
-from .sources import Source, SourceLike, named_paths, source_of
+from .sources import Files, Source, SourceLike
+from .sources.files import FileSource
+from .sources.iterables import IterableSource
 from .sources.protocol import Fingerprints
 from .tokenization import Rereading, Tokenization
 from .vocabulary import Indexed, Vocabulary, select, words_in
@@ -112,31 +114,31 @@ def summary(tokens: np.ndarray) -> tuple[int, int]:
     return int(tokens.max()), int(tokens.sum(dtype=np.uint64))
 
 
-def check_summaries(corpus: Corpus, summaries: list[tuple[int, int]]) -> None:
-    """Kernels check no bounds, so every id must be in range; and their sum is known from the counts."""
+def check_tokens(corpus: Corpus, summaries: list[tuple[int, int]] | None = None) -> None:
+    """Kernels check no bounds, so a stored corpus's ids must be in range, and add up as its counts say."""
+    if corpus.is_checked:
+        return
+    with ThreadPool(usable_cores()) as pool:
+        blocks = (corpus.tokens[at : at + _BLOCK] for at in range(0, len(corpus.tokens), _BLOCK))
+        summaries = summaries or list(pool.map(summary, blocks))
     counts = corpus.lexicon.counts.astype(np.uint64)
     expected = int(counts @ np.arange(len(counts), dtype=np.uint64))
-    in_range = all(top < len(counts) for top, _ in summaries)
-    if not in_range or sum(total for _, total in summaries) % 2**64 != expected:
+    if any(top >= len(counts) for top, _ in summaries) or sum(n for _, n in summaries) % 2**64 != expected:
         raise ValueError(f"the tokens in {corpus.directory} are damaged; encode the corpus again")
-
-
-def check_tokens(corpus: Corpus) -> None:
-    """Read the tokens of a stored corpus once, before a kernel does."""
-    if not corpus.is_checked:
-        blocks = [corpus.tokens[at : at + _BLOCK] for at in range(0, len(corpus.tokens), _BLOCK)]
-        with ThreadPool(usable_cores()) as pool:
-            check_summaries(corpus, list(pool.map(summary, blocks)))
     corpus.is_checked = True
 
 
 def as_source(given: object) -> Corpus | Source:
     """What a user gave as a source. An iterable is not touched."""
-    paths = named_paths(given)
+    is_list = isinstance(given, list | tuple) and given and isinstance(given[0], os.PathLike)
+    paths: Any = given if is_list else [given] if isinstance(given, str | os.PathLike) else []
     folders = list(filter(is_encoded, paths))
     if folders and len(paths) > 1:
         raise ValueError(f"{folders[0]} is an encoded corpus, which cannot be combined with other sources")
-    return open_unchecked(folders[0]) if folders else given if isinstance(given, Corpus) else source_of(given)
+    source = open_unchecked(folders[0]) if folders else Files(paths) if paths else given
+    if isinstance(source, Files):
+        return FileSource(source.paths)
+    return source if isinstance(source, Corpus) else IterableSource(source)
 
 
 def encode_temporarily(scratch: PathLike | None, source: Source | Corpus, read_options: Reading) -> Corpus:

@@ -72,19 +72,6 @@ def _kinds_of(codes: np.ndarray, version: int) -> np.ndarray:
     return _KINDS[version].take(codes)
 
 
-def _codes(text: str) -> np.ndarray:
-    return np.frombuffer(f" {text} ".encode("utf-32-le", "surrogatepass"), "<u4")
-
-
-def _visible(text: str) -> str:
-    """A regex would visit each character, which takes several times as long."""
-    codes = _codes(text)
-    rare = codes[codes > 127]
-    for code in set(rare[_kinds_of(rare, 2) == _DELETED].tolist()):
-        text = text.replace(chr(code), "")
-    return text
-
-
 def _without_stress(text: str) -> str:
     if not any(mark in text for mark in "\u0300\u0301\u030f\u0311ѐѝ"):
         return text
@@ -106,10 +93,11 @@ def _words_3(text: str) -> str:
 
 
 def _words(version: int, text: str) -> str:
-    text = _visible(text) if version > 1 else text.replace("\xad", "")
-    text = unicodedata.normalize("NFC", text.replace("’", "'").replace("‘", "'"))
-    codes = _codes(text)
+    text = unicodedata.normalize("NFC", text.replace("\xad", "").replace("’", "'").replace("‘", "'"))
+    codes = np.frombuffer(f" {text} ".encode("utf-32-le", "surrogatepass"), "<u4")
     kinds = _kinds_of(codes, version)
+    if (kinds == _DELETED).any():
+        return _words(version, codes[kinds != _DELETED][1:-1].tobytes().decode("utf-32-le", "surrogatepass"))
     for sign, (first, last) in _JOINERS_WITHIN.items() if version > 1 else ():
         if sign in text:
             places = np.flatnonzero(codes == ord(sign))

@@ -17,6 +17,7 @@ import numpy as np
 
 from fastcbow.corpus.sources.protocol import Place, Reader, Records, TokenRows
 from fastcbow.corpus.sources.records import tidied
+from fastcbow.corpus.sources.text import in_batches
 
 from .token_file import Buckets
 
@@ -97,15 +98,11 @@ def _grouped(events: np.ndarray) -> np.ndarray:
 def _bucketed(arrays: Iterable[np.ndarray], bucket_of: Any, folder: Path) -> Iterator[np.ndarray]:
     """The same rows in the same order, as one array for each bucket that has any."""
     with tempfile.TemporaryFile(buffering=0, dir=folder) as file:
-        buckets, waiting, rows = Buckets(file, folder, _BUCKETS), [], 0
-        for array in itertools.chain(arrays, [None]):
-            if array is not None:
-                waiting, rows = [*waiting, array], rows + len(array)
-            if rows and (array is None or rows >= _BLOCK_ROWS):
-                block, waiting, rows = np.concatenate(waiting), [], 0
-                numbers = bucket_of(block).astype(np.uint16)
-                ends = np.cumsum(np.bincount(numbers, minlength=_BUCKETS))
-                buckets.add(block.take(np.argsort(numbers, kind="stable")), ends)
+        buckets = Buckets(file, folder, _BUCKETS)
+        for block in map(np.concatenate, in_batches(filter(len, arrays), len, _BLOCK_ROWS, _BLOCK_ROWS)):
+            numbers = bucket_of(block).astype(np.uint16)
+            ends = np.cumsum(np.bincount(numbers, minlength=_BUCKETS))
+            buckets.add(block.take(np.argsort(numbers, kind="stable")), ends)
         parts = (list(buckets.read(number)) for number in range(_BUCKETS))
         yield from map(np.concatenate, filter(None, parts))
 

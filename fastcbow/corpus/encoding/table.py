@@ -27,16 +27,15 @@ class Splitter:
         self._classes[list(b"\r\n")] = NEWLINE
         self._longest, self._room = longest, 0
 
-    def look_up(self, table: "StringTable", *parts: bytes) -> None:
+    def look_up(self, table: "StringTable", parts: list[bytes]) -> None:
         """Set `ids`, with holes that `StringTable.complete` fills."""
         self.text = np.frombuffer(bytearray().join([*parts, b" " * PADDING]), np.uint8)
         if self._room < len(self.text):
             self._room = 2 * len(self.text)
             self._edges, self._ids = np.empty((2, self._room), np.uint32)
             self._misses = np.empty((self._room // 2, 3), np.int64)
-        count, missed = splitting.look_up(
-            table.arrays, self.text, self._classes, self._longest, self._edges, self._ids, self._misses
-        )
+        results = self._edges, self._ids, self._misses
+        count, missed = splitting.look_up(table.arrays, self.text, self._classes, self._longest, *results)
         self.ids, self.misses = self._ids[:count], self._misses[:missed]
 
 

@@ -5,12 +5,13 @@ takes the pieces never seen before through the Unicode rules, so its work grows 
 """
 
 import itertools
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable
 
 import numpy as np
 
 from fastcbow.corpus.lexicon import Lexicon
-from fastcbow.corpus.sources.text import Block, block_bytes
+from fastcbow.corpus.sources import text
+from fastcbow.corpus.sources.text import Block
 from fastcbow.corpus.tokenizers import LONGEST_TOKEN, WHITE_SPACE, Tokenizer
 from fastcbow.kernels.text import splitting
 from fastcbow.kernels.text.splitting import LINE_END
@@ -24,32 +25,11 @@ _OWN_COUNTS = 1 << 18
 _MAX_PIECE_BYTES = 256 << 20
 
 
-def _jobs(blocks: Iterable[Block]) -> Iterator[list[Block]]:
-    """Small blocks, such as whole files, go to a thread together."""
-    job, size, before = [], 0, 0
-    for block in blocks:
-        job.append(block)
-        size += len(block.data)
-        if size >= block_bytes(before) // 2:
-            yield job
-            job, size, before = [], 0, before + size
-    if job:
-        yield job
-
-
-class _Buffers(Splitter):
-    """What one thread needs for one job after another."""
-
-    def __init__(self, separators: bytes) -> None:
-        super().__init__(separators, longest=2**32)
-        self.counts = np.zeros(_OWN_COUNTS, np.int64)
-        self.tokens = np.zeros(0, np.uint32)
-
-
 class TextEncoder:
     def __init__(self, tokenizer: Tokenizer, threads: int, keeps_empty_lines: bool = False) -> None:
         self._tokenizer, self._keeps_empty_lines = tokenizer, keeps_empty_lines
-        self._buffers = [_Buffers(tokenizer.separators) for _ in range(min(threads, _MAX_THREADS))]
+        self._splitters = [Splitter(tokenizer.separators, 2**32) for _ in range(min(threads, _MAX_THREADS))]
+        self._own_counts = np.zeros((len(self._splitters), _OWN_COUNTS), np.int64)
         self._words, self._word_splitter = StringTable(), Splitter(WHITE_SPACE, LONGEST_TOKEN)
         self._counts = np.zeros(_OWN_COUNTS, np.int64)
         self._forget_pieces()
@@ -62,33 +42,30 @@ class TextEncoder:
         self._expansions = np.arange(self._pieces.size, dtype=np.uint32)
 
     def compile(self) -> None:
-        self._look_up(self._buffers[0], [])
+        self._splitters[0].look_up(self._pieces, [])
         self._learn_pieces([[]])
-        self._expand(self._buffers[0])
+        self._expand(0)
 
     def encode(self, blocks: Iterable[Block]) -> Generator[np.ndarray, None, None]:
-        """Token ids, in arrays that are valid until the next is asked for."""
-        waiting = _jobs(blocks)
-        with ThreadPool(len(self._buffers)) as pool:
-            following = list(itertools.islice(waiting, len(self._buffers)))
+        # Small blocks, such as whole files, go to a thread together.
+        waiting = text.in_batches(blocks, lambda b: len(b.data), text.HEAD_BYTES // 2, text.BLOCK_BYTES // 2)
+        with ThreadPool(len(self._splitters)) as pool:
+            following = list(itertools.islice(waiting, len(self._splitters)))
             while jobs := following:
                 if self._pieces.text_bytes > _MAX_PIECE_BYTES:
                     self._forget_pieces()
-                looked_up = pool.map(self._look_up, self._buffers, jobs)
-                following = list(itertools.islice(waiting, len(self._buffers)))
-                filled = list(looked_up)
+                parts = ([block.data for block in job] for job in jobs)
+                looked_up = pool.map(Splitter.look_up, self._splitters, [self._pieces] * len(jobs), parts)
+                following = list(itertools.islice(waiting, len(self._splitters)))
+                list(looked_up)
                 self._learn_pieces(jobs)
                 self.bytes_read += sum(len(block.data) for job in jobs for block in job)
-                yield from pool.map(self._expand, filled)
-
-    def _look_up(self, buffers: _Buffers, job: list[Block]) -> _Buffers:
-        buffers.look_up(self._pieces, *(block.data for block in job))
-        return buffers
+                yield from pool.map(self._expand, range(len(jobs)))
 
     def _learn_pieces(self, jobs: list[list[Block]]) -> None:
         known = self._pieces.size
-        for buffers in self._buffers[: len(jobs)]:
-            self._pieces.complete(buffers)
+        for splitter in self._splitters[: len(jobs)]:
+            self._pieces.complete(splitter)
         # Separators are ASCII, so the text is valid UTF-8 exactly if all its pieces are.
         try:
             new_pieces = str(self._pieces.lines(known).data, "utf-8")
@@ -97,7 +74,7 @@ class TextEncoder:
                 block.decode()
             raise
         splitter = self._word_splitter
-        splitter.look_up(self._words, self._tokenizer.rewrite(new_pieces).encode())
+        splitter.look_up(self._words, [self._tokenizer.rewrite(new_pieces).encode()])
         self._words.complete(splitter)
         self._counts = with_room(self._counts, self._words.size)
 
@@ -108,15 +85,14 @@ class TextEncoder:
         self._expansions = with_room(self._expansions, first + len(tokens))
         self._expansions[first : first + len(tokens)] = tokens
 
-    def _expand(self, buffers: _Buffers) -> np.ndarray:
-        if len(buffers.tokens) < len(buffers.text):  # each token and line end took at least a byte
-            buffers.tokens = np.empty(2 * len(buffers.text), np.uint32)
-        arrays = buffers.ids, self._starts, self._expansions, buffers.tokens, buffers.counts, self._counts
-        count = splitting.expand(*arrays, self._keeps_empty_lines)
-        return buffers.tokens[:count]
+    def _expand(self, thread: int) -> np.ndarray:
+        splitter, counts = self._splitters[thread], (self._own_counts[thread], self._counts)
+        tokens = np.empty(len(splitter.text), np.uint32)  # each token and line end took at least a byte
+        pieces = splitter.ids, self._starts, self._expansions
+        return tokens[: splitting.expand(*pieces, tokens, *counts, self._keeps_empty_lines)]
 
     def lexicon(self) -> Lexicon:
         counts = self._counts.copy()
-        counts[:_OWN_COUNTS] += sum(buffers.counts for buffers in self._buffers)
+        counts[:_OWN_COUNTS] += self._own_counts.sum(axis=0)
         counts[LINE_END] = 0
         return Lexicon.of_lines(self._words.lines(), counts)

@@ -86,7 +86,7 @@ class TokenEncoder:
         return np.append(np.arange(FIRST_ID, dtype=np.uint32), ids)
 
     def _look_up(self, text: bytes | bytearray, counts: np.ndarray | int = 1) -> np.ndarray:
-        self._splitter.look_up(self._words, bytes(text))
+        self._splitter.look_up(self._words, [bytes(text)])
         self._words.complete(self._splitter)
         self._counts = with_room(self._counts, self._words.size)
         np.add.at(self._counts, self._splitter.ids, counts)

@@ -33,7 +33,6 @@ _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]{6,}|[\u0e00-\u0eff\u1000-\u
 _SENTENCE_END = re.compile(r"""[.!?。！？।؟]["'”’»)\] ]*$""")
 
 _ATTRIBUTES = r"(?:\s+[\w:-]+\s*=[^<>]*)?\s*/?>"  # so that "a <b and c> d" is no tag
-_OTHER_TAG = re.compile(r"""</[a-z][\w:]*>|<[a-z][\w:]*\s+[\w:-]+=["'][^<>]*>|<o:p>|<label>""")
 _HIDDEN = re.compile(r"<(script|style)\b[^<>]*>[^<]*(?:<(?!/?\1)[^<]*)*</\1>|<![-dD][^<>]*>", re.IGNORECASE)
 _BLOCK_TAG = re.compile(
     r"</?(?:[bh]r|p|div|h[1-6]|[oud]l|li|d[dt]|t[dhr]|table|tbody|thead|blockquote|pre|center|html|head|body|title"
@@ -41,7 +40,8 @@ _BLOCK_TAG = re.compile(
     re.IGNORECASE,
 )
 _INLINE_TAG = re.compile(
-    rf"</?(?:[abisuq]|em|strong|span|font|code|tt|kbd|small|big|su[bp]|strike|del|ins|mark|cite|abbr|img){_ATTRIBUTES}",
+    r"<(?:[abisuq]|em|strong|span|font|code|tt|kbd|small|big|su[bp]|strike|del|ins|mark|cite|abbr|img|label|o:p)"
+    rf"""{_ATTRIBUTES}|</[a-z][\w:]*>|<[a-z][\w:]*\s+[\w:-]+=["'][^<>]*>""",
     re.IGNORECASE,
 )
 _ENTITY = re.compile(r"&(?:amp;)*(#?\w{1,32};)")
@@ -57,7 +57,6 @@ def without_html(text: str) -> str:
     """Without HTML's tags and entities, and with a line end for a written \\n."""
     if "<" in text:
         text = _INLINE_TAG.sub(" ", _BLOCK_TAG.sub("\n", _HIDDEN.sub(" ", text)))
-        text = _OTHER_TAG.sub(" ", text)
     if "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), text)
     return _WRITTEN_BREAK.sub("\n", text) if "\\" in text else text
@@ -72,9 +71,8 @@ def _most_lines(pattern: re.Pattern[str], head: str) -> str | None:
 
 def is_code_or_log(head: str, name: str) -> bool:
     """These are read as they are, though they may look like tables, markup or ids."""
-    return bool(
-        _NAME_OF_CODE_OR_LOG.search(name[-24:]) or (_LOG_LINE.match(head) and _most_lines(_LOG_LINE, head))
-    )
+    is_log = _LOG_LINE.match(head) and _most_lines(_LOG_LINE, head)
+    return bool(is_log or _NAME_OF_CODE_OR_LOG.search(name[-24:]))
 
 
 def refuse_syntax(head: str, name: str) -> None:
@@ -143,14 +141,10 @@ def is_sentence(text: str) -> bool:
 
 def are_paragraphs(items: Iterable[object], read_options: Reading) -> bool:
     """Whether the items of a field's lists are sentences or more, and not tokens."""
-    prose = total = 0
-    for text in (item for item in items if isinstance(item, str)):
-        is_ended = bool(_SENTENCE_END.search(text[-8:])) and (" " in text or len(text) > 15)
-        is_prose = (
-            is_ended or text.count(" ") > 10 or (read_options.tokenizer != "whitespace" and is_sentence(text))
-        )
-        prose, total = prose + len(text) * is_prose, total + len(text)
-    return prose > total / 2
+    texts, are_judged = [item for item in items if isinstance(item, str)], judges_words(read_options)
+    prose = {text for text in texts if text.count(" ") > 10 or (are_judged and is_sentence(text))}
+    prose |= {text for text in texts if _SENTENCE_END.search(text[-8:]) and (" " in text or len(text) > 15)}
+    return sum(len(text) for text in texts if text in prose) > sum(map(len, texts)) / 2
 
 
 def _is_wrapped(head: str) -> bool:

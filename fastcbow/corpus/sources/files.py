@@ -141,7 +141,7 @@ def _records(stream: TextStream, suffix: str, reader: Reader) -> Iterator[Record
     first_row, delimiters = tables.start_of(head, name), tables.DELIMITERS[kind or "csv"]
     is_likely = kind or options.field or first_row
     if is_likely and (header := tables.find_header(head, delimiters, fields.names[0])):
-        return tables.table_records(stream, header, fields)
+        return tables.TableRecords(stream, header, fields)
     if first_row or field or options.format:
         rows = (next(iter(tables.first_rows(head, delimiter).values()), []) for delimiter in delimiters)
         hint = ", and for events --group-by too. If those are not names, the table has no header; add one"

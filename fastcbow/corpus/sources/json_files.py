@@ -14,7 +14,7 @@ import numpy as np
 from . import records, text
 from .protocol import Records
 from .records import Fields
-from .text import LINES, Block, TextStream
+from .text import LINES, TextStream
 
 _GAP = re.compile(r"[\s,\ufeff]*")  # files that were joined keep their byte order marks
 _decode = json.JSONDecoder(strict=False).raw_decode
@@ -27,13 +27,8 @@ def _lines_decoder(*fields: str) -> Callable[[bytes], list[Any]]:
     return msgspec.json.Decoder(msgspec.defstruct("Record", names, rename=names, gc=False)).decode_lines
 
 
-def _line_of_record(block: Block, first_line: int, number: int) -> str:
-    filled = [k for k, line in enumerate(block.data.split(b"\n"), first_line) if line.strip()]
-    return block.origin.line(filled[min(number, len(filled) - 1)])
-
-
 def json_records(stream: TextStream, fields: Fields, is_array: bool) -> Iterator[Records]:
-    """msgspec reads the usual lines. The json module reads the rest: arrays, nested and absent fields, and NaN."""
+    """msgspec reads the usual lines. The json module reads the rest: arrays, nested and absent fields, and so on."""
     line, unparsed, tried, is_inside = 1, "", 0, False
 
     def line_at(offset: int) -> str:
@@ -46,11 +41,10 @@ def json_records(stream: TextStream, fields: Fields, is_array: bool) -> Iterator
             rows = _lines_decoder(*fields.names)(block.data) if block and not (unparsed or is_array) else []
         except (ValueError, RecursionError):
             rows = []
-        if block and rows:
+        if block and rows and len(rows) == np.count_nonzero(np.frombuffer(block.data, np.uint8) == ord("\n")):
             fields.unseen.clear()
             columns = [list(map(operator.attrgetter(f"field{k}"), rows)) for k in range(len(fields.names))]
-            yield Records(columns, functools.partial(_line_of_record, block, line))
-            line += int(np.count_nonzero(np.frombuffer(block.data, np.uint8) == ord("\n")))
+            yield Records(columns, stream.origin.lines(range(line, line := line + len(rows))))
             continue
         unparsed += block.decode() if block else ""
         if len(unparsed) > text.LONGEST_RECORD + text.BLOCK_BYTES:
@@ -58,7 +52,7 @@ def json_records(stream: TextStream, fields: Fields, is_array: bool) -> Iterator
         if block and len(unparsed) < 2 * tried:  # so that a long record is not parsed again for each block
             continue
         records.check_length(unparsed.count(","), line_at)
-        lines, at, counted = [line], 0, 0
+        rows, lines, at, counted = [], [line], 0, 0
         while (at := _GAP.match(unparsed, at).end()) < len(unparsed):  # type: ignore[union-attr]
             if is_array and unparsed[at] == "[]"[is_inside]:
                 is_inside, at = not is_inside, at + 1

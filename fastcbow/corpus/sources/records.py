@@ -13,7 +13,7 @@ from . import checks, text
 from .protocol import Content, Place, Reader, Records, TokenRows
 
 LONGEST_LIST = 5_000_000  # of the items in one record, each of which becomes a Python object
-_BATCH_SIZE = 1 << 19
+_BATCH = 1 << 19  # characters
 _RECORDS_TO_FIND_A_FIELD = 100_000
 _ABSENT = object()
 _ITEM = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?\d++"""
@@ -30,14 +30,10 @@ def rows_from(start: int, prefix: str = "") -> Place:
 
 def batched(rows: Iterable[Any]) -> Iterator[Records]:
     """As one column, in batches of about equal size in memory."""
-    batch, size, start = [], 0, 0
-    for row in rows:
-        batch.append(row)
-        size += 16 + (len(row) if isinstance(row, str) else 8 * len(row) if isinstance(row, list) else 2048)
-        if size >= _BATCH_SIZE:
-            yield Records([batch], rows_from(start))
-            batch, size, start = [], 0, start + len(batch)
-    yield Records([batch], rows_from(start))
+    start, size_of = 0, lambda row: 16 + len(row) if isinstance(row, str) else 2048
+    for batch in text.in_batches(rows, size_of, _BATCH, _BATCH):
+        yield Records([batch], rows_from(start))
+        start += len(batch)
 
 
 def folded(name: object) -> str:

@@ -85,12 +85,10 @@ def start_of(head: str, name: str) -> list[str] | None:
         rows = list(first_rows(head, delimiter).values())
         width = statistics.mode([len(row) for row in rows if _filled(row) > 1] or [0])
         regular = [row for row in rows if len(row) == width and _filled(row) > 1]
-        titles, is_indented = rows.index(regular[0]) if regular else 0, not any(row[0] for row in regular)
-        if (
-            len(regular) >= max(2, 0.7 * (len(rows) - min(titles, 4)))
-            and not is_indented
-            and _are_columns(regular)
-        ):
+        if not any(row[0] for row in regular):  # as in indented code
+            continue
+        titles = min(rows.index(regular[0]), 4)
+        if len(regular) >= max(2, 0.7 * (len(rows) - titles)) and _are_columns(regular):
             return regular[0]
     return None
 
@@ -110,7 +108,7 @@ def _are_columns(rows: list[list[str]]) -> bool:
     return has_text or has_times or (is_named and (has_ids or has_usual_names)) or are_apart
 
 
-class _Parser:
+class TableRecords(Iterator[Records]):
     """The records under a header: a block at a time where all is regular, and else one by one."""
 
     def __init__(self, stream: TextStream, header: Header, fields: Fields) -> None:
@@ -154,11 +152,8 @@ class _Parser:
         # A header has two known names, so the long cells of text need no look.
         others = [cells for k, cells in enumerate(columns) if k != self._columns[0] or width == 2]
         is_spaced = delimiter != "\t" and any(cell.startswith(" ") for cell in cells[:width])
-        if (
-            is_spaced
-            or (delimiter == "\t" and rows != lines)
-            or not all(map(self._possible.isdisjoint, others))
-        ):
+        may_have_header = not all(map(self._possible.isdisjoint, others))
+        if is_spaced or may_have_header or (delimiter == "\t" and rows != lines):
             return None
         if not all(columns[0]) and f"\n{delimiter * (width - 2)}\n" in f"\n{block}":
             return None
@@ -217,13 +212,8 @@ class _Parser:
         self._cells_before = len(cells)
         return True
 
-    def next_records(self) -> Records | None:
-        if not self._lines:
-            if (block := next(self._blocks, None)) is None:
-                return None
-            if regular := self._regular(block):
-                return regular
-            self._lines.extend(io.StringIO(block, newline=""))
+    def _irregular(self, block: str) -> Records:
+        self._lines.extend(io.StringIO(block, newline=""))
         rows, size = {}, 0
         while self._lines and size <= text.BLOCK_BYTES:
             line, cells = self._line + 1, self._row()
@@ -233,16 +223,11 @@ class _Parser:
         columns = [[row[k] if k < len(row) else "" for row in rows.values()] for k in self._columns]
         return Records(columns, self._origin.lines(list(rows)))
 
-
-def table_records(stream: TextStream, header: Header, fields: Fields) -> Iterator[Records]:
-    parser = _Parser(stream, header, fields)
-
-    def next_records() -> Records | None:
+    def __next__(self) -> Records:
+        block = "" if self._lines else next(self._blocks)
         with _limit_in_use:  # the limit is the whole process's, so it is put back
             before = csv.field_size_limit(text.LONGEST_RECORD)
             try:
-                return parser.next_records()
+                return self._regular(block) or self._irregular(block)
             finally:
                 csv.field_size_limit(before)
-
-    return iter(next_records, None)

@@ -4,8 +4,8 @@ import codecs
 import itertools
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from typing import BinaryIO, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import BinaryIO, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from fastcbow.options import Reading
 from fastcbow.system.files import is_stream, reading, shown
 from fastcbow.system.filetypes import refuse_binary
 
+T = TypeVar("T")
 BLOCK_BYTES = 2 << 20
 HEAD_BYTES = 1 << 15
 LONGEST_PIECE = 16 << 20  # a longer run of bytes with no ASCII separator counts as one overlong token
@@ -35,7 +36,7 @@ class Origin(NamedTuple):
         """Names the line with this number, counted from 1 at `start`."""
         return f"{self.name}, line {self._lines_before(self.start) + number:,}"
 
-    def lines(self, numbers: list[int]) -> Callable[[int], str]:
+    def lines(self, numbers: Sequence[int]) -> Callable[[int], str]:
         return lambda row: self.line(numbers[row])
 
     def undecodable(self, offset: int, encoding: str) -> ValueError:
@@ -89,15 +90,22 @@ def too_long(place: str, hint: str) -> ValueError:
     )
 
 
-def block_bytes(bytes_before: int) -> int:
-    """The first blocks are small: most of their pieces are new, and only one thread can add those."""
-    return min(BLOCK_BYTES, max(HEAD_BYTES, bytes_before // 2))
+def in_batches(items: Iterable[T], size_of: Callable[[T], int], least: int, most: int) -> Iterator[list[T]]:
+    """Lists whose sizes grow from `least` to `most`, as those of blocks do."""
+    batch, size, end = [], 0, least
+    for item in items:
+        batch.append(item)
+        if (size := size + size_of(item)) >= end:
+            yield batch
+            batch, end = [], size + min(most, max(least, size // 4))
+    yield from filter(None, [batch])
 
 
 def chunks_of(stream: BinaryIO, length: int | None = None) -> Iterator[bytes]:
     # read1 hands over all that a compressed file has before the place where it is cut off.
     done, length, read = 0, sys.maxsize if length is None else length, getattr(stream, "read1", stream.read)
-    while done < length and (chunk := read(min(block_bytes(done), length - done))):
+    # The first blocks are small: most of their pieces are new, and only one thread can add those.
+    while done < length and (chunk := read(min(BLOCK_BYTES, max(HEAD_BYTES, done // 2), length - done))):
         done += len(chunk)
         yield chunk
 
