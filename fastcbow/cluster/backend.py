@@ -22,7 +22,7 @@ from fastcbow.training.job import Job
 from fastcbow.training.position import Position
 from fastcbow.training.rounds import RoundWork, complete_round, plan_rounds
 
-from . import reading, replica
+from . import encoding, replica
 from .folder import working_folder, write_arrays
 from .journal import Journal
 from .replica import JobPlan, RoundResult, Shares
@@ -52,7 +52,7 @@ class ClusterBackend(Backend):
 
     def encode(self, source: Source, read_options: Reading, folder: Path | None = None) -> Corpus:
         destination = folder or self.workers.folder / "corpus"
-        return reading.encode(self.workers, destination, _files_for_workers(source), read_options)
+        return encoding.encode(self.workers, destination, _files_for_workers(source), read_options)
 
     def trainer(self, run: PreparedRun) -> Trainer:
         return ClusterTrainer(self.job, self.workers, run)

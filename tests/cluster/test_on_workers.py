@@ -89,6 +89,14 @@ def test_workers_encode_what_one_machine_does(client, tmp_path, reading):
     assert_encoded_alike(texts, client, tmp_path, **reading)
 
 
+def test_workers_group_events_as_one_machine_does(client, tmp_path):
+    (sales := tmp_path / "sales").mkdir()
+    for part in range(2):
+        rows = (f"{k % 50},item {k * part % 7},{k % 11}" for k in range(500))
+        (sales / f"{part}.csv").write_text("\n".join(["user,item,time", *rows]))
+    assert_encoded_alike(sales, client, tmp_path, field="item", group_by="user", order_by="time")
+
+
 @pytest.mark.parametrize(
     "options",
     [*({"loss": loss} for loss in LOSSES), {"preset": "quality"}, {"architecture": "skipgram"}],

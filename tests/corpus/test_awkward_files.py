@@ -126,6 +126,7 @@ def test_the_field_is_read_whatever_the_name(saved, kind, name):
         ("\t", "1\tgood tea\t5\nand more\n", "line {} has 1 cell"),
         (",", "1,good tea,5\nstars,id,text\n", "line {} is a second header"),
         (",", "1,good tea,5\nID,Body,Stars\n", "line {} is a second header"),
+        (",", "1,good tea,5\nkey,author,review\n", "line {} is a second header"),
         (",", "1,good tea,5\nid;text;stars\n", "line {} has 1 cell"),
         (",", '1,"\\"good\\", tea",5\n2,"cold \\"soup\\"",1\n3,"C:\\",1\n', [*TEA, ["c"]]),
         (",", "1,good tea\n\ufeffid,text,stars\n2,cold soup\n,,\n", TEA),

@@ -14,7 +14,6 @@ from tests.corpus.spelling_out import read, spelt
 from tests.samples import same_weights
 
 BY = {"field": "item", "group_by": "user", "order_by": "time"}
-SALES = "user,item\n1,BANK CHARGES\n" + "1,SKU-3\n2,tea\n" * 3
 WRITERS = {
     "csv": lambda frame, path: frame.to_csv(path, index=False),
     "tsv": lambda frame, path: frame.to_csv(path, sep="\t", quoting=1),
@@ -69,10 +68,13 @@ def test_tables_in_python(held):
         [str(2**60 + k) for k in range(3)],
         pd.to_datetime([2**60, 2**60 + 1, 2**60 + 2]),
         ["2020-01-01T09:00+02:00", "2020-01-01T08:00Z", "2020-01-01T04:00-05:00"],
+        ["2020-01-09 08:00:00 UTC", "2020-01-10 07:00:00 UTC", "2020-11-01 06:00:00 UTC"],
+        pd.to_datetime([1, 2, 3], unit="s", utc=True),
         ["2020/01/09 08:00:00", "2020/01/10 07:00:00", "2020/11/01"],
         [datetime.date(1, 1, 1), datetime.date(2020, 1, 1), datetime.date(9999, 1, 1)],
     ],
 )
+@pytest.mark.filterwarnings("error")
 def test_times_are_compared_as_what_they_are(times):
     assert read(pd.DataFrame({"user": 1, "item": list("abc"), "time": times})[::-1], **BY) == [list("abc")]
 

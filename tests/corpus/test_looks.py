@@ -86,6 +86,11 @@ def saved(tmp_path, name, content):
         ("a.txt", "SKU-3-17 SKU-4-02 SKU-3-11\nSKU-4-02 SKU-9-17", 'SKU-3-17.*tokenizer="whitespace"'),
         ("a.txt", "71053 22752 21730\n22633 85123A 22632", '85123A.*tokenizer="whitespace"'),
         ("a.txt", "texts/a.txt\ntexts/b.txt\ntexts/c.txt\ntexts/d.txt\n", "texts/a.txt"),
+        ("a.txt", "C:\\My texts\\a.txt\nC:\\My texts\\b.txt\n", "list of paths"),
+        ("a.csv", "kind,body\nimage,cat\nnote,hello\n", "'kind', 'body'.*--field"),
+        ("a.txt", "1 good tea today\n0 cold soup again\n", "label"),
+        ("a.html", "<div class='a'>good tea</div>", "markup"),
+        ("a.txt", "3f2504e0-4f89-11d3-9a0c-0305e82c3301 3f2504e0-4f89-11d3-9a0c-0305e82c3302\n" * 3, "ids"),
         ("a.txt", "今天的天气非常好，我们一起去公园散步吧。\n", "without spaces.*tokenizer="),
     ],
     ids=lambda value: value[:20],
@@ -117,6 +122,27 @@ def test_prose_code_and_baskets_are_read_as_they_are(tmp_path, name, content):
     assert read(saved(tmp_path, name, content)) == read(content.split("\n"), format="text")
 
 
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        (
+            "a.txt",
+            '10.0.0.{0} - - [10/Oct/2000:13:55:3{0} -0700] "GET /{0} HTTP/1.0" 200 "Mozilla (Win98; I ;Nav)"',
+        ),
+        ("a.txt", "2024-01-01 12:00:0{0} | INFO | main:12 - the request was handled"),
+        ("a.txt", "2016-09-28 04:30:3{0}, Info    CBS    Loaded the servicing stack"),
+        ("a.log.1", "20171223-22:15:2{0}|Step_LSC|30002312|on stand step changed"),
+        ("a.h", "#  define access{0}\t_access"),
+        ("a.txt", "\tOPERATOR\t{0}\t< (cube, int) FOR ORDER BY float_ops,"),
+        ("a.md", '<a href="v{0}.md">{0}</a>'),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_logs_and_code_are_read_by_lines(tmp_path, name, line):
+    lines = list(map(line.format, range(9)))
+    assert read(saved(tmp_path, name, "\n".join(lines))) == list(map(BUILT_IN["words"], lines))
+
+
 def test_no_module_of_this_package_is_refused():
     assert read(sorted(Path(text.__file__).parents[2].rglob("*.py")))
 
@@ -126,6 +152,7 @@ def test_no_module_of_this_package_is_refused():
     [
         ('a<BR/>b <a href="x">c</a> &quot;d&#39;s&amp;amp; <script>no</script>', "a|b c d's"),
         ("a\\nb\\r\\nc \\nu", "a|b|c nu"),
+        ('<video src="a.mp4">a</video><o:p>b</o:p>', "a b"),
         ("if a <b and c> d &e List<String>", "if a b and c d e list string"),
     ],
 )
@@ -148,3 +175,4 @@ def test_lists_of_names_are_tokens_and_lists_of_sentences_are_not():
     with pytest.raises(ValueError, match="whole sentences"):
         read(sentences)
     assert read(sentences, tokenizer="whitespace") == sentences
+    assert read([{"text": sentences[0]}]) == list(map(str.split, sentences[0]))

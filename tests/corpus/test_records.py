@@ -19,7 +19,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fastcbow
-from fastcbow.cluster.reading import Share, shares_of
+from fastcbow.cluster.encoding import Share, shares_of
 from fastcbow.corpus.encoded import encode_temporarily
 from fastcbow.corpus.sources import text
 from fastcbow.options import Reading
@@ -293,6 +293,23 @@ def test_a_server_without_ranges_and_a_secret_in_the_query(saved, tmp_path, name
             server.shutdown()
     assert (spelt(corpus), corpus.sources[0]["name"]) == (LINES, name)
     assert "secret" not in f"{caught.value} {fastcbow.Files(url)}"
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.txt.gz"])
+def test_a_server_that_compresses_and_wants_a_name(name):
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200 if "fastcbow" in self.headers["User-Agent"] else 403)
+            self.send_header("Content-Encoding", "gzip")
+            self.end_headers()
+            self.wfile.write(gzip.compress("\n".join(TEXTS).encode()))
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            assert read(f"http://127.0.0.1:{server.server_port}/{name}") == LINES
+        finally:
+            server.shutdown()
 
 
 def test_a_missing_extra_is_named(saved, monkeypatch):
