@@ -79,6 +79,20 @@ def test_times_are_compared_as_what_they_are(times):
     assert read(pd.DataFrame({"user": 1, "item": list("abc"), "time": times})[::-1], **BY) == [list("abc")]
 
 
+@pytest.mark.parametrize("order", [sorted, list])
+def test_memory_holds_few_rows_whether_the_groups_are_sorted_or_mixed(monkeypatch, order):
+    sizes, read_bucket = [], events.Buckets.read
+
+    def spy(buckets, number):
+        sizes.append(sum(map(len, parts := list(read_bucket(buckets, number)))))
+        return parts
+
+    monkeypatch.setattr(events.Buckets, "read", spy)
+    users = order(k % 200 for k in range(100_000))
+    assert len(read(pd.DataFrame({"user": users, "item": "a"}), field="item", group_by="user")) == 200
+    assert 0 < max(sizes) < 5000
+
+
 def test_ids_are_alike_in_any_type_and_gaps_are_counted(tmp_path):
     pd.DataFrame({"user": [1, None, 2, 1], "item": [7, 8, None, 9]}).to_parquet(tmp_path / "a.parquet")
     (tmp_path / "b.csv").write_text("item,user\n7,1\n5,NULL\n")

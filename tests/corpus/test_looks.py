@@ -133,7 +133,7 @@ def test_prose_code_and_baskets_are_read_as_they_are(tmp_path, name, content):
         ("a.txt", "2016-09-28 04:30:3{0}, Info    CBS    Loaded the servicing stack"),
         ("a.log.1", "20171223-22:15:2{0}|Step_LSC|30002312|on stand step changed"),
         ("a.h", "#  define access{0}\t_access"),
-        ("a.txt", "\tOPERATOR\t{0}\t< (cube, int) FOR ORDER BY float_ops,"),
+        ("a.txt", "\tOPERATOR\t{0}\t< (a, b) FOR c,"),
         ("a.md", '<a href="v{0}.md">{0}</a>'),
     ],
     ids=lambda value: value[:20],

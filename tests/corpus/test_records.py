@@ -163,6 +163,7 @@ def test_baskets_stay_text(saved, content):
         ("a.jsonl", b'{"text": "a"}\n{"text": "\xe9"}\n', "line 2, byte 24.*--encoding"),
         ("a.jsonl", '{"text": "\\ud83d\\u0041"}', "line 1 holds half"),
         ("a.jsonl", '{"text": "\\u12"}', "line 1 is not a JSON record"),
+        ("a.json", '// exported\n[{"text": "a"}]', "line 1 is not a JSON record"),
         ("a.jsonl", "[" * 100_000, "line 1 is not a JSON record"),
         ("a.csv", 'id,text\n1,"a\nb"\n2,"c\n3,d\n', "a.csv, line 4 starts a malformed record"),
         ("a.csv", "id,text\n1,a\n2,b, c\n", "line 3 has 3 cell"),
@@ -213,6 +214,9 @@ class Dataset:
 
     def __init__(self, table):
         self.table, self.column_names = table, table.column_names
+
+    def __len__(self):
+        return len(self.table)
 
     def with_format(self, _):
         return self

@@ -108,10 +108,14 @@ def _bucketed(arrays: Iterable[np.ndarray], bucket_of: Any, folder: Path) -> Ite
 
 
 def sequences(batches: Iterable[Records], reader: Reader, folder: Path) -> Iterator[TokenRows]:
+    def by_first_row(rows: np.ndarray) -> np.ndarray:
+        """On a log scale, since in a shuffled table all groups start early."""
+        return np.log1p(rows["first_row"]) * (_BUCKETS / np.log1p(reader.events))
+
     item_ids: dict[str, int] = collections.defaultdict(itertools.count().__next__)
     by_hash = _bucketed(_events(batches, reader, item_ids), lambda rows: rows["group"] % _BUCKETS, folder)
-    grouped, items = map(_grouped, by_hash), None
-    for bucket in _bucketed(grouped, lambda rows: rows["first_row"] * _BUCKETS // reader.events, folder):
+    items = None
+    for bucket in _bucketed(map(_grouped, by_hash), by_first_row, folder):
         items = np.array(list(item_ids), object) if items is None else items
         bucket = bucket.take(np.argsort(bucket["first_row"], kind="stable"))
         tokens = items[bucket["item"]].tolist()

@@ -127,7 +127,7 @@ def _records(stream: TextStream, suffix: str, reader: Reader) -> Iterator[Record
         from .mediawiki import articles
 
         return batched(articles(stream, options.errors))
-    if kind == "jsonl" or (not kind and suffix == ".json" and re.match(r'\s*[\[{"]', head)):
+    if kind == "jsonl" or (not kind and suffix == ".json" and re.search(r'\A\s*"|(?m:^) *[\[{]', head)):
         from .json_files import json_records
 
         # A list is the whole file's, unless each line has one of tokens.

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from . import checks, text
 from .protocol import Records
-from .records import Fields, key_for
+from .records import LONGEST_LIST, Fields, check_length, key_for
 from .text import LINES, TextStream
 
 DELIMITERS = {"csv": ",;\t|", "tsv": "\t,;|"}
@@ -225,6 +225,8 @@ class TableRecords(Iterator[Records]):
 
     def __next__(self) -> Records:
         block = "" if self._lines else next(self._blocks)
+        if len(block) > LONGEST_LIST:
+            check_length(block.count(","), self._origin.lines([self._line + 1]))
         with _limit_in_use:  # the limit is the whole process's, so it is put back
             before = csv.field_size_limit(text.LONGEST_RECORD)
             try:

@@ -4,7 +4,7 @@ A pair is one uint64: the first id above the second. Pairs are counted by their 
 "new_york city", "new york_city" and the token "new_york_city" add up. A single token is the pair (LINE_END, token).
 
 `hashes` is uint64, token ids x 2. `slots` is a hash table of uint64, 2^k x 3 for counting and 2^k x 2 for joining, and
-`frequent` has its first two columns. All other arrays are vectors: counts and `renumbered` by token id, the rest by place.
+`frequent` has its first two columns. The rest are vectors; counts and `renumbered` go by token id.
 """
 
 import numpy as np
