@@ -108,6 +108,7 @@ class Pair:
                     words, weights = contexts[k]
                     if options.position_weights and (int(k) - seed) % 16 == 0:
                         weights += 1.6 * self.w_in[words] * corrections[k] / len(words)
+                for k in run:
                     self.w_in[examples[k][2]] *= 1 - alpha * options.weight_decay
         return total, count
 

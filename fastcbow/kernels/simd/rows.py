@@ -34,9 +34,9 @@ class Columns:
     def __setitem__(self, column: ir.Value, vector: Vector) -> None:
         vector.store(self._emit.offset(self.start, column), 4 * self._lanes)
 
-    def prefetch(self, columns: Sequence[ir.Value]) -> None:
-        """Ask for these columns a few at a time, inside other work: the CPU stalls on a burst of requests."""
-        for column in columns[:: LINE_FLOATS // self._lanes]:
+    def prefetch(self, columns: Sequence[ir.Value], part: int = 0, parts: int = 1) -> None:
+        """Ask for a part of these columns. Requests are spread over all work, since the CPU stalls on a burst."""
+        for column in columns[:: LINE_FLOATS // self._lanes][part::parts]:
             self._emit.prefetch(self._emit.offset(self.start, column), to_write=True)
 
 

@@ -7,68 +7,70 @@ plain stochastic gradient descent.
 
 from typing import Any, NamedTuple
 
+from fastcbow.kernels.compiling import inline
+from fastcbow.kernels.simd.matrix import Matrix
 from fastcbow.kernels.simd.rows import multiply, row
 
 from .contexts import Average, WeightedByPosition
 from .methods import begin_chunk, end_chunk, gather, learn, learn_positions, plan, scatter
-from .state import NO_TARGET, Chunk, Weights
+from .state import NO_TARGET, Chunk, Span, Weights
 
 
 class Cbow(NamedTuple):
     combiner: Average | WeightedByPosition
 
     def train_chunk(self, weights: Weights, loss: Any, chunk: Chunk) -> tuple[float, int]:
-        w_in, examples, streams, total = weights.w_in, chunk.examples, len(chunk.streams), 0.0
-        length = -(-chunk.size // streams)  # of a stream
+        w_in, w_out, combiner, examples = weights.w_in, weights.w_out, self.combiner, chunk.examples
+        streams = len(chunk.streams)
+        length = (chunk.size + streams - 1) // streams  # of a stream
         for slot in range(length * streams):
             example = slot % streams * length + slot // streams
-            examples.targets[slot] = (
-                examples.words[examples.centres[example]] if example < chunk.size else NO_TARGET
-            )
+            is_example = example < chunk.size
+            examples.targets[slot] = examples.words[examples.centres[example]] if is_example else NO_TARGET
         plan(loss, chunk, length * streams)
-        begin_chunk(self.combiner, chunk)
+        begin_chunk(combiner, chunk)
 
-        done = 0
+        total, done = 0.0, 0
         while done < length:
-            run = min(chunk.run, length - done) if streams > 1 else 1
+            size = min(chunk.run, length - done) if streams > 1 else 1
             alpha = chunk.first_alpha + chunk.slope * done * streams
-            for stream in range(streams):
-                first = stream * length + done
-                start, stop = first, min(first + run, chunk.size)
-                while start < stop:
-                    line = start, min(examples.line_ends[start], stop)
-                    gather(
-                        self.combiner,
-                        row(chunk.hidden, (start - first) * streams + stream),
-                        w_in,
-                        chunk,
-                        line,
-                    )
-                    start = line[1]
 
-            total += learn(
-                loss, weights.w_out, chunk, (done * streams, (done + run) * streams), alpha
-            )  # moves W'
+            stream, first = 0, done
+            while first < chunk.size:  # sets h
+                run = first, min(first + size, chunk.size)
+                _line_by_line(gather, combiner, row(chunk.hidden, stream), w_in, chunk, run)
+                stream, first = stream + 1, first + length
 
-            for stream in range(streams):  # moves W
-                first = stream * length + done
-                start, stop = first, min(first + run, chunk.size)
-                while start < stop:
-                    line = start, min(examples.line_ends[start], stop)
-                    scatter(
-                        self.combiner,
-                        row(chunk.corrections, (start - first) * streams + stream),
-                        w_in,
-                        chunk,
-                        line,
-                    )
-                    start = line[1]
-                for example in range(first, stop):
-                    correction = row(chunk.corrections, (example - first) * streams + stream)
-                    learn_positions(self.combiner, correction, w_in, chunk, example)
-                    if weights.decay > 0 and examples.rates[examples.centres[example]] != 0:
-                        target = row(w_in, examples.rows[examples.centres[example]])
-                        multiply(target, target, 1 - alpha * weights.decay)
-            done += run
-        end_chunk(self.combiner, chunk)
+            total += learn(loss, w_out, chunk, (done * streams, (done + size) * streams), alpha)  # moves W'
+
+            stream, first = 0, done
+            while first < chunk.size:  # moves W
+                run, corrections = (first, min(first + size, chunk.size)), row(chunk.corrections, stream)
+                _line_by_line(scatter, combiner, corrections, w_in, chunk, run)
+                learn_positions(combiner, corrections, w_in, chunk, run)
+                if weights.decay > 0:
+                    _shrink_targets(w_in, chunk, run, 1 - alpha * weights.decay)
+                stream, first = stream + 1, first + length
+            done += size
+        end_chunk(combiner, chunk)
         return total, chunk.size
+
+
+@inline
+def _line_by_line(step: Any, combiner: Any, slots: Matrix, w_in: Matrix, chunk: Chunk, run: Span) -> None:
+    start = run[0]
+    while start < run[1]:
+        stop = min(chunk.examples.line_ends[start], run[1])
+        step(combiner, row(slots, (start - run[0]) * len(chunk.streams)), w_in, chunk, (start, stop))
+        start = stop
+
+
+@inline
+def _shrink_targets(w_in: Matrix, chunk: Chunk, run: Span, factor: float) -> None:
+    example = run[0]
+    while example < run[1]:
+        place = chunk.examples.centres[example]
+        if chunk.examples.rates[place] != 0:
+            target = row(w_in, chunk.examples.rows[place])
+            multiply(target, target, factor)
+        example += 1

@@ -19,10 +19,8 @@ from fastcbow.kernels.simd.rows import (
 )
 
 from .private_rows import PrivateRows, merge
-from .state import Chunk
+from .state import Chunk, Span
 from .windows import AHEAD, BLANKS, gather_means, gather_weighted, scatter_evenly, scatter_weighted
-
-Span = tuple[int, int]
 
 # Position weights see every example, so they can afford to learn from one in 16, at a lower rate.
 POSITION_STRIDE, POSITION_RATE = 16, 0.1
@@ -99,9 +97,11 @@ class WeightedByPosition(NamedTuple):
                 weight = _weight(self, chunk, place - examples.centres[example])
                 add_scaled_product(row(w_in, examples.rows[place]), step, weight, examples.rates[place])
 
-    def learn_positions(self, correction: Matrix, w_in: Matrix, chunk: Chunk, example: int) -> None:
-        if (example - i64(chunk.seed)) % POSITION_STRIDE == 0:
-            examples, step = chunk.examples, new_row(w_in)
+    def learn_positions(self, corrections: Matrix, w_in: Matrix, chunk: Chunk, run: Span) -> None:
+        examples, step = chunk.examples, new_row(w_in)
+        example = run[0] + (i64(chunk.seed) - run[0]) % POSITION_STRIDE  # a run has at most one such
+        if example < run[1]:
+            correction = row(corrections, (example - run[0]) * len(chunk.streams))
             multiply(step, correction, POSITION_STRIDE * POSITION_RATE * examples.shares[example])
             for place in range(i64(examples.starts[example]), i64(examples.stops[example])):
                 distance = place - examples.centres[example]

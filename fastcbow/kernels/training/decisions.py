@@ -21,6 +21,7 @@ from .state import Chunk
 
 _SCORED_AT_ONCE = 6  # decisions of each member
 _FACTORS = 96  # so many numbers up to 2 have a product that fits a float32
+_PASSES = 3  # over a row of W'. Each prefetches a part of the row that is in its place four groups later
 _SURE = 30.0  # from this margin on, a decision costs and changes nothing
 
 
@@ -49,7 +50,12 @@ def decide(decisions: Decisions, w_out: Matrix, chunk: Chunk, slots: tuple[int, 
         for group in range(first, last):
             at = starts[group]
             while at < starts[group + 1]:
-                _score(decisions, w_out, (starts[group], at), row(chunk.hidden, (group - base) * size))
+                _score(
+                    decisions,
+                    w_out,
+                    (starts[group], at, starts[group + 4] - starts[group]),
+                    row(chunk.hidden, (group - base) * size),
+                )
                 at += _SCORED_AT_ONCE * size
         at, stop = starts[first], starts[last]
         while at < stop:
@@ -66,7 +72,7 @@ def decide(decisions: Decisions, w_out: Matrix, chunk: Chunk, slots: tuple[int, 
 @emitted(types.void)
 def _score(emit: Emitter, decisions: Argument, w_out: Argument, span: Argument, hidden: Argument) -> None:
     """Write the margins of some of a group's decisions. `span` is the group's start, and theirs."""
-    (start, at), own = map(emit.cast, emit.fields(span)), emit.named(decisions)
+    (start, at, ahead), own = map(emit.cast, emit.fields(span)), emit.named(decisions)
     size = len(own["members"].type)
     # Decisions after the first have one row for all members, but `at` may be the first.
     pairs = [(k * size + member * (k == 0), member) for k in range(_SCORED_AT_ONCE) for member in range(size)]
@@ -74,8 +80,13 @@ def _score(emit: Emitter, decisions: Argument, w_out: Argument, span: Argument, 
     for first in range(0, len(pairs), most):
         part, place = pairs[first : first + most], emit.plus(at, first)
         rows = {k: listed_row(emit, w_out, own["rows"], emit.plus(at, k)) for k, _ in part}
+        later = [
+            listed_row(emit, w_out, own["rows"], emit.plus(emit.builder.add(at, ahead), k)) for k in rows
+        ]
         products = [Sum(emit, w_out.type.lanes) for _ in part]
         for tile in tiles(emit, w_out.type, size):
+            for each in later:
+                each.prefetch(tile, 2, _PASSES)
             for column in tile:
                 inputs = [Columns(emit, hidden, I64(member))[column] for member in range(size)]
                 outputs = {k: stored[column] for k, stored in rows.items()}
@@ -103,7 +114,10 @@ def _find_steps(
     emit: Emitter, decisions: Argument, w_out: Argument, span: Argument, alpha: Argument
 ) -> ir.Value:
     """Write the steps of these decisions, and return the sum of -log sigmoid(margin), with one logarithm."""
-    (start, stop), own, lanes = map(emit.cast, emit.fields(span)), emit.named(decisions), w_out.type.lanes
+    (start, stop), own = map(emit.cast, emit.fields(span)), emit.named(decisions)
+    lanes = min(
+        w_out.type.lanes, 8 * len(own["members"].type)
+    )  # a load wider than its store would have to wait
     wrong, odds = Sum(emit, lanes), Sum(emit, lanes)  # `odds` is the product of 1 + e, less 1
     with emit.loop(start, stop, lanes) as at:
         margin = emit.load(emit.element(own["margins"], at), lanes)
@@ -143,8 +157,7 @@ def _correct(
         sums = [Sum(emit, lanes, tile) for _ in range(size)]
         for at, members in _rows_of_group(emit, start, stop, size):
             stored = listed_row(emit, w_out, own["rows"], at)
-            if len(members) < size:
-                listed_row(emit, w_out, own["rows"], emit.builder.add(at, ahead)).prefetch(tile)
+            listed_row(emit, w_out, own["rows"], emit.builder.add(at, ahead)).prefetch(tile, 1, _PASSES)
             for k, member in enumerate(members):
                 sums[member].add_row(stored, emit.spread_element(own["steps"], emit.plus(at, k), lanes))
         for member in range(size):
@@ -161,8 +174,7 @@ def _update(emit: Emitter, decisions: Argument, w_out: Argument, span: Argument,
         inputs = [[Columns(emit, hidden, I64(member))[column] for column in tile] for member in range(size)]
         for at, members in _rows_of_group(emit, start, stop, size):
             stored = listed_row(emit, w_out, own["rows"], at)
-            if len(members) == size:
-                listed_row(emit, w_out, own["rows"], emit.builder.add(at, ahead)).prefetch(tile)
+            listed_row(emit, w_out, own["rows"], emit.builder.add(at, ahead)).prefetch(tile, 0, _PASSES)
             values = [stored[column] for column in tile]
             for k, member in enumerate(members):
                 step = emit.spread_element(own["row_steps"], emit.plus(at, k), lanes)

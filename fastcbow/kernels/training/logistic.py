@@ -23,12 +23,12 @@ _SMALLEST_POOL = 16  # groups; neighbouring examples that shared their negatives
 
 
 @inline
-def draw_noise(noise: np.ndarray, bits: int) -> int:
-    """A word from the noise distribution: Walker's alias method picks a run of equally likely words."""
+def draw_noise(noise: np.ndarray, bits: int) -> tuple[int, int]:
+    """A word from the noise distribution, and its run: Walker's alias method picks a run of equally likely words."""
     scaled = (u64(bits) >> u64(32)) * u64(len(noise))
     run = scaled >> u64(32)
     side = u64(2) * u64(scaled & u64(0xFFFFFFFF) >= u64(noise[run, 4]))
-    return noise[run, side] + below(bits, noise[run, side + u64(1)])
+    return noise[run, side] + below(bits, noise[run, side + u64(1)]), noise[run, side]
 
 
 class NegativeSampling(NamedTuple):
@@ -51,8 +51,8 @@ class NegativeSampling(NamedTuple):
         for group in range(pool):
             for k in range(1, self.negatives + 1):
                 bits += u64(1)
-                word = draw_noise(self.noise, random_bits(bits))
-                drawn, rate = own_row(chunk.private, word), entry(self.rates, word)
+                word, first = draw_noise(self.noise, random_bits(bits))
+                drawn, rate = own_row(chunk.private, word), entry(self.rates, first)
                 for member in range(size):
                     rows[group * each + k * size + member], rates[group * each + k * size + member] = (
                         drawn,

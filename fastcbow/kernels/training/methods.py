@@ -12,7 +12,7 @@ from numba.extending import overload
 from fastcbow.kernels.compiling import INLINE_OPTIONS
 from fastcbow.kernels.simd.matrix import Matrix
 
-from .state import Chunk, Weights
+from .state import Chunk, Span, Weights
 
 
 def _method(declaration: Callable[..., Any]) -> Any:
@@ -34,7 +34,7 @@ def plan(loss: Any, chunk: Chunk, slots: int) -> None:
 
 
 @_method
-def learn(loss: Any, w_out: Matrix, chunk: Chunk, slots: tuple[int, int], alpha: float) -> Any:
+def learn(loss: Any, w_out: Matrix, chunk: Chunk, slots: Span, alpha: float) -> Any:
     """Take these slots' h from `hidden`, update W', and set `corrections` to -alpha * dE/dh. Returns the sum of E."""
 
 
@@ -54,17 +54,17 @@ def begin_chunk(combiner: Any, chunk: Chunk) -> None:
 
 
 @_method
-def gather(combiner: Any, hidden: Matrix, w_in: Matrix, chunk: Chunk, span: tuple[int, int]) -> None:
+def gather(combiner: Any, hidden: Matrix, w_in: Matrix, chunk: Chunk, span: Span) -> None:
     """Set h for these neighbouring examples of one line."""
 
 
 @_method
-def scatter(combiner: Any, corrections: Matrix, w_in: Matrix, chunk: Chunk, span: tuple[int, int]) -> None:
+def scatter(combiner: Any, corrections: Matrix, w_in: Matrix, chunk: Chunk, span: Span) -> None:
     """Hand their corrections back to the rows of their contexts."""
 
 
 @_method
-def learn_positions(combiner: Any, correction: Matrix, w_in: Matrix, chunk: Chunk, example: int) -> None:
+def learn_positions(combiner: Any, corrections: Matrix, w_in: Matrix, chunk: Chunk, run: Span) -> None:
     """Update the combiner's own weights."""
 
 

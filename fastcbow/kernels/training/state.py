@@ -9,6 +9,8 @@ from fastcbow.kernels.simd.matrix import Matrix
 from .examples import Examples
 from .private_rows import PrivateRows
 
+Span = tuple[int, int]  # the first, and the one after the last
+
 LOSS, EXAMPLES, WORDS, CHUNKS = range(4)  # the columns of `totals`
 # As a tuple's length, the number of streams is known to the compiler.
 FOUR_STREAMS, ONE_STREAM = (0, 1, 2, 3), (0,)

@@ -24,7 +24,7 @@ class _Run:
         self._emit, self._w_in, self.lanes, self.chunk = emit, w_in, w_in.type.lanes, emit.named(chunk)
         self._examples, self.streams = emit.named(self.chunk["examples"]), len(self.chunk["streams"].type)
         self.first, stop = map(emit.cast, emit.fields(span))
-        self.size = emit.builder.sub(stop, self.first)
+        self.size = emit.builder.sub(stop, self.first) if self.streams > 1 else I64(1)
         self.start, self.centre = self.place("starts", I64(0)), self.place("centres", I64(0))
         self.stop = self.place("stops", emit.plus(self.size, -1))
 
@@ -101,7 +101,7 @@ def gather_means(emit: Emitter, hidden: Argument, w_in: Argument, chunk: Argumen
             target, share = run.row(run.place("centres", member)), run.share(member)
             for column, total in zip(tile, window.totals, strict=True):
                 run.slot(hidden, member)[column] = (total - target[column]) * share
-            run.row(emit.plus(run.place("stops", member), AHEAD)).prefetch(tile)
+            run.row(emit.plus(run.place("stops", member), AHEAD)).prefetch(tile, 0, 2)
             following = emit.plus(member, 1)
             with emit.when(following, "<", run.size):
                 for edge, sign in ("starts", -1), ("stops", 1):
@@ -117,6 +117,15 @@ def scatter_evenly(
     run, builder = _Run(emit, w_in, chunk, span), emit.builder
     for tile in tiles(emit, w_in.type):
         covering = Sum(emit, run.lanes, tile)
+        if run.streams == 1:  # one window needs none of the branches below, which the CPU would mispredict
+            covering.add_row(run.slot(corrections, I64(0)), run.share(I64(0), exact.value))
+            run.row(emit.plus(run.stop, AHEAD)).prefetch(tile, 1, 2)
+            with emit.loop(run.start, emit.plus(run.stop, -1)) as before:
+                place = builder.add(before, builder.zext(builder.icmp_signed(">=", before, run.centre), I64))
+                row, rate = run.row(place), run.rate(place)
+                for column, total in zip(tile, covering.totals, strict=True):
+                    row[column] += rate * total
+            continue
 
         covers = emit.plus(builder.sub(builder.add(run.start, emit.cast(run.chunk["left"])), run.centre), 1)
         with emit.loop(I64(0), emit.smaller(covers, run.size)) as member:
@@ -125,6 +134,7 @@ def scatter_evenly(
             row, rate, member = run.row(place), run.rate(place), builder.sub(place, run.centre)
             with builder.if_else(builder.icmp_unsigned("<", member, run.size)) as (is_target, otherwise):
                 with is_target:
+                    run.row(emit.plus(run.place("stops", member), AHEAD)).prefetch(tile, 1, 2)
                     own, share = run.slot(corrections, member), run.share(member, exact.value)
                     for column, total in zip(tile, covering.totals, strict=True):
                         row[column] += rate * (total - share * own[column])
@@ -146,7 +156,7 @@ def gather_weighted(
     run = _Run(emit, w_in, chunk, span)
     members = [I64(member) for member in range(run.streams)]
     shares = [run.share(member) for member in members]
-    later = [run.row(emit.plus(run.stop, AHEAD - member)) for member in range(run.streams)]
+    later = [run.row(emit.plus(run.stop, AHEAD - member)) for member in range(2, run.streams)]
     for near, sides in run.blocks(band):
         before = [run.slot(hidden, member) for member in members]
         for row in before:
@@ -178,6 +188,7 @@ def scatter_weighted(
     """Add each example's correction to the rows of its context, times their weights."""
     run = _Run(emit, w_in, chunk, span)
     shares = [run.share(I64(member), exact.value) for member in range(run.streams)]
+    later = [run.row(emit.plus(run.stop, AHEAD - member)) for member in range(2)]
     for _, sides in run.blocks(band):
         with emit.loop(I64(0), I64(w_in.type.vectors * run.lanes), run.lanes) as column:
             steps = [
@@ -192,3 +203,4 @@ def scatter_weighted(
                     side.rows[distance][column] += side.rates[distance] * totals.pop(distance)
                 for k, total in totals.items():
                     side.rows[k][column] += side.rates[k] * total
+                later[side is sides[1]].prefetch([column])
