@@ -174,12 +174,14 @@ def test_a_list_is_scanned_as_gensim_scans_it(rows):
     assert list(ours.raw_vocab.items()) == list(theirs.raw_vocab.items())
 
 
-@pytest.mark.parametrize("options", [{}, {"null_word": 1}, {"min_count": 40, "sample": 0.01}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{}, {"null_word": 1}, {"hs": 1}, {"min_count": 40, "sample": 0.01}], ids=str
+)
 def test_the_vocabulary_is_prepared_as_gensim_prepares_it(options):
     ours, theirs = (untrained(kind, **options) for kind in (Word2Vec, Original))
     for model in ours, theirs:
         model.build_vocab([["new", "w1", "w2"]] * 50, update=True)
-    np.testing.assert_equal(vars(ours.wv), vars(theirs.wv))
+    assert pickle.dumps(ours.wv) == pickle.dumps(theirs.wv)
 
 
 def test_lists_of_words_need_no_dict(monkeypatch):

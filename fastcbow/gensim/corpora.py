@@ -105,7 +105,7 @@ def _encode_strings(rows: Sequence[Any], threads: int) -> EncodedRows | None:
     if type(next(itertools.chain.from_iterable(rows), None)) is not str:
         return None
     lengths = np.fromiter(map(len, rows), np.int64, len(rows))
-    cuts = np.flatnonzero(np.diff(np.cumsum(lengths) // _JOINED_TOKENS, prepend=-1, append=-1))
+    cuts = np.flatnonzero(np.diff(np.cumsum(lengths) // _JOINED_TOKENS, prepend=-1, append=-1)).tolist()
     lines = (map(str.encode, map(" ".join, rows[start:stop])) for start, stop in itertools.pairwise(cuts))
     found = _encode_bytes((b"\n".join([*some, b""]) for some in lines), BUILT_IN["whitespace"], threads)
     # An empty token would be missing, and white space in a token would be one byte too many outside the tokens.

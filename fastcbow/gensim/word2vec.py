@@ -93,7 +93,7 @@ def prepare_vocab(model: Any, *arguments: Any, **options: Any) -> Any:
 
     def set_vecattr(key: Any, name: str, value: Any) -> None:
         if len(values := wv.expandos.get(name, ())) == len(wv.index_to_key):
-            values[wv.key_to_index[key]] = value
+            values[wv.get_index(key)] = value
         else:
             checked(key, name, value)
 

@@ -152,7 +152,7 @@ def _word_ids_by_encoder(
 
     read_options, rules, file = tokenization.reading({"progress": False}), tokenization.rules, io.BytesIO()
     encoder = TextEncoder(rules, read_options.threads, keeps_empty_lines=True)
-    chunks = chunks_of(io.BytesIO("\n".join(texts).encode(errors="replace")))
+    chunks = chunks_of(io.BytesIO("\n".join([*texts, ""]).encode(errors="replace")))
     file.writelines(ids.data for ids in encoder.encode(cut(chunks, rules.separators, None, Origin())))
     lexicon, _ = join_phrases(file, Path(), encoder.lexicon(), read_options)
     tokens = np.frombuffer(file.getbuffer(), np.uint32)
