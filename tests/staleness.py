@@ -14,7 +14,7 @@ from fastcbow.kernels.simd.memory import COUNTER_SPACING
 def _in_turns(kernel, workers, arguments):
     *before, launch, space = arguments
     arguments = (*before, launch._replace(limit=1), space)
-    (compiled,) = kernel.compile(*arguments).overloads.values()
+    compiled = kernel.compile(*arguments)
     for _ in range(len(launch.starts) // workers + 2):  # the last turn finds no chunk, and merges all rows
         for worker in range(workers):
             launch.taken[workers * COUNTER_SPACING] = worker

@@ -113,7 +113,7 @@ class Engine:
             Examples(*(for_each_worker(self.workers, room + band, kind) for kind in kinds)),
             Matrix(BATCH_ROWS * self.workers, size),
             for_each_worker(self.workers, CHUNKS + 1, np.float64),
-            streams_for(options),
+            streams_for(network),
         )
         self._taken = aligned_zeros(((self.workers + 1) * COUNTER_SPACING,), np.int64)
         self._slice = self.workers

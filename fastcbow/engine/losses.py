@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastcbow.corpus.vocabulary import keep_probabilities
 from fastcbow.kernels.simd.activations import EXP_LANES
 from fastcbow.kernels.simd.matrix import Matrix, aligned_zeros, padded_width
 from fastcbow.kernels.simd.memory import COUNTER_SPACING
@@ -14,12 +15,14 @@ from fastcbow.kernels.training.softmax import FIRST_PART, NO_SCORE, Softmax
 from fastcbow.kernels.training.state import BATCH_ROWS, FOUR_STREAMS, ONE_STREAM
 from fastcbow.network import Network
 from fastcbow.network import tree as trees
-from fastcbow.options import Options
 from fastcbow.system.machine import usable_cores
 
 from .rates import shortened, word_rates
 
 _FLOATS_FOR_A_SHARD = 1 << 16
+_MOST_COLLISIONS = (
+    1 / 32
+)  # the chance that two examples have the same target; English has 1 / 100 at the most
 
 
 class Team(NamedTuple):
@@ -33,13 +36,16 @@ def for_each_worker(workers: int, length: int, dtype: type[np.generic]) -> np.nd
     return aligned_zeros((workers, padded_width(length) + 2 * COUNTER_SPACING), dtype)
 
 
-def streams_for(options: Options) -> tuple[int, ...]:
-    """Examples train in batches only where four of them may share their negatives."""
-    return (
-        FOUR_STREAMS
-        if options.loss != "softmax" and options.negative_reuse >= len(FOUR_STREAMS)
-        else ONE_STREAM
-    )
+def streams_for(network: Network) -> tuple[int, ...]:
+    """Examples train in batches where four may share their negatives, unless a few words make up the corpus.
+
+    Then the examples of a batch would all correct the same rows, and overshoot.
+    """
+    options = network.options
+    kept = network.counts * keep_probabilities(network.counts, options.sample)
+    is_varied = kept @ kept < _MOST_COLLISIONS * kept.sum() ** 2
+    may_share = options.loss != "softmax" and options.negative_reuse >= len(FOUR_STREAMS)
+    return FOUR_STREAMS if is_varied and may_share else ONE_STREAM
 
 
 def _decisions(workers: int, examples: int, most: int, offset: float, members: tuple[int, ...]) -> Decisions:
@@ -80,7 +86,7 @@ def noise_table(counts: np.ndarray, exponent: float) -> np.ndarray:
 def _negative_sampling(network: Network, chunk_size: int, workers: int, threads: int) -> Team:
     options = network.options
     decisions = _decisions(
-        workers, chunk_size, options.negative + 1, options.score_offset, streams_for(options)
+        workers, chunk_size, options.negative + 1, options.score_offset, streams_for(network)
     )
     noise, rates = noise_table(network.counts, options.ns_exponent), shortened(word_rates(network))
     return Team(NegativeSampling(decisions, noise, options.negative, rates), workers, workers)

@@ -26,7 +26,7 @@ def numbas_pool() -> Iterator[None]:
 
 def _pool_driver(threads: int, arguments: tuple[object, ...]) -> Callable[..., None] | None:
     if _owns_the_process.get() and 1 < threads <= numba.get_num_threads():
-        return on_threads.compile(threads, 0, arguments)
+        return on_threads.compile(threads, 0, arguments).entry_point
     return None
 
 
@@ -46,7 +46,7 @@ def run_on_threads(kernel: Kernel, threads: int, arguments: tuple[object, ...]) 
         driver(threads, address, arguments)
         return
     with ThreadPool(threads) as pool:
-        others = [pool.submit(compiled, *arguments) for _ in range(threads - 1)]
-        compiled(*arguments)
+        others = [pool.submit(compiled.entry_point, *arguments) for _ in range(threads - 1)]
+        compiled.entry_point(*arguments)
         for task in others:
             task.result()

@@ -18,9 +18,9 @@ _DIGEST_BYTES = 32
 
 @functools.cache
 def _source_hash() -> str:
-    """Numba notices only edits to a function's own file."""
-    files = sorted(Path(__file__).parent.rglob("*.py"))
-    return _hash((sys.version, numba.__version__, *map(Path.read_bytes, files)))
+    """Numba notices only edits to a function's own file. Without sources, as in a frozen program, this is empty."""
+    sources = [file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py"))]
+    return _hash((sys.version, numba.__version__, sources)) if sources else ""
 
 
 def _hash(parts: object) -> str:
@@ -32,8 +32,9 @@ def name_for(function: Callable[..., object], signature: tuple[numba.types.Type,
 
 
 def install(dispatcher: Any) -> None:
-    with contextlib.suppress(Exception):  # such as no writable folder
-        dispatcher._cache = _cache_class()(dispatcher.py_func)
+    if _source_hash():
+        with contextlib.suppress(Exception):  # such as no writable folder
+            dispatcher._cache = _cache_class()(dispatcher.py_func)
 
 
 @functools.cache

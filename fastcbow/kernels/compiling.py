@@ -1,10 +1,13 @@
 """How kernels are compiled."""
 
+import contextlib
+import gc
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
 
 from numba import config, njit, typeof
+from numba.core import compiler
 
 from fastcbow.system.signals import uninterrupted
 
@@ -15,12 +18,52 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Kernels allocate nothing, so reference counts are off: they would be lines that all threads write.
 # The fastmath flags are named because the full set assumes that NaN never occurs.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract", "nsz"}, "no_cfunc_wrapper": True}
-INLINE_OPTIONS = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+_OPTIONS |= {"no_rewrites": True}  # they are for array expressions, and cost time to compile
+
+
+class _InlinedOnly(compiler.Compiler):
+    """Numba would optimise and assemble a function at each level of calls. Only the whole kernel needs that.
+
+    It rests on Numba's private parts, and does nothing without them.
+    """
+
+    def define_pipelines(self) -> Any:
+        library = self.state.targetctx.codegen().create_library("inlined")
+
+        def keep_for_linking() -> None:
+            library._shared_module = library._final_module.clone()
+            for module, linkage in (
+                (library._shared_module, "linkonce_odr"),
+                (library._final_module, "available_externally"),
+            ):
+                for function in module.functions:
+                    if not function.is_declaration:
+                        function.linkage = linkage
+
+        if hasattr(library, "_shared_module") and hasattr(library, "_final_module"):
+            library._optimize_final_module, library._optimize_functions = keep_for_linking, lambda _: None
+            self.state.library = library
+        return super().define_pipelines()
+
+
+INLINE_OPTIONS = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True, "pipeline_class": _InlinedOnly}
 
 
 def inline(function: Function) -> Function:
     """Compile a function that only other kernels call."""
     return cast(Function, njit(**INLINE_OPTIONS)(function))
+
+
+@contextlib.contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """The compiler makes millions of objects, which the collector would walk again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class Kernel:
@@ -35,25 +78,32 @@ class Kernel:
         self._variants: dict[tuple[Any, ...], Any] = {}
 
     def __call__(self, *arguments: Any) -> Any:
-        return self.compile(*arguments)(*arguments)
+        return self.compile(*arguments).entry_point(*arguments)
 
     def compile(self, *arguments: Any) -> Any:
-        """The machine code for arguments like these, from memory, from the cache or made now."""
+        """Numba's `CompileResult` for arguments like these, from memory, from the cache or made now."""
         signature = tuple(map(typeof, arguments))
         if signature not in self._variants:
             self._variants.setdefault(signature, self._dispatcher(signature))
         dispatcher = self._variants[signature]
         if not dispatcher.overloads:
-            with uninterrupted():  # Ctrl-C would be lost in one of LLVM's callbacks
+            # Ctrl-C would be lost in one of LLVM's callbacks.
+            with uninterrupted(), _without_garbage_collection():
                 dispatcher.compile(signature)
-        return dispatcher
+        (compiled,) = dispatcher.overloads.values()
+        return compiled
 
     def _dispatcher(self, signature: tuple[Any, ...]) -> Any:
         if config.DISABLE_JIT:
             raise ValueError("fastcbow's kernels exist only as machine code; unset NUMBA_DISABLE_JIT")
         function = types.FunctionType(self._function.__code__, self._function.__globals__)
         function.__qualname__ = cache.name_for(self._function, signature)
-        options = _OPTIONS | {"nogil": True, "parallel": self._parallel, "_nrt": self._parallel}
+        options = _OPTIONS | {
+            "nogil": True,
+            "parallel": self._parallel,
+            "_nrt": self._parallel,
+            "no_rewrites": not self._parallel,
+        }
         dispatcher = njit(**options)(function)
         cache.install(dispatcher)
         return dispatcher

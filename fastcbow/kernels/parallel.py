@@ -59,6 +59,5 @@ def _on_threads(threads: int, address: int, arguments: tuple[Any, ...]) -> None:
 on_threads = Kernel(_on_threads, parallel=True)
 
 
-def address_of(dispatcher: Any) -> int:
-    (compiled,) = dispatcher.overloads.values()
+def address_of(compiled: Any) -> int:
     return compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)

@@ -133,7 +133,7 @@ def test_pickled_vectorizer():
     vectorizer = unpickled("vectorizer-2")
     for opened in (vectorizer, pickle.loads(pickle.dumps(vectorizer))):
         np.testing.assert_allclose(opened.transform(["red wine"]), [EXPECTED["vectorizer"]], atol=1e-6)
-    assert base.clone(vectorizer).fit_transform(["red wine"] * 9).shape == (9, 4)
+    assert base.clone(vectorizer).fit_transform(["red red wine"] * 9).shape == (9, 4)
 
 
 def test_pickled_drop_in():

@@ -17,6 +17,11 @@ from tests.samples import LOSSES, zipf_lines
 KEY, BATCH = 12345, 2048
 
 
+@pytest.fixture(autouse=True)
+def batches_for_any_vocabulary(monkeypatch):
+    monkeypatch.setattr(losses, "_MOST_COLLISIONS", 2)
+
+
 class Pair:
     """An engine and the reference, from the same random weights."""
 

@@ -1,5 +1,6 @@
 """Other CPUs, and the cache of compiled code."""
 
+import compileall
 import contextlib
 import itertools
 import os
@@ -54,6 +55,15 @@ def test_the_cache_is_used_and_never_stale(installed):
     callee = installed / "kernels" / "training" / "decisions.py"
     callee.write_text(callee.read_text().replace("    return total\n", "    return 2 * total\n"))
     assert float(run_python(COMPILES, "{}").split()[1]) == pytest.approx(2 * float(loss), rel=1e-6)
+
+
+def test_without_sources_nothing_is_cached(installed):
+    compileall.compile_dir(installed, legacy=True, quiet=1)
+    for source in list(installed.rglob("*.py")):
+        source.unlink()
+    frozen = "import sys; sys.frozen = True"
+    assert run_python(frozen + COMPILES, "{}", XDG_CACHE_HOME=str(installed)).startswith("True")
+    assert not list(installed.rglob("*.nbc"))
 
 
 def test_a_damaged_cache_is_a_miss(tmp_path):

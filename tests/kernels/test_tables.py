@@ -3,8 +3,12 @@ import heapq
 import numpy as np
 import pytest
 
+import fastcbow
+from fastcbow.engine import chunk_size
 from fastcbow.engine.losses import noise_table
+from fastcbow.network import Network
 from fastcbow.network import tree as trees
+from fastcbow.options import resolve
 
 
 def falling_counts(words, seed=0):
@@ -45,3 +49,18 @@ def test_grafting_keeps_the_old_paths(added):
         assert turns[starts[now] : starts[now + 1]].tolist() == (
             [*(t + 2 for t in path), 0] if added else path
         )
+
+
+@pytest.mark.parametrize("preset", ["classic", "quality", "fast", "items"])
+@pytest.mark.parametrize("words", [2, 5, 40])
+def test_a_tiny_vocabulary_does_not_diverge(words, preset):
+    lines = np.random.default_rng(0).integers(words, size=(50, 30)).cumsum(axis=1) % words
+    model = fastcbow.train(lines, preset=preset, sample=0, epochs=2, vector_size=4)
+    assert model.history[-1].loss < 6 * np.log(2)  # that of guessing
+
+
+def test_a_huge_window_costs_no_more_than_the_lines():
+    def chunk(window):
+        return chunk_size(Network.untrained(resolve({"window": (window, window)}), np.full(1000, 500)))
+
+    assert chunk(99_999) == chunk(5)

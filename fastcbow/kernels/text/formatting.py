@@ -11,6 +11,7 @@ from numba import uint64 as u64
 
 from fastcbow.kernels.compiling import Kernel, inline
 from fastcbow.kernels.simd.emitting import I64, Argument, Emitter, emitted
+from fastcbow.kernels.simd.integers import larger
 
 # A separator and "-0.000123456789".
 MAX_NUMBER_BYTES = 16
@@ -106,7 +107,7 @@ def _format_rows(bits: np.ndarray, labels: np.ndarray, separator: int, text: np.
             _store_eight(text, at + 1, rest + _ZEROS)
             text[u64(at + 1 + whole)] = _POINT
             _store_eight(text, at + 2 + whole, (rest + _ZEROS) >> (8 * whole))
-            at += 2 + max(used, whole + 1)
+            at += 2 + larger(used, whole + 1)
             if whole != decade:
                 sign, power = _MINUS if decade < 0 else _PLUS, _eight_digits(abs(decade)) + _ZEROS
                 _store_eight(text, at, _LETTER_E | sign << 8 | (power >> 48) << 16)

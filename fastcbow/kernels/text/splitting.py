@@ -12,6 +12,7 @@ from numba import int64 as i64
 from numba import uint64 as u64
 
 from fastcbow.kernels.compiling import Kernel, inline
+from fastcbow.kernels.simd.integers import larger, smaller
 from fastcbow.kernels.simd.memory import eight_bytes, fetch_and_add, prefetch_element
 
 LINE_END, OVERLONG, FIRST_ID = 0, 1, 2
@@ -37,7 +38,7 @@ def mix(bits: np.uint64) -> np.uint64:
 @inline
 def _head(text: np.ndarray, at: int, length: int) -> np.uint64:
     """Up to eight bytes."""
-    return eight_bytes(text, at) & (~u64(0) >> u64(64 - 8 * min(length, 8)))
+    return eight_bytes(text, at) & (~u64(0) >> u64(64 - 8 * smaller(length, 8)))
 
 
 @inline
@@ -55,8 +56,8 @@ def _is_stored_as(table: Table, number: int, text: np.ndarray, start: int, lengt
 def _key(table: Table, text: np.ndarray, start: int, length: int) -> tuple[int, np.uint64, np.uint64]:
     """The first slot to try for a string, and what its slot holds of it."""
     head = _head(text, start, length)
-    tail = eight_bytes(text, start + 8) & ((u64(1) << u64(8 * min(max(length - 8, 0), 3))) - u64(1))
-    tail |= u64(min(length, 255) << 24)
+    tail = eight_bytes(text, start + 8) & ((u64(1) << u64(8 * smaller(larger(length - 8, 0), 3))) - u64(1))
+    tail |= u64(smaller(length, 255) << 24)
     bits = mix(head) + tail
     for k in range(_IN_SLOT, length, 8):
         bits = mix(bits) + _head(text, start + k, length - k)
@@ -126,7 +127,7 @@ def _look_up(
 def _insert(table: Table, size: int, text: np.ndarray, misses: np.ndarray, ids: np.ndarray) -> int:
     """Give ids to the missed strings, in order, and return the table's new size."""
     for miss in range(len(misses)):
-        later = min(miss + _AHEAD, len(misses) - 1)
+        later = smaller(miss + _AHEAD, len(misses) - 1)
         prefetch_element(table.slots, 2 * _key(table, text, misses[later, 1], misses[later, 2])[0])
         start, length = misses[miss, 1], misses[miss, 2]
         number, slot, head, tail = _find(table, text, start, length)
@@ -158,8 +159,8 @@ def _expand(
     count, previous = 0, OVERLONG
     for place in range(len(pieces)):
         piece = pieces[place]
-        prefetch_element(starts, pieces[u64(min(place + 2 * _AHEAD, len(pieces) - 1))])
-        prefetch_element(expansions, starts[pieces[u64(min(place + _AHEAD, len(pieces) - 1))]])
+        prefetch_element(starts, pieces[u64(smaller(place + 2 * _AHEAD, len(pieces) - 1))])
+        prefetch_element(expansions, starts[pieces[u64(smaller(place + _AHEAD, len(pieces) - 1))]])
         for k in range(starts[piece], starts[piece + u64(1)]):
             token = i64(expansions[u64(k)])
             tokens[u64(count)] = token

@@ -7,7 +7,10 @@ plain stochastic gradient descent.
 
 from typing import Any, NamedTuple
 
+from numba import int64 as i64
+
 from fastcbow.kernels.compiling import inline
+from fastcbow.kernels.simd.integers import smaller
 from fastcbow.kernels.simd.matrix import Matrix
 from fastcbow.kernels.simd.rows import multiply, row
 
@@ -27,17 +30,17 @@ class Cbow(NamedTuple):
             example = slot % streams * length + slot // streams
             is_example = example < chunk.size
             examples.targets[slot] = examples.words[examples.centres[example]] if is_example else NO_TARGET
-        plan(loss, chunk, length * streams)
+        plan(loss, chunk, length * streams, chunk.seed)
         begin_chunk(combiner, chunk)
 
-        total, done = 0.0, 0
+        total, done = 0.0, i64(0)
         while done < length:
-            size = min(chunk.run, length - done) if streams > 1 else 1
+            size = smaller(chunk.run, length - done) if streams > 1 else 1
             alpha = chunk.first_alpha + chunk.slope * done * streams
 
             stream, first = 0, done
             while first < chunk.size:  # sets h
-                run = first, min(first + size, chunk.size)
+                run = first, smaller(first + size, chunk.size)
                 _line_by_line(gather, combiner, row(chunk.hidden, stream), w_in, chunk, run)
                 stream, first = stream + 1, first + length
 
@@ -45,7 +48,7 @@ class Cbow(NamedTuple):
 
             stream, first = 0, done
             while first < chunk.size:  # moves W
-                run, corrections = (first, min(first + size, chunk.size)), row(chunk.corrections, stream)
+                run, corrections = (first, smaller(first + size, chunk.size)), row(chunk.corrections, stream)
                 _line_by_line(scatter, combiner, corrections, w_in, chunk, run)
                 learn_positions(combiner, corrections, w_in, chunk, run)
                 if weights.decay > 0:
@@ -60,7 +63,7 @@ class Cbow(NamedTuple):
 def _line_by_line(step: Any, combiner: Any, slots: Matrix, w_in: Matrix, chunk: Chunk, run: Span) -> None:
     start = run[0]
     while start < run[1]:
-        stop = min(chunk.examples.line_ends[start], run[1])
+        stop = smaller(chunk.examples.line_ends[start], run[1])
         step(combiner, row(slots, (start - run[0]) * len(chunk.streams)), w_in, chunk, (start, stop))
         start = stop
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from numba import int64 as i64
 
 from fastcbow.kernels.compiling import inline
+from fastcbow.kernels.simd.integers import larger, smaller
 from fastcbow.kernels.simd.matrix import Matrix
 from fastcbow.kernels.simd.rows import (
     add_product,
@@ -56,7 +57,7 @@ class WeightedByPosition(NamedTuple):
 
     def begin_chunk(self, chunk: Chunk) -> None:
         own = row(self.positions, _own_copy(self, chunk.worker).first + self.left)
-        reach = max(chunk.left, chunk.right) + len(self.taps)
+        reach = larger(chunk.left, chunk.right) + len(self.taps)
         for distance in range(-reach, reach + 1):
             if distance != 0 and -chunk.left <= distance <= chunk.right:
                 copy(_weight(self, chunk, distance), row(own, distance - (distance > 0)))
@@ -67,7 +68,7 @@ class WeightedByPosition(NamedTuple):
         streams, band = len(chunk.streams), (row(self.bands, chunk.worker * self.band_rows), self.taps)
         examples, total, first = chunk.examples, new_row(w_in), span[0]
         while _fills_a_block(chunk, first, span[1]):
-            block = first, min(first + streams, span[1])
+            block = first, smaller(first + streams, span[1])
             gather_weighted(row(hidden, (first - span[0]) * streams), w_in, chunk, block, band)
             first = block[1]
         for example in range(first, span[1]):
@@ -82,7 +83,7 @@ class WeightedByPosition(NamedTuple):
         streams, band = len(chunk.streams), (row(self.bands, chunk.worker * self.band_rows), self.taps)
         examples, step, first = chunk.examples, new_row(w_in), span[0]
         while _fills_a_block(chunk, first, span[1]):
-            block = first, min(first + streams, span[1])
+            block = first, smaller(first + streams, span[1])
             scatter_weighted(
                 row(corrections, (first - span[0]) * streams), w_in, chunk, block, band, self.exact
             )

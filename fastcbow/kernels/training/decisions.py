@@ -14,6 +14,7 @@ from numba import types
 from fastcbow.kernels.compiling import inline
 from fastcbow.kernels.simd.activations import exp
 from fastcbow.kernels.simd.emitting import I32, I64, Argument, Emitter, emitted, sums_of
+from fastcbow.kernels.simd.integers import smaller
 from fastcbow.kernels.simd.matrix import Matrix
 from fastcbow.kernels.simd.rows import Columns, Sum, listed_row, row, tiles
 
@@ -46,7 +47,7 @@ def decide(decisions: Decisions, w_out: Matrix, chunk: Chunk, slots: tuple[int, 
     size, starts, total = len(decisions.members), decisions.starts, 0.0
     together, base, end = len(chunk.streams) ** 2 // size, slots[0] // size, slots[1] // size
     for first in range(base, end, together):
-        last = min(first + together, end)
+        last = smaller(first + together, end)
         for group in range(first, last):
             at = starts[group]
             while at < starts[group + 1]:
@@ -59,7 +60,7 @@ def decide(decisions: Decisions, w_out: Matrix, chunk: Chunk, slots: tuple[int, 
                 at += _SCORED_AT_ONCE * size
         at, stop = starts[first], starts[last]
         while at < stop:
-            total += _find_steps(decisions, w_out, (at, min(at + _FACTORS, stop)), alpha)
+            total += _find_steps(decisions, w_out, (at, smaller(at + _FACTORS, stop)), alpha)
             at += _FACTORS
         for group in range(first, last):
             span = starts[group], starts[group + 1], starts[group + 4] - starts[group]

@@ -6,6 +6,7 @@ import numpy as np
 from numba import uint64 as u64
 
 from fastcbow.kernels.compiling import inline
+from fastcbow.kernels.simd.integers import larger, smaller
 from fastcbow.kernels.simd.memory import prefetch_element
 from fastcbow.kernels.text.splitting import LINE_END
 
@@ -48,7 +49,7 @@ class Examples(NamedTuple):
 @inline
 def entry(table: np.ndarray, word: int) -> Any:
     """A table by word may end early, to stay in cache. Its last entry then stands for all rarer words."""
-    return table[min(u64(word), u64(len(table) - 1))]
+    return table[u64(smaller(word, len(table) - 1))]
 
 
 @inline
@@ -97,9 +98,9 @@ def subsample(
 @inline
 def draw_reach(text: Text, bits: Any) -> tuple[int, int]:
     """How far a window goes to the left and to the right."""
-    longest = max(text.left, text.right)
+    longest = larger(text.left, text.right)
     radius = 1 + below(bits, longest) if text.shrink else longest
-    return min(radius, text.left), min(radius, text.right)
+    return smaller(radius, text.left), smaller(radius, text.right)
 
 
 @inline
@@ -111,16 +112,16 @@ def form_windows(
     left, right = draw_reach(text, seed)
     for line in range(lines):
         line_stop = examples.line_stops[line]
-        first = max(line_start + (text.right == 0), text.left + 1)
-        size = min(line_stop - (text.left == 0), last) - first if line_stop - line_start > 1 else 0
+        first = larger(line_start + (text.right == 0), text.left + 1)
+        size = smaller(line_stop - (text.left == 0), last) - first if line_stop - line_start > 1 else 0
         for k in range(size):
             if not one_radius:
                 left, right = draw_reach(text, random_bits(seed - u64(count + k + 1)))
-            start, stop = max(line_start, first + k - left), min(line_stop, first + k + right + 1)
+            start, stop = larger(line_start, first + k - left), smaller(line_stop, first + k + right + 1)
             examples.starts[count + k], examples.stops[count + k] = start, stop
             examples.centres[count + k], examples.line_ends[count + k] = first + k, count + size
             examples.shares[count + k] = np.float32(1) / np.float32(np.int32(stop - start - 1))
-        count, line_start = count + max(size, 0), line_stop
+        count, line_start = count + larger(size, 0), line_stop
     return count
 
 
@@ -131,4 +132,4 @@ def repeat_rate(words: np.ndarray, begin: int, end: int) -> float:
     for distance in range(1, REPEAT_DISTANCE + 1):
         for place in range(begin + distance, end):
             same = np.int32(same + (words[place] == words[place - distance]))
-    return same / (REPEAT_DISTANCE * max(end - begin, 1))
+    return same / (REPEAT_DISTANCE * larger(end - begin, 1))

@@ -10,6 +10,7 @@ from numba import int64 as i64
 from numba import uint64 as u64
 
 from fastcbow.kernels.compiling import inline
+from fastcbow.kernels.simd.integers import larger, smaller
 from fastcbow.kernels.simd.matrix import Matrix
 from fastcbow.kernels.simd.memory import own_buffers, prefetch_element
 
@@ -43,11 +44,11 @@ class NegativeSampling(NamedTuple):
     negatives: int
     rates: np.ndarray  # float32, for `entry`: how fast each word's row learns
 
-    def plan(self, chunk: Chunk, slots: int) -> None:
+    def plan(self, chunk: Chunk, slots: int, seed: np.uint64) -> None:
         decisions = own_buffers(self.decisions, chunk.worker)
         rows, rates, size = decisions.rows, decisions.rates, len(decisions.members)
-        groups, each, bits = slots // size, (self.negatives + 1) * size, chunk.seed
-        pool = min(groups, max(_SMALLEST_POOL, -(-slots // chunk.reuse)))
+        groups, each, bits = slots // size, (self.negatives + 1) * size, seed
+        pool = smaller(groups, larger(_SMALLEST_POOL, -(-slots // chunk.reuse)))
         for group in range(pool):
             for k in range(1, self.negatives + 1):
                 bits += u64(1)
@@ -65,7 +66,7 @@ class NegativeSampling(NamedTuple):
         for group in range(groups):
             for member in range(size):
                 target = chunk.examples.targets[group * size + member]
-                at, word = group * each + member, max(target, 0)
+                at, word = group * each + member, larger(target, 0)
                 rows[at], rates[at] = own_row(chunk.private, word), entry(self.rates, word)
                 decisions.signs[at] = target != NO_TARGET
 
@@ -80,10 +81,10 @@ class HierarchicalSoftmax(NamedTuple):
     path_starts: np.ndarray  # int64 (V + 1,)
     paths: np.ndarray  # uint32: twice the node, plus 1 where the answer is yes
 
-    def plan(self, chunk: Chunk, slots: int) -> None:
+    def plan(self, chunk: Chunk, slots: int, seed: np.uint64) -> None:
         decisions, targets, at = own_buffers(self.decisions, chunk.worker), chunk.examples.targets, 0
         for slot in range(slots):
-            prefetch_element(self.paths, self.path_starts[u64(max(targets[slot], 0))])
+            prefetch_element(self.paths, self.path_starts[u64(larger(targets[slot], 0))])
         for slot in range(slots):
             target = targets[slot]
             if target != NO_TARGET:

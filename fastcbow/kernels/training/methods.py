@@ -29,7 +29,7 @@ def train_chunk(architecture: Any, weights: Weights, loss: Any, chunk: Chunk) ->
 
 
 @_method
-def plan(loss: Any, chunk: Chunk, slots: int) -> None:
+def plan(loss: Any, chunk: Chunk, slots: int, seed: Any) -> None:
     """Work out which rows of W' the first `slots` of the chunk's `targets` will need."""
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from numba import int64 as i64
 
 from fastcbow.kernels.compiling import inline
+from fastcbow.kernels.simd.integers import smaller
 from fastcbow.kernels.simd.matrix import Matrix
 from fastcbow.kernels.simd.rows import add_product, copy, dot, new_row, row, subtract
 
@@ -35,7 +36,7 @@ def rows_due(private: PrivateRows, tokens_done: int) -> int:
     """
     if tokens_done == 0:
         return private.size
-    return min(private.size, MERGED_EVERY_TURN * ((tokens_done & -tokens_done) // TOKENS_IN_A_TURN))
+    return smaller(private.size, MERGED_EVERY_TURN * ((tokens_done & -tokens_done) // TOKENS_IN_A_TURN))
 
 
 @inline
@@ -52,7 +53,8 @@ def merge(weights: Matrix, private: PrivateRows, rows: int) -> None:
         subtract(gained, mine, snapshot)
         subtract(others, shared, snapshot)
         squared = dot(gained, gained)
-        if squared != 0:
-            add_product(shared, gained, min(1.0, max(0.0, 1.0 - dot(gained, others) / squared)))
+        overlap = dot(gained, others) / squared if squared != 0 else 1.0
+        if overlap < 1:
+            add_product(shared, gained, 1 - overlap if overlap > 0 else 1.0)
         copy(mine, shared)
         copy(snapshot, mine)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import uint64 as u64
 
+from fastcbow.kernels.simd.integers import smaller
 from fastcbow.kernels.simd.memory import own_buffers
 from fastcbow.kernels.simd.rows import add_product, copy, multiply, prefetch, row
 
@@ -21,7 +22,7 @@ class SkipGram(NamedTuple):
     combiner: None = None
 
     def train_chunk(self, weights: Weights, loss: Any, chunk: Chunk) -> tuple[float, int]:
-        w_in, examples, batch = weights.w_in, chunk.examples, len(chunk.streams) * min(chunk.run, 4)
+        w_in, examples, batch = weights.w_in, chunk.examples, len(chunk.streams) * smaller(chunk.run, 4)
         places = own_buffers(self, chunk.worker).places
         total, count, window, place = 0.0, 0, 0, examples.starts[0] + 0
         while window < chunk.size:
@@ -37,10 +38,10 @@ class SkipGram(NamedTuple):
             slots = -(-pairs // batch) * batch
             for slot in range(pairs, slots):
                 examples.targets[slot] = NO_TARGET
-            plan(loss, Chunk(random_bits(chunk.seed + u64(count)), *chunk[1:]), slots)
+            plan(loss, chunk, slots, random_bits(chunk.seed + u64(count)))
 
             for first in range(0, pairs, batch):
-                filled = min(batch, pairs - first)
+                filled = smaller(batch, pairs - first)
                 for k in range(filled):
                     copy(row(chunk.hidden, k), row(w_in, examples.rows[places[first + k]]))
                 total += learn(loss, weights.w_out, chunk, (first, first + batch), alpha)  # moves W'

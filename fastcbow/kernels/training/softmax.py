@@ -16,6 +16,7 @@ from numba import uint64 as u64
 
 from fastcbow.kernels.compiling import inline
 from fastcbow.kernels.simd.activations import EXP_LANES, exponentials, largest
+from fastcbow.kernels.simd.integers import smaller
 from fastcbow.kernels.simd.matrix import Matrix, Row
 from fastcbow.kernels.simd.memory import COUNTER_SPACING, advance_to, give_way, observe, pause, publish
 from fastcbow.kernels.simd.rows import add_product, clear, copy, dot, multiply, new_row, row
@@ -96,7 +97,7 @@ class Softmax(NamedTuple):
         words = self.shard_starts[-1]
         for block in range(0, words, EXP_LANES):
             _pending_errors(self, block)
-            for word in range(block, min(block + EXP_LANES, words)):
+            for word in range(block, smaller(block + EXP_LANES, words)):
                 add_product(row(w_out, word), pending, self.weights[u64(word)])
         clear(pending)
 
@@ -136,7 +137,7 @@ def _sweep(loss: Softmax, w_out: Matrix, shard: int) -> None:
     copy(pending, row(loss.vectors, PENDING))
     clear(part)
     peak, total = np.float32(NO_SCORE), 0.0
-    for word in range(start, min(start + EXP_LANES, stop)):
+    for word in range(start, smaller(start + EXP_LANES, stop)):
         _update_and_score(loss, w_out, word, pending, hidden)
     for block in range(start, stop, EXP_LANES):
         highest = largest(loss.scores, block)
@@ -145,7 +146,7 @@ def _sweep(loss: Softmax, w_out: Matrix, shard: int) -> None:
             peak, total = highest, total * shrink
             multiply(part, part, shrink)
         total += exponentials(loss.scores, block, peak, loss.weights)
-        for word in range(block, min(block + EXP_LANES, stop)):
+        for word in range(block, smaller(block + EXP_LANES, stop)):
             if word + EXP_LANES < stop:
                 _update_and_score(loss, w_out, word + EXP_LANES, pending, hidden)
             add_product(part, row(w_out, word), loss.weights[u64(word)])

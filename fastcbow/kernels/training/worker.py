@@ -9,6 +9,7 @@ from numba import int64 as i64
 from numba import uint64 as u64
 
 from fastcbow.kernels.compiling import Kernel, inline
+from fastcbow.kernels.simd.integers import smaller
 from fastcbow.kernels.simd.memory import COUNTER_SPACING, fetch_and_add, own_buffers
 from fastcbow.kernels.simd.rows import row
 
@@ -45,7 +46,7 @@ def _work(
     corrections = row(space.vectors, worker * BATCH_ROWS)
     private = PrivateRows(text.words + 2 * weights.private_rows * worker, weights.private_rows)
 
-    emptied = 0
+    emptied = i64(0)
     for _ in range(launch.limit):
         number, emptied = _next_chunk(launch, worker, workers, emptied)
         tokens_done = i64(totals[CHUNKS]) * launch.chunk_size if number >= 0 else 0
@@ -57,7 +58,7 @@ def _work(
         if number < 0:
             break
         start = launch.starts[number]
-        stop = min(start + launch.chunk_size, len(text.tokens))
+        stop = smaller(start + launch.chunk_size, len(text.tokens))
         begin, last, end, lines, known = subsample(text, examples, launch.key, start, stop)
         for place in range(begin, end):
             word = examples.words[place]
@@ -67,11 +68,13 @@ def _work(
         run, seed = LONGEST_RUN if long_runs else 1, random_bits(random_bits(launch.key + u64(start)))
         count = form_windows(text, examples, begin, last, lines, seed, long_runs)
         left, right = draw_reach(text, seed) if long_runs else (text.left, text.right)
+        left, right = smaller(left, end - begin), smaller(right, end - begin)
 
         alpha = launch.alphas[number]
+        slope, hidden = (launch.alphas[number + 1] - alpha) / count, row(corrections, 4)
         chunk = Chunk(
-            seed, worker, private, examples, count, min(left, end - begin), min(right, end - begin), launch.reuse,
-            alpha, (launch.alphas[number + 1] - alpha) / count, space.streams, run, row(corrections, 4), corrections,
+            seed, worker, private, examples, count, left, right, launch.reuse, alpha, slope, space.streams, run, hidden,
+            corrections,
         )  # fmt: skip
         cost, trained = train_chunk(architecture, weights, loss, chunk)
         totals[LOSS] += cost
