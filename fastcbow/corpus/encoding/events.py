@@ -4,21 +4,22 @@ The rows pass through a temporary file twice. Buckets by the group's hash bring 
 its first row put the groups in the table's order. So memory holds a bucket, and never the table or its groups' names.
 """
 
-import collections
 import contextlib
-import itertools
 import tempfile
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from fastcbow.corpus.sources.protocol import Place, Reader, Records, TokenRows
+from fastcbow.corpus.lexicon import FIRST_ID, LINE_END, Lexicon
+from fastcbow.corpus.sources.protocol import Place, Reader, Records
 from fastcbow.corpus.sources.records import tidied
 from fastcbow.corpus.sources.text import in_batches
 
+from .table import with_room
+from .token_encoder import TokenEncoder
 from .token_file import Buckets
 
 _BUCKETS, _BLOCK_ROWS = 512, 1 << 20
@@ -67,18 +68,18 @@ def _set_times(events: np.ndarray, values: Any, place: Place) -> None:
         events["rest"] += (times - events["time"].astype(times.dtype)).astype("i8")
 
 
-def _events(batches: Iterable[Records], reader: Reader, item_ids: dict[str, int]) -> Iterator[np.ndarray]:
+def _events(batches: Iterable[Records], reader: Reader, encoder: TokenEncoder) -> Iterator[np.ndarray]:
     for columns, place in batches:
         items, groups = (_ids_as_text(column, reader, place) for column in columns[:2])
-        events = np.zeros(len(items), _EVENT)
-        events["group"] = np.fromiter(map(hash, groups), "i8")
-        events["item"] = np.fromiter(map(item_ids.__getitem__, items), "u4")
-        kept = np.flatnonzero(~np.isin(events["group"], _NO_GROUP) & (events["item"] != item_ids[""]))
-        if skipped := len(events) - len(kept):
-            reader.empty_records += skipped
-            events, columns = events[kept], [[column[k] for k in kept] for column in columns]
+        hashes, has_item = np.fromiter(map(hash, groups), "i8"), all(items) or np.array(items, object) != ""
+        kept, times = np.flatnonzero(~np.isin(hashes, _NO_GROUP) & has_item), columns[-1]
+        if len(kept) < len(items):
+            reader.empty_records += len(items) - len(kept)
+            items, times = [items[k] for k in kept], [times[k] for k in kept]
+        events = np.zeros(len(kept), _EVENT)
+        events["group"], events["item"] = hashes[kept], encoder.ids(items, lambda _: "the column of items")
         if len(columns) > 2 and len(kept):
-            _set_times(events, columns[2], lambda k: place(int(kept[k])))  # noqa: B023 - used at once
+            _set_times(events, times, lambda k: place(int(kept[k])))  # noqa: B023 - used at once
         events["row"] = reader.events + np.arange(len(kept))
         reader.events += len(kept)
         yield events
@@ -107,18 +108,28 @@ def _bucketed(arrays: Iterable[np.ndarray], bucket_of: Any, folder: Path) -> Ite
         yield from map(np.concatenate, filter(None, parts))
 
 
-def sequences(batches: Iterable[Records], reader: Reader, folder: Path) -> Iterator[TokenRows]:
-    def by_first_row(rows: np.ndarray) -> np.ndarray:
-        """On a log scale, since in a shuffled table all groups start early."""
-        return np.log1p(rows["first_row"]) * (_BUCKETS / np.log1p(reader.events))
+class EventEncoder(TokenEncoder):
+    def __init__(self, reader: Reader, folder: Path) -> None:
+        super().__init__()
+        self._reader, self._folder, self._order = reader, folder, list(range(FIRST_ID))
 
-    item_ids: dict[str, int] = collections.defaultdict(itertools.count().__next__)
-    by_hash = _bucketed(_events(batches, reader, item_ids), lambda rows: rows["group"] % _BUCKETS, folder)
-    items = None
-    for bucket in _bucketed(map(_grouped, by_hash), by_first_row, folder):
-        items = np.array(list(item_ids), object) if items is None else items
-        bucket = bucket.take(np.argsort(bucket["first_row"], kind="stable"))
-        tokens = items[bucket["item"]].tolist()
-        ends = np.flatnonzero(np.diff(bucket["first_row"], append=-1)) + 1
-        rows = [tokens[start:end] for start, end in itertools.pairwise([0, *ends.tolist()])]
-        yield TokenRows(rows, lambda _: "the column of items")
+    def _by_first_row(self, rows: np.ndarray) -> np.ndarray:
+        """On a log scale, since in a shuffled table all groups start early."""
+        return np.log1p(rows["first_row"]) * (_BUCKETS / np.log1p(self._reader.events))
+
+    def encode(self, batches: Iterable[Any]) -> Generator[np.ndarray, None, None]:
+        """Items are numbered as the rows come, and anew in the order in which they stand in the sequences."""
+        events, new_ids = _events(batches, self._reader, self), np.arange(FIRST_ID, dtype=np.uint32)
+        by_hash = _bucketed(events, lambda rows: rows["group"] % _BUCKETS, self._folder)
+        for bucket in _bucketed(map(_grouped, by_hash), self._by_first_row, self._folder):
+            bucket = bucket.take(np.argsort(bucket["first_row"], kind="stable"))
+            items, ends = bucket["item"], np.flatnonzero(np.diff(bucket["first_row"], append=-1)) + 1
+            new_ids = with_room(new_ids, int(items.max()) + 1)
+            unseen = list(dict.fromkeys(items[new_ids[items] == 0].tolist()))
+            new_ids[unseen] = len(self._order) + np.arange(len(unseen))
+            self._order += unseen
+            yield np.insert(new_ids[items], ends, LINE_END)
+
+    def lexicon(self) -> Lexicon:
+        lexicon, order = super().lexicon(), np.array(self._order)
+        return lexicon.picked(order, lexicon.counts[order])

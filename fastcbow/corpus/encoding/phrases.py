@@ -12,7 +12,6 @@ from typing import BinaryIO
 import numpy as np
 
 from fastcbow.corpus.lexicon import FIRST_ID, LINE_END, OVERLONG, Lexicon
-from fastcbow.corpus.sources.protocol import TokenRows
 from fastcbow.corpus.sources.records import row_place
 from fastcbow.corpus.tokenization import Pairs, Rereading
 from fastcbow.corpus.tokenizers import LONGEST_TOKEN
@@ -52,9 +51,9 @@ def _table_of(pairs: Pairs, lexicon: Lexicon) -> tuple[np.ndarray, Lexicon]:
     words = [word for first, second in pairs for word in (first, second, f"{first}_{second}")]
     larger = TokenEncoder()
     larger.add(lexicon)
-    ids = np.concatenate(list(map(np.copy, larger.encode([TokenRows([words], row_place)]))))
+    ids = larger.ids(words, row_place)
     slots = np.zeros((4 << len(pairs).bit_length(), 2), np.uint64)
-    kernels.insert_pairs(*ids[:-1].reshape(-1, 3).T.copy(), slots)
+    kernels.insert_pairs(*ids.reshape(-1, 3).T.copy(), slots)
     return slots, larger.lexicon()
 
 

@@ -20,6 +20,7 @@ _BATCH_BYTES, _SLICE = 1 << 20, 1 << 16  # a long row is joined a slice of token
 # Bytes that UTF-8 never uses stand for an empty token, and for the separators inside a token.
 _EMPTY = b"\xfc"
 _HIDE = bytes.maketrans(b" \r\n", b"\xfd\xfe\xff")
+_HIDE_AND_SPACE = bytes.maketrans(b" \r\n\0", b"\xfd\xfe\xff ")
 _SHOW = bytes.maketrans(b"\xfd\xfe\xff", b" \r\n")
 
 
@@ -59,14 +60,24 @@ class TokenEncoder:
                     self._first_types.add(type(tokens[0]))
                     for start in range(0, len(tokens), _SLICE):
                         some = tokens if len(tokens) <= _SLICE else tokens[start : start + _SLICE]
-                        text += _joined_plainly(some) or self._joined_with_care(some, place, number)
+                        text += self._joined(some, place, number)
                         text += b" " if start + _SLICE < len(tokens) else b"\n"
                         if len(text) >= _BATCH_BYTES:
                             yield self._look_up(text)
                             text.clear()
         yield self._look_up(text)
 
-    def _joined_with_care(self, tokens: list[Any], place: Place, number: int) -> bytes:
+    def ids(self, tokens: list[str], place: Place) -> np.ndarray:
+        """Count these tokens in. Their ids are valid until the next call."""
+        return self._look_up(self._joined(tokens, place, 0) if tokens else b"")
+
+    def _joined(self, tokens: list[Any], place: Place, number: int) -> bytes:
+        try:
+            line = "\0".join(tokens).encode() if isinstance(tokens[0], str) else b""
+            if line and line.count(0) < len(tokens) and all(tokens):
+                return line.translate(_HIDE_AND_SPACE)
+        except (TypeError, UnicodeEncodeError):
+            pass  # one token at a time shows which it is
         remaining = iter(tokens)
         try:
             return b" ".join(map(self._spellings.__getitem__, remaining))
@@ -97,18 +108,6 @@ class TokenEncoder:
         lines = self._words.lines()
         hidden = Lexicon.of_lines(lines[lines != ord(_EMPTY)], self._counts)
         return hidden._replace(words=np.frombuffer(_SHOW, np.uint8)[hidden.words])
-
-
-def _joined_plainly(tokens: list[Any]) -> bytes | None:
-    """None unless splitting would give the same tokens again."""
-    if not isinstance(tokens[0], str):
-        return None
-    try:
-        line = " ".join(tokens).encode()
-    except (TypeError, UnicodeEncodeError):
-        return None
-    splits_more = line.count(b" ") >= len(tokens) or b"\n" in line or b"\r" in line
-    return line if all(tokens) and not splits_more else None
 
 
 def _cure(token: object) -> str:

@@ -17,7 +17,6 @@ from fastcbow.corpus.tokenization import Tokenization
 from fastcbow.options import Reading, TokenizerFunction
 from fastcbow.system.progress import Progress, announcing_compiles
 
-from .events import sequences
 from .token_file import write_all
 
 MIXED = "some of the corpus is text and some is lists of tokens; all must be of one kind"
@@ -52,7 +51,8 @@ def _tokenized(lines: Iterable[str], tokenizer: TokenizerFunction) -> Iterator[o
 
 def encode_into(file: BinaryIO, folder: Path, source: Source, read_options: Reading) -> Encoding:
     """Write the source's tokens, with no phrases joined yet."""
-    from .text_encoder import TextEncoder  # these load Numba
+    from .events import EventEncoder  # these load Numba
+    from .text_encoder import TextEncoder
     from .token_encoder import TokenEncoder
 
     tokenization, total = Tokenization.of(read_options), None
@@ -63,8 +63,8 @@ def encode_into(file: BinaryIO, folder: Path, source: Source, read_options: Read
         content: Iterable[Any] = _only(kind, itertools.chain(head, opened))
         encoder: Any
         if kind is not Block:
-            encoder, tokenization = TokenEncoder(), Tokenization("whitespace")
-            content = sequences(content, reader, folder) if kind is Records else content
+            encoder = EventEncoder(reader, folder) if kind is Records else TokenEncoder()
+            tokenization = Tokenization("whitespace")
         elif tokenization.function:
             rows = _tokenized(lines_of(content), tokenization.function)
             place = "what the tokenizer made of line {:,} (counting from 0)".format

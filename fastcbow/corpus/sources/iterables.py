@@ -69,7 +69,7 @@ class IterableSource(Source):
         )
         if self.is_a_file or has_syntax or named_field(options):
             # These lines belong together: a paragraph or a record may take several.
-            chunks = (utf8_of("".join(map(_ended, lines)), lines, options, at) for (lines,), at in batches)
+            chunks = (utf8_of(list(map(_ended, lines)), b"", options, at) for (lines,), at in batches)
             stream = text_of(chunks, Origin(_NAME), dataclasses.replace(options, encoding="utf-8"))
             yield from text_content(stream, format_suffix(str(getattr(self._given, "name", ""))), reader)
             return

@@ -13,7 +13,7 @@ from . import checks, text
 from .protocol import Content, Place, Reader, Records, TokenRows
 
 LONGEST_LIST = 5_000_000  # of the items in one record, each of which becomes a Python object
-_BATCH = 1 << 19  # characters
+_BATCH, _LARGEST_CHUNK = 1 << 19, 4 << 20  # characters, and bytes
 _RECORDS_TO_FIND_A_FIELD = 100_000
 _ABSENT = object()
 _ITEM = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?\d++"""
@@ -162,11 +162,13 @@ def tidied(values: Iterable[Any], options: Reading, place: Place) -> list[Any]:
     return cells
 
 
-def utf8_of(joined: str, texts: list[str], options: Reading, place: Place) -> bytes:
+def utf8_of(texts: list[str], end: bytes, options: Reading, place: Place) -> bytes:
+    """Each text with `end` after it. They are encoded one by one, since that only copies those in ASCII."""
+    errors = "strict" if options.errors == "strict" else "replace"
     try:
-        return joined.encode(errors="strict" if options.errors == "strict" else "replace")
+        return end.join([cell.encode("utf-8", errors) for cell in [*texts, ""]])
     except UnicodeEncodeError as error:
-        number = next(k for k, cell in enumerate(texts) if joined[error.start] in cell)
+        number = texts.index(error.object)
         raise ValueError(
             f"{place(number)} holds half of a surrogate pair, which is not text; pass over such halves with "
             "--errors replace (errors='replace' in Python)"
@@ -216,13 +218,12 @@ def record_content(batches: Iterable[Records], name: str, reader: Reader) -> Con
         reader.empty_records += (empty := values.count("") + sum(map(str.isspace, values)))
         if empty == len(values):
             continue
-        joined = "\n\n".join([*values, ""])  # a blank line ends even a paragraph
-        if checks.judges_words(options) and any(sign in joined for sign in "<&\\"):
-            joined = "\n\n".join([*map(checks.without_html, values), ""])
+        data = utf8_of(values, b"\n\n", options, place)  # a blank line ends even a paragraph
+        if checks.judges_words(options) and any(sign in data for sign in b"<&\\"):
+            data = utf8_of(list(map(checks.without_html, values)), b"\n\n", options, place)
         if unit is None:
             checks.refuse_single_items(values, name, options)
-            unit = checks.judged_unit(joined[: text.HEAD_BYTES], name, options)
+            unit = checks.judged_unit(data[: text.HEAD_BYTES].decode(errors="ignore"), name, options)
             reader.line_format = reader.line_format if unit == "line" or options.unit else None
-        data, step = utf8_of(joined, values, options, place), 2 * text.BLOCK_BYTES
-        chunks = (data[at : at + step] for at in range(0, len(data), step))
+        chunks = (data[at : at + _LARGEST_CHUNK] for at in range(0, len(data), _LARGEST_CHUNK))
         yield from text.cut(chunks, reader.separators, unit, text.Origin())

@@ -117,7 +117,8 @@ class TableRecords(Iterator[Records]):
         self._known = {case(name) for name in header.names if name for case in _CASES}
         self._possible = self._known | _USUAL_NAMES  # in the header of another table
         # Files that were joined keep their byte order marks.
-        self._blocks = (block.decode().replace("\ufeff", "") for block in stream.blocks(LINES, "record"))
+        blocks = (block.decode() for block in stream.blocks(LINES, "record"))
+        self._blocks = (block.replace("\ufeff", "") if "\ufeff" in block else block for block in blocks)
         self._lines: collections.deque[str] = collections.deque()  # read, and not parsed yet
         self._cells_before = len(header.names)
         list(itertools.islice(self._next_lines([]), header.last_line))
