@@ -15,7 +15,8 @@ from typing import BinaryIO, NamedTuple, cast
 
 import numpy as np
 
-from fastcbow.corpus import Corpus, encoded
+from fastcbow.corpus import Corpus
+from fastcbow.corpus.encoded import write_index
 from fastcbow.corpus.encoding.token_file import write_all
 from fastcbow.corpus.encoding.writing import MIXED, Encoding, encode_into, with_phrases
 from fastcbow.corpus.folder import new_token_file
@@ -137,7 +138,7 @@ def encode(workers: Workers, destination: Path, names: list[str], read_options: 
         for share in list(folder.glob("share-*")):
             share.unlink()
         progress.update(count + 1, 0, f"{lexicon.counts.sum():,} words")
-        return encoded.write_index(path, whole._replace(lexicon=lexicon), sources, read_options)
+        return write_index(path, whole._replace(lexicon=lexicon), sources, read_options)
 
 
 def _fingerprints(names: list[str]) -> list[Fingerprint]:
@@ -194,25 +195,3 @@ def _join_shares(folder: Path, count: int, path: Path, whole: Encoding, read_opt
         whole = with_phrases(file, folder, whole, dataclasses.replace(read_options, progress=False))
     shutil.move(own, path)
     return _stored(whole, folder / "lexicon")
-
-
-def check_tokens(workers: Workers, corpus: Corpus) -> None:
-    """What `encoded.check_tokens` does, with each worker reading the share that it will train on."""
-    count = len(workers.addresses)
-    edges = [len(corpus.tokens) * share // count for share in range(count + 1)]
-    tasks = workers.each(functools.partial(_summaries, workers.folder, token_file(corpus)), edges, edges[1:])
-    encoded.check_tokens(corpus, [found for task in tasks for found in workers.result(task)])
-
-
-def _summaries(folder: Path, path: Path, start: int, stop: int) -> list[tuple[int, int]]:
-    summaries = []
-    with path.open("rb") as file:  # not mapped, since Dask would count the pages as the worker's memory
-        file.seek(4 * start)
-        for at in range(start, stop, _BLOCK):
-            stop_if_removed(folder)
-            summaries.append(encoded.summary(np.frombuffer(file.read(4 * min(_BLOCK, stop - at)), "<u4")))
-    return summaries
-
-
-def token_file(corpus: Corpus) -> Path:
-    return cast(Path, corpus.token_file)

@@ -13,8 +13,7 @@ import numpy as np
 from fastcbow.options import Reading, as_stored, checked
 from fastcbow.system import storage
 from fastcbow.system.files import PathLike
-from fastcbow.system.machine import usable_cores
-from fastcbow.system.threads import ThreadPool
+from fastcbow.system.threads import map_ahead
 
 from .diagnosis import check_encoding, check_vocabulary
 from .encoding.token_file import write_all
@@ -44,7 +43,6 @@ class Corpus:
     token_file: Path | None = None
     reading: dict[str, object] = dataclasses.field(default_factory=dict)
     sources: Fingerprints = None
-    is_checked: bool = True
 
     @property
     def directory(self) -> Path | None:
@@ -65,9 +63,28 @@ class Corpus:
 
     @classmethod
     def open(cls, directory: PathLike) -> "Corpus":
-        corpus = open_unchecked(directory)
-        check_tokens(corpus)
-        return corpus
+        """The corpus that `encode` kept in this folder. Its tokens are read once, to check them."""
+        folder = Path(directory).expanduser().absolute()
+        if not (folder / INDEX).is_file():
+            raise FileNotFoundError(f"{directory} is not an encoded corpus: it has no {INDEX}")
+        stored = storage.Stored(folder / INDEX, "corpus")
+        path = folder / Path(stored.header["tokens"]).name
+        if path.stat().st_size != 4 * stored.header["length"]:
+            raise ValueError(f"{path} is cut off or damaged; encode the corpus again")
+        tokenization = Tokenization.from_stored(stored)
+        options = {name: value for name, value in stored.header["reading"].items() if name != "tokenizer"}
+        reading = {
+            **reading_record(Reading(**as_stored(options, Reading, folder))),
+            **stored.header["reading"],
+        }
+        with path.open("rb") as file:
+            tokens, lexicon = map_tokens(file), Lexicon(*map(stored.tensor, Lexicon._fields))
+        # Up to version 2 the header had the sources, and nothing said whether the tokens were items.
+        listed = stored.tensor("sources").tobytes() if "sources" in stored else None
+        sources = json.loads(listed) if listed else stored.header["sources"]
+        holds_items = stored.header.get("holds_items", False)
+        _check_tokens(tokens, lexicon, folder)
+        return cls(tokens, lexicon, tokenization, holds_items, path, reading, sources)
 
     def vocabulary(self, min_count: int = 5, max_final_vocab: int | None = None) -> Vocabulary:
         """The words that training with these options would keep."""
@@ -89,43 +106,13 @@ def indexed(corpus: Corpus, vocabulary: Vocabulary) -> Indexed:
     return Indexed(corpus.tokens, words_in(vocabulary, corpus.lexicon))
 
 
-def open_unchecked(directory: PathLike) -> Corpus:
-    folder = Path(directory).expanduser().absolute()
-    if not (folder / INDEX).is_file():
-        raise FileNotFoundError(f"{directory} is not an encoded corpus: it has no {INDEX}")
-    stored = storage.Stored(folder / INDEX, "corpus")
-    path = folder / Path(stored.header["tokens"]).name
-    if path.stat().st_size != 4 * stored.header["length"]:
-        raise ValueError(f"{path} is cut off or damaged; encode the corpus again")
-    tokenization = Tokenization.from_stored(stored)
-    options = {name: value for name, value in stored.header["reading"].items() if name != "tokenizer"}
-    reading = {**reading_record(Reading(**as_stored(options, Reading, folder))), **stored.header["reading"]}
-    with path.open("rb") as file:
-        tokens, lexicon = map_tokens(file), Lexicon(*map(stored.tensor, Lexicon._fields))
-    # Up to version 2 the header had the sources, and nothing said whether the tokens were items.
-    listed = stored.tensor("sources").tobytes() if "sources" in stored else None
-    sources = json.loads(listed) if listed else stored.header["sources"]
-    holds_items = stored.header.get("holds_items", False)
-    return Corpus(tokens, lexicon, tokenization, holds_items, path, reading, sources, is_checked=False)
-
-
-def summary(tokens: np.ndarray) -> tuple[int, int]:
-    """The largest id and the sum of the ids."""
-    return int(tokens.max()), int(tokens.sum(dtype=np.uint64))
-
-
-def check_tokens(corpus: Corpus, summaries: list[tuple[int, int]] | None = None) -> None:
+def _check_tokens(tokens: np.ndarray, lexicon: Lexicon, folder: Path) -> None:
     """Kernels check no bounds, so a stored corpus's ids must be in range, and add up as its counts say."""
-    if corpus.is_checked:
-        return
-    with ThreadPool(usable_cores()) as pool:
-        blocks = (corpus.tokens[at : at + _BLOCK] for at in range(0, len(corpus.tokens), _BLOCK))
-        summaries = summaries or list(pool.map(summary, blocks))
-    counts = corpus.lexicon.counts.astype(np.uint64)
+    blocks, counts = np.array_split(tokens, 1 + len(tokens) // _BLOCK), lexicon.counts.astype(np.uint64)
+    found = list(map_ahead(lambda ids: (int(ids.max(initial=0)), int(ids.sum(dtype=np.uint64))), blocks))
     expected = int(counts @ np.arange(len(counts), dtype=np.uint64))
-    if any(top >= len(counts) for top, _ in summaries) or sum(n for _, n in summaries) % 2**64 != expected:
-        raise ValueError(f"the tokens in {corpus.directory} are damaged; encode the corpus again")
-    corpus.is_checked = True
+    if max(found)[0] >= len(counts) or sum(total for _, total in found) % 2**64 != expected:
+        raise ValueError(f"the tokens in {folder} are damaged; encode the corpus again")
 
 
 def as_source(given: object) -> Corpus | Source:
@@ -135,7 +122,7 @@ def as_source(given: object) -> Corpus | Source:
     folders = list(filter(is_encoded, paths))
     if folders and len(paths) > 1:
         raise ValueError(f"{folders[0]} is an encoded corpus, which cannot be combined with other sources")
-    source = open_unchecked(folders[0]) if folders else Files(paths) if paths else given
+    source = Corpus.open(folders[0]) if folders else Files(paths) if paths else given
     if isinstance(source, Files):
         return FileSource(source.paths)
     return source if isinstance(source, Corpus) else IterableSource(source)
@@ -147,7 +134,6 @@ def encode_temporarily(scratch: PathLike | None, source: Source | Corpus, read_o
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryFile(buffering=0, dir=folder) as file:
         if isinstance(source, Corpus):
-            check_tokens(source)
             write_all(file, source.tokens, folder)
             encoding = Encoding(source.lexicon, source.tokenization, source.holds_items)
         else:

@@ -12,7 +12,7 @@ import numpy as np
 
 from fastcbow.corpus import Corpus, Vocabulary
 from fastcbow.corpus.diagnosis import check_examples
-from fastcbow.corpus.encoded import as_source, check_tokens, encode_temporarily, fitted, indexed
+from fastcbow.corpus.encoded import as_source, encode_temporarily, fitted, indexed
 from fastcbow.corpus.sources import Source, SourceLike
 from fastcbow.corpus.sources.iterables import IterableSource
 from fastcbow.corpus.tokenization import Tokenization
@@ -242,7 +242,6 @@ def _as_words(
         source = fitted(source, {}, read_options, scratch)
     else:
         source = encode_temporarily(scratch, source, read_options)
-    check_tokens(source)
     text = indexed(source, model.vocabulary)
     check_examples(text, len(model.vocabulary), "the held-out text")
     return text

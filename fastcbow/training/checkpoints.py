@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from fastcbow.corpus import Corpus
-from fastcbow.corpus.encoded import open_unchecked, reading_record
+from fastcbow.corpus.encoded import reading_record
 from fastcbow.corpus.folder import INDEX
 from fastcbow.corpus.sources import Source
 from fastcbow.corpus.sources.protocol import Fingerprint
@@ -98,7 +98,7 @@ class Checkpoints:
         """The source, encoded in the folder. An earlier run's serves if it is of the same text."""
         folder = self.folder / "corpus"
         if self._job.settings.resume and (folder / INDEX).exists():
-            kept, files = open_unchecked(folder), source.fingerprints()
+            kept, files = Corpus.open(folder), source.fingerprints()
             changes = list(_differences(kept.reading, reading_record(self._job.read_options)))
             if not changes and _is_untouched(kept.sources, files):
                 return kept

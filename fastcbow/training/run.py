@@ -10,7 +10,7 @@ import numpy as np
 
 from fastcbow.corpus import Corpus
 from fastcbow.corpus.diagnosis import check_examples
-from fastcbow.corpus.encoded import check_tokens, indexed
+from fastcbow.corpus.encoded import indexed
 from fastcbow.engine import chunk_size
 from fastcbow.model.model import Epoch, Model, held_out
 from fastcbow.system.progress import Progress, log
@@ -50,7 +50,6 @@ def run_job(
         corpus = checkpoints.corpus(job.source, backend)
     else:
         corpus = backend.encode(job.source, job.read_options)
-    check_tokens(corpus)
     times.append(time.perf_counter())
 
     run = prepare(job, corpus, checkpoints)
