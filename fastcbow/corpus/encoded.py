@@ -155,10 +155,8 @@ def fitted(corpus: Corpus, given: Mapping[str, Any], wanted: Reading, scratch: P
         if not callable(asked := given.get(name, value)) and asked != value:
             raise ValueError(f"{name} is {asked!r}, but the corpus was encoded with {value!r}")
     if own.phrases and models and models.phrases != own.phrases:
-        raise ValueError(
-            f"{corpus.directory} was encoded with phrases that are not the model's; pass its text, or encode "
-            "that without phrases"
-        )
+        cure = "pass its text, or encode that without phrases"
+        raise ValueError(f"{corpus.directory} was encoded with phrases that are not the model's; {cure}")
     if own.phrases or not wanted.phrases:
         return corpus
     return encode_temporarily(scratch, corpus, dataclasses.replace(wanted, tokenizer=own.option))

@@ -8,7 +8,7 @@ from .records import Fields, check_length, folded, rows_from
 
 _BATCH_BYTES = 1 << 20
 # Equal values are stored once, so no size says how large the next rows are. Those of events are small.
-_MAX_TEXTS, _MAX_EVENTS = 256, 1 << 15
+_MAX_TEXTS, _MAX_EVENTS = 256, 1 << 13
 
 
 def _max_rows(fields: Fields) -> int:

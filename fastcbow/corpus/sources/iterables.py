@@ -35,7 +35,7 @@ class IterableSource(Source):
             kinds = "a path, Files, a Corpus, a table or an iterable"
             raise TypeError(f"the source must be {kinds}, not {type(given).__name__}{cure}")
         # A dataset of Hugging Face. Only its own rows show what a transform makes.
-        is_dataset = hasattr(given, "select_columns") and given.column_names
+        is_dataset = hasattr(given, "select_columns") and getattr(given, "column_names", None)
         if is_dataset and getattr(given, "format", {}).get("type") != "custom":
             yield from record_content(dataset_records(given, fields), _NAME, reader)
             return

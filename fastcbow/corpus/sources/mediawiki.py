@@ -42,10 +42,8 @@ def _events(stream: TextStream, errors: str) -> Iterator[tuple[str, Element]]:
             place = stream.origin.line(error.position[0])
             raise ValueError(f"{place} is not well-formed XML ({cause})") from None
         if errors != "ignore":
-            raise ValueError(
-                f"{stream.origin.name} is cut off; fetch it again, or read its whole pages with --errors ignore "
-                '(errors="ignore" in Python)'
-            ) from None
+            cure = 'fetch it again, or read its whole pages with --errors ignore (errors="ignore" in Python)'
+            raise ValueError(f"{stream.origin.name} is cut off; {cure}") from None
         warnings.warn(f"{stream.origin.name} is cut off; only its whole pages were read", stacklevel=2)
     yield from parser.read_events()  # type: ignore[misc]
 
@@ -93,7 +91,5 @@ def articles(stream: TextStream, errors: str) -> Iterator[str]:
             skipped["without prose" if texts else "of another content model than wikitext"] += 1
     if skipped and not found:
         kinds = " or ".join(f"{kind} ({count:,})" for kind, count in skipped.most_common())
-        raise ValueError(
-            f"{stream.origin.name} has no articles: its pages are {kinds}. Take a dump named pages-articles, "
-            "or save the text of these pages as plain text"
-        )
+        cure = "Take a dump named pages-articles, or save the text of these pages as plain text"
+        raise ValueError(f"{stream.origin.name} has no articles: its pages are {kinds}. {cure}")

@@ -13,7 +13,7 @@ from . import checks, text
 from .protocol import Content, Place, Reader, Records, TokenRows
 
 LONGEST_LIST = 5_000_000  # of the items in one record, each of which becomes a Python object
-_BATCH, _LARGEST_CHUNK = 1 << 19, 4 << 20  # characters, and bytes
+_BATCH = 1 << 19  # characters
 _RECORDS_TO_FIND_A_FIELD = 100_000
 _ABSENT = object()
 _ITEM = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?\d++"""
@@ -112,10 +112,8 @@ class Fields:
 
 def check_length(items: int, place: Place) -> None:
     if items > LONGEST_LIST:
-        raise ValueError(
-            f"{place(0)} holds more than {LONGEST_LIST:,} items, which is the limit; split it into several "
-            "records, or save its tokens as plain text"
-        )
+        cure = "split it into several records, or save its tokens as plain text"
+        raise ValueError(f"{place(0)} holds more than {LONGEST_LIST:,} items, which is the limit; {cure}")
 
 
 def is_missing(value: object) -> bool:
@@ -168,11 +166,8 @@ def utf8_of(texts: list[str], end: bytes, options: Reading, place: Place) -> byt
     try:
         return end.join([cell.encode("utf-8", errors) for cell in [*texts, ""]])
     except UnicodeEncodeError as error:
-        number = texts.index(error.object)
-        raise ValueError(
-            f"{place(number)} holds half of a surrogate pair, which is not text; pass over such halves with "
-            "--errors replace (errors='replace' in Python)"
-        ) from None
+        where, cure = place(texts.index(error.object)), f"pass over such halves with {text.REPLACE}"
+        raise ValueError(f"{where} holds half of a surrogate pair, which is not text; {cure}") from None
 
 
 def _unquoted(item: str) -> str:
@@ -225,5 +220,4 @@ def record_content(batches: Iterable[Records], name: str, reader: Reader) -> Con
             checks.refuse_single_items(values, name, options)
             unit = checks.judged_unit(data[: text.HEAD_BYTES].decode(errors="ignore"), name, options)
             reader.line_format = reader.line_format if unit == "line" or options.unit else None
-        chunks = (data[at : at + _LARGEST_CHUNK] for at in range(0, len(data), _LARGEST_CHUNK))
-        yield from text.cut(chunks, reader.separators, unit, text.Origin())
+        yield from text.cut([data], reader.separators, unit, text.Origin())

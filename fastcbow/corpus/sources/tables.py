@@ -190,10 +190,8 @@ class TableRecords(Iterator[Records]):
             return literal
         if "field larger" in str(problem):
             raise text.too_long(self._origin.line(self._line), "is a quotation mark not closed?")
-        raise ValueError(
-            f"{self._origin.line(self._line)} starts a malformed record ({problem}); a quoted cell must be closed, "
-            'and a quotation mark inside it doubled, as in "a ""b"" c"'
-        )
+        cure = 'a quoted cell must be closed, and a quotation mark inside it doubled, as in "a ""b"" c"'
+        raise ValueError(f"{self._origin.line(self._line)} starts a malformed record ({problem}); {cure}")
 
     def _is_data(self, cells: list[str], line: int) -> bool:
         width, stripped = len(self._names), list(map(str.strip, cells))
@@ -206,10 +204,8 @@ class TableRecords(Iterator[Records]):
         # Spreadsheets leave out a row's last empty cells. A raw line break leaves short rows too, with no id first.
         is_piece = len(cells) < width and (len(cells) == 1 or self._cells_before + len(cells) <= width + 1)
         if any(stripped[width:]) or (is_piece and not re.fullmatch(r"[\w-]*\d[\w-]*", stripped[0])):
-            raise ValueError(
-                f"{at(line)} has {len(cells)} cell(s), and the header has {width}; a cell that holds "
-                f"{self._delimiter!r} or a line break must be in quotation marks"
-            )
+            cure = f"a cell that holds {self._delimiter!r} or a line break must be in quotation marks"
+            raise ValueError(f"{at(line)} has {len(cells)} cell(s), and the header has {width}; {cure}")
         self._cells_before = len(cells)
         return True
 

@@ -20,7 +20,9 @@ HEAD_BYTES = 1 << 15
 LONGEST_PIECE = 16 << 20  # a longer run of bytes with no ASCII separator counts as one overlong token
 LONGEST_RECORD = 256 << 20
 LINES = b"\r\n"  # as separators: blocks hold whole lines, of any length
+REPLACE = '--errors replace (errors="replace" in Python)'
 _OVERLONG = b"x" * (LONGEST_TOKEN + 1)
+_RECORD_BYTES = 1 << 17  # in a block, so that the Python objects made of it stay in the cache
 _LONGEST_GAP = 1 << 20
 _WRAP = re.compile(rb"\n(?![ \t\f\v]*\n)")
 
@@ -78,16 +80,13 @@ class TextStream(NamedTuple):
 
 
 def undecodable(name: str, encoding: str, where: str = "") -> ValueError:
-    return ValueError(
-        f"{name} is not {encoding} text{where}; name its encoding with --encoding (encoding= in Python), or pass "
-        "over such bytes with --errors replace"
-    )
+    cure = f"name its encoding with --encoding (encoding= in Python), or pass over such bytes with {REPLACE}"
+    return ValueError(f"{name} is not {encoding} text{where}; {cure}")
 
 
 def too_long(place: str, hint: str) -> ValueError:
-    return ValueError(
-        f"{place} starts a record of more than {LONGEST_RECORD >> 20} MB, which is the limit; {hint}"
-    )
+    limit = f"{LONGEST_RECORD >> 20} MB, which is the limit"
+    return ValueError(f"{place} starts a record of more than {limit}; {hint}")
 
 
 def in_batches(items: Iterable[T], size_of: Callable[[T], int], least: int, most: int) -> Iterator[list[T]]:
@@ -133,10 +132,8 @@ def text_of(chunks: Iterator[bytes], origin: Origin, read_options: Reading) -> T
     refuse_binary(head, origin.name)
     head, rest = peek(_as_utf8(itertools.chain([head], rest), origin, read_options))
     if b"\0" in head[:8192]:
-        raise ValueError(
-            f"{origin.name} holds NUL bytes, so it is binary, or text in another encoding; if it is "
-            "UTF-16, pass --encoding utf-16 (encoding= in Python)"
-        )
+        cure = "if it is UTF-16, pass --encoding utf-16 (encoding= in Python)"
+        raise ValueError(f"{origin.name} holds NUL bytes, so it is binary, or in another encoding; {cure}")
     bare = head.removeprefix(codecs.BOM_UTF8)
     offset, chunks = len(head) - len(bare), itertools.chain([bare], rest)
     return TextStream(origin, offset, bare.decode(errors="replace"), chunks)
@@ -179,6 +176,8 @@ def cut(
     """
     waiting, is_ended = list[bytes](), True
     size, longest = 0, np.inf if separators == LINES or unit == "record" else LONGEST_PIECE
+    step = _RECORD_BYTES if unit == "record" else 2 * BLOCK_BYTES
+    chunks = (chunk[at : at + step] for chunk in chunks for at in range(0, len(chunk), step))
     for chunk in itertools.chain(_unwrapped(chunks) if unit == "paragraph" else chunks, [None]):
         chunk = (b"" if is_ended else b"\n") if chunk is None else chunk
         is_ended = chunk.endswith(b"\n") if chunk else is_ended
