@@ -12,16 +12,16 @@ from fastcbow.kernels.simd.matrix import Matrix, aligned_zeros
 from fastcbow.kernels.simd.memory import COUNTER_SPACING
 from fastcbow.kernels.training.cbow import Cbow
 from fastcbow.kernels.training.contexts import Average, WeightedByPosition
-from fastcbow.kernels.training.examples import Examples, Text
+from fastcbow.kernels.training.examples import Examples, ExampleSource
 from fastcbow.kernels.training.randomness import stream_key
 from fastcbow.kernels.training.skipgram import SkipGram
 from fastcbow.kernels.training.softmax import Softmax
 from fastcbow.kernels.training.state import BATCH_ROWS, CHUNKS, Launch, Weights, Workspace
-from fastcbow.kernels.training.windows import BLANKS
+from fastcbow.kernels.training.windows import AHEAD, BLANKS
 from fastcbow.kernels.training.worker import work
 from fastcbow.network.network import Network, initial_position_weights
 
-from .losses import TABLES, for_each_worker, streams_for
+from .losses import LOSS_BUILDERS, for_each_worker, streams_for
 from .rates import INPUT_SHARE, shortened, word_rates
 from .sizes import chunk_size
 from .threads import compile_driver, run_on_threads
@@ -30,6 +30,12 @@ SLICE_SECONDS = 0.2  # Python sees Ctrl-C only between launches
 _MOST_PRIVATE_FLOATS = 1 << 19
 _CHUNKS_FOR_A_WORKER = 64
 _UPDATES_FOR_A_PRIVATE_ROW = 2000  # for each other worker; a rarer row would learn too late what they know
+_OTHER_THAN_INT32: dict[str, Any] = {
+    "words": np.uint32,
+    "rows": np.uint32,
+    "rates": np.float32,
+    "shares": np.float32,
+}
 
 
 @dataclasses.dataclass
@@ -63,7 +69,7 @@ class Engine:
         self._keep = shortened(np.round(keep * 2**31).astype(np.uint32))
 
         useful = max(1, min(threads, tokens // self.chunk_size // _CHUNKS_FOR_A_WORKER))
-        self.loss, self.workers, self.threads = TABLES[options.loss](
+        self.loss, self.workers, self.threads = LOSS_BUILDERS[options.loss](
             network, self.chunk_size, useful, threads
         )
 
@@ -77,51 +83,40 @@ class Engine:
         w_in, w_out = (Matrix(words + 2 * private * self.workers, size) for _ in range(2))
         self.w_in, self.w_out = w_in.values[:words], w_out.values[: len(network.w_out)]
         self.w_in[:], self.w_out[:] = network.w_in, network.w_out
-        places, exact = len(network.w_positions), options.gradient == "exact"
-        positions = Matrix(places * (1 + 2 * self.workers), size)
-        positions.values[:places] = network.w_positions
-        self.matrices = [self.w_in, self.w_out, positions.values[:places]]
-        band = BLANKS + 2 * (max(options.window) + 6)
-        room = -(-self.chunk_size // 16) * 16  # whole batches
-        self._architecture: Cbow | SkipGram
-        if options.architecture == "skipgram":
-            self._architecture = SkipGram(room, for_each_worker(self.workers, room, np.int32))
-        elif places:
-            norm = float(np.linalg.norm(initial_position_weights(options.window)))
-            taps = tuple(range(min(6, 4, key=lambda count: -max(options.window) % count)))
-            bands, left = Matrix(self.workers * band, size), options.window[0]
-            self._architecture = Cbow(
-                WeightedByPosition(exact, bands, band, taps, positions, left, places, self.workers > 1, norm)
-            )
-        else:
-            self._architecture = Cbow(Average(exact))
+        positions = Matrix(len(network.w_positions) * (1 + 2 * self.workers), size)
+        self.matrices = [self.w_in, self.w_out, positions.values[: len(network.w_positions)]]
+        self.matrices[2][:] = network.w_positions
         self.weights = Weights(w_in, w_out, shortened(rates), options.weight_decay, private)
+        self._architecture = self._new_architecture(positions)
 
-        kinds = (
-            np.uint32,
-            np.uint32,
-            np.float32,
-            np.int32,
-            np.int32,
-            np.int32,
-            np.int32,
-            np.int32,
-            np.float32,
-            np.int32,
-        )
+        places = self.chunk_size + sum(options.window) + AHEAD
+        kinds = dict.fromkeys(Examples._fields, np.int32) | _OTHER_THAN_INT32
+        examples = Examples(*(for_each_worker(self.workers, places, kind) for kind in kinds.values()))
+        totals = for_each_worker(self.workers, CHUNKS + 1, np.float64)
         self.space = Workspace(
-            Examples(*(for_each_worker(self.workers, room + band, kind) for kind in kinds)),
-            Matrix(BATCH_ROWS * self.workers, size),
-            for_each_worker(self.workers, CHUNKS + 1, np.float64),
-            streams_for(network),
+            examples, Matrix(BATCH_ROWS * self.workers, size), totals, streams_for(network)
         )
         self._taken = aligned_zeros(((self.workers + 1) * COUNTER_SPACING,), np.int64)
         self._slice = self.workers
 
-    def text(self, text: Indexed) -> Text:
+    def _new_architecture(self, positions: Matrix) -> Cbow | SkipGram:
+        options, exact = self._options, self._options.gradient == "exact"
+        if options.architecture == "skipgram":
+            room = -(-self.chunk_size // 16) * 16  # whole batches
+            return SkipGram(room, for_each_worker(self.workers, room, np.int32))
+        if not options.position_weights:
+            return Cbow(Average(exact))
+        (left, right), norm = options.window, float(np.linalg.norm(initial_position_weights(options.window)))
+        taps = min(6, 4, key=lambda count: -max(left, right) % count)  # whichever leaves fewer unused
+        rows = BLANKS + 2 * (max(left, right) + taps)
+        padded = Matrix(self.workers * rows, options.vector_size)
+        shape = left, left + right, self.workers > 1
+        return Cbow(WeightedByPosition(exact, padded, rows, tuple(range(taps)), positions, *shape, norm))
+
+    def text(self, text: Indexed) -> ExampleSource:
         if text.word_of.max() > len(self.w_in):
             raise ValueError("a token's word is outside the model's vocabulary")
-        return Text(
+        return ExampleSource(
             text.tokens,
             text.word_of,
             len(self.w_in),
@@ -131,7 +126,7 @@ class Engine:
         )
 
     def arguments(
-        self, text: Text, chunks: np.ndarray, alphas: np.ndarray, key: np.uint64
+        self, text: ExampleSource, chunks: np.ndarray, alphas: np.ndarray, key: np.uint64
     ) -> tuple[Any, ...]:
         """Reset the counters for a launch, and return what the kernel takes."""
         starts = chunks.astype(np.int64) * self.chunk_size
@@ -147,13 +142,13 @@ class Engine:
         )
         return self.weights, self._architecture, self.loss, text, launch, self.space
 
-    def compile(self, text: Text) -> None:
+    def compile(self, text: ExampleSource) -> None:
         arguments = self.arguments(text, np.zeros(0), np.zeros(1), np.uint64(0))
         compile_driver(self.threads, arguments)
         work.compile(*arguments)
 
     def launch(
-        self, text: Text, chunks: np.ndarray, alphas: np.ndarray, key: np.uint64, totals: Totals
+        self, text: ExampleSource, chunks: np.ndarray, alphas: np.ndarray, key: np.uint64, totals: Totals
     ) -> None:
         """Train on these chunks, with the rate going from one of `alphas` to the next, and add to `totals`."""
         arguments = self.arguments(text, chunks, alphas, key)
@@ -171,7 +166,7 @@ class Engine:
             fitting = len(portion) * SLICE_SECONDS / max(time.perf_counter() - started, 1e-6)
             self._slice = max(self.workers, int(min(fitting, 8 * self._slice)))
 
-    def mean_loss(self, text: Text) -> float:
+    def mean_loss(self, text: ExampleSource) -> float:
         """The loss of training at the rate 0. Every call draws the same examples."""
         totals, key = Totals(), stream_key(self._options.seed)
         for chunks in self.slices(np.arange(-(-len(text.tokens) // self.chunk_size))):

@@ -25,7 +25,7 @@ _MOST_COLLISIONS = (
 )  # the chance that two examples have the same target; English has 1 / 100 at the most
 
 
-class Team(NamedTuple):
+class LossAndThreads(NamedTuple):
     loss: NegativeSampling | HierarchicalSoftmax | Softmax
     workers: int  # that take examples
     threads: int  # those, and any that assist them
@@ -83,22 +83,22 @@ def noise_table(counts: np.ndarray, exponent: float) -> np.ndarray:
     return np.column_stack([firsts, lengths, firsts[alias], lengths[alias], thresholds]).astype(np.uint32)
 
 
-def _negative_sampling(network: Network, chunk_size: int, workers: int, threads: int) -> Team:
+def _negative_sampling(network: Network, chunk_size: int, workers: int, threads: int) -> LossAndThreads:
     options = network.options
     decisions = _decisions(
         workers, chunk_size, options.negative + 1, options.score_offset, streams_for(network)
     )
     noise, rates = noise_table(network.counts, options.ns_exponent), shortened(word_rates(network))
-    return Team(NegativeSampling(decisions, noise, options.negative, rates), workers, workers)
+    return LossAndThreads(NegativeSampling(decisions, noise, options.negative, rates), workers, workers)
 
 
-def _hierarchical_softmax(network: Network, chunk_size: int, workers: int, threads: int) -> Team:
+def _hierarchical_softmax(network: Network, chunk_size: int, workers: int, threads: int) -> LossAndThreads:
     starts, turns = trees.paths(network.tree)
     decisions = _decisions(workers, chunk_size, int(np.diff(starts).max()), 0, ONE_STREAM)
-    return Team(HierarchicalSoftmax(decisions, starts, turns), workers, workers)
+    return LossAndThreads(HierarchicalSoftmax(decisions, starts, turns), workers, workers)
 
 
-def _softmax(network: Network, chunk_size: int, workers: int, threads: int) -> Team:
+def _softmax(network: Network, chunk_size: int, workers: int, threads: int) -> LossAndThreads:
     words, size = network.w_in.shape
     shards = max(1, min(threads, words * size // _FLOATS_FOR_A_SHARD))
     blocks = -(-words // EXP_LANES)
@@ -115,11 +115,11 @@ def _softmax(network: Network, chunk_size: int, workers: int, threads: int) -> T
         numbers=aligned_zeros(groups, np.float64),
     )
     # Threads meet after every example, so one without a core would stall the rest. Only the shards decide the bits.
-    return Team(loss, 1, min(shards, usable_cores()))
+    return LossAndThreads(loss, 1, min(shards, usable_cores()))
 
 
 # Each takes a chunk's size, the workers that the corpus has enough chunks for, and the threads that were asked for.
-TABLES: dict[str, Callable[[Network, int, int, int], Team]] = {
+LOSS_BUILDERS: dict[str, Callable[[Network, int, int, int], LossAndThreads]] = {
     "negative": _negative_sampling,
     "hierarchical": _hierarchical_softmax,
     "softmax": _softmax,

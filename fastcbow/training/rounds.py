@@ -15,7 +15,7 @@ import numpy as np
 from fastcbow.corpus.vocabulary import Indexed
 from fastcbow.engine import Engine, Totals, check_memory
 from fastcbow.kernels.simd.matrix import Matrix
-from fastcbow.kernels.training.examples import Text
+from fastcbow.kernels.training.examples import ExampleSource
 from fastcbow.kernels.training.merging import merge_replicas
 from fastcbow.network import Network
 from fastcbow.system.machine import usable_cores
@@ -55,7 +55,7 @@ def plan_rounds(
         ]
 
 
-def launches(engine: Engine, text: Text, work: RoundWork, totals: Totals) -> Iterator[None]:
+def launches(engine: Engine, text: ExampleSource, work: RoundWork, totals: Totals) -> Iterator[None]:
     """Train on the work and add to `totals`, with a pause after each launch."""
     alphas = work.alphas
     for chunks in engine.slices(work.chunks):

@@ -15,7 +15,7 @@ if sys.platform == "win32":
     _yield = ctypes.windll.kernel32.SwitchToThread
 else:
     _yield = ctypes.CDLL(None).sched_yield
-binding.add_symbol("fastcbow_give_way", ctypes.cast(_yield, ctypes.c_void_p).value)
+binding.add_symbol("fastcbow_yield_core", ctypes.cast(_yield, ctypes.c_void_p).value)
 
 
 def _with_pointers(buffers: types.BaseNamedTuple) -> types.BaseNamedTuple:
@@ -72,9 +72,9 @@ def pause(emit: Emitter) -> None:
 
 
 @emitted(types.void)
-def give_way(emit: Emitter) -> None:
+def yield_core(emit: Emitter) -> None:
     """Let the system run another thread on this core, if one is waiting."""
-    emit.call("fastcbow_give_way")
+    emit.call("fastcbow_yield_core")
 
 
 @emitted(types.void)

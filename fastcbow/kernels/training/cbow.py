@@ -1,8 +1,8 @@
 """CBOW: the words round a target predict it. docs/model.md has the same equations.
 
-A chunk's examples are cut into four streams, and a batch takes the next few of each. Slots take the streams in
-turn, so examples in neighbouring slots lie far apart. With ONE_STREAM a batch is a single example, and this is
-plain stochastic gradient descent.
+A chunk's examples are cut into four streams, and a batch takes the next run of each. An example's slot is its row
+of `hidden` and `corrections`. Slots take the streams in turn, so that neighbouring slots lie far apart in the text.
+With ONE_STREAM a batch is a single example, and this is plain stochastic gradient descent.
 """
 
 from typing import Any, NamedTuple

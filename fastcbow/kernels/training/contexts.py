@@ -1,4 +1,4 @@
-"""The two ways to combine a context's rows of W into h. Each gives `windows.py` a band of weights."""
+"""The two ways to combine a context's rows of W into h. Their inner loops are in `windows.py`."""
 
 from typing import NamedTuple
 
@@ -25,6 +25,8 @@ from .windows import AHEAD, BLANKS, gather_means, gather_weighted, scatter_evenl
 
 # Position weights see every example, so they can afford to learn from one in 16, at a lower rate.
 POSITION_STRIDE, POSITION_RATE = 16, 0.1
+# P moves slowly and steadily, so workers that agree do not overshoot. Only very many of them need holding back.
+_DAMPING = 1 / 32
 
 
 class Average(NamedTuple):
@@ -46,11 +48,11 @@ class WeightedByPosition(NamedTuple):
     """
 
     exact: bool
-    bands: Matrix  # (workers * band_rows, N)
-    band_rows: int
+    padded: Matrix  # (workers * padded_rows, N): each worker's P during a chunk, as `windows.py` lays it out
+    padded_rows: int
     taps: tuple[int, ...]  # as many as there are distances to work on at once: 4 or 6
     positions: Matrix  # P: the places from left to right, then each worker's copies if `has_copies`
-    left: int
+    left: int  # places before the target
     places: int
     has_copies: bool
     column_norm: float
@@ -65,35 +67,28 @@ class WeightedByPosition(NamedTuple):
                 clear(_weight(self, chunk, distance))
 
     def gather(self, hidden: Matrix, w_in: Matrix, chunk: Chunk, span: Span) -> None:
-        streams, band = len(chunk.streams), (row(self.bands, chunk.worker * self.band_rows), self.taps)
-        examples, total, first = chunk.examples, new_row(w_in), span[0]
+        examples, streams, total, first = chunk.examples, len(chunk.streams), new_row(w_in), span[0]
         while _fills_a_block(chunk, first, span[1]):
             block = first, smaller(first + streams, span[1])
-            gather_weighted(row(hidden, (first - span[0]) * streams), w_in, chunk, block, band)
-            first = block[1]
+            gather_weighted(hidden, w_in, chunk, block, _own_padded(self, chunk))
+            first, hidden = block[1], row(hidden, (block[1] - first) * streams)
         for example in range(first, span[1]):
             prefetch(w_in, examples.rows[examples.stops[example] + AHEAD])
             clear(total)
             for place in range(i64(examples.starts[example]), i64(examples.stops[example])):
                 weight = _weight(self, chunk, place - examples.centres[example])
                 add_product(total, row(w_in, examples.rows[place]), weight)
-            multiply(row(hidden, (example - span[0]) * streams), total, examples.shares[example])
+            multiply(row(hidden, (example - first) * streams), total, examples.shares[example])
 
     def scatter(self, corrections: Matrix, w_in: Matrix, chunk: Chunk, span: Span) -> None:
-        streams, band = len(chunk.streams), (row(self.bands, chunk.worker * self.band_rows), self.taps)
-        examples, step, first = chunk.examples, new_row(w_in), span[0]
+        examples, streams, step, first = chunk.examples, len(chunk.streams), new_row(w_in), span[0]
         while _fills_a_block(chunk, first, span[1]):
             block = first, smaller(first + streams, span[1])
-            scatter_weighted(
-                row(corrections, (first - span[0]) * streams), w_in, chunk, block, band, self.exact
-            )
-            first = block[1]
+            scatter_weighted(corrections, w_in, chunk, block, _own_padded(self, chunk), self.exact)
+            first, corrections = block[1], row(corrections, (block[1] - first) * streams)
         for example in range(first, span[1]):
-            multiply(
-                step,
-                row(corrections, (example - span[0]) * streams),
-                examples.shares[example] if self.exact else 1,
-            )
+            share = examples.shares[example] if self.exact else 1
+            multiply(step, row(corrections, (example - first) * streams), share)
             for place in range(i64(examples.starts[example]), i64(examples.stops[example])):
                 weight = _weight(self, chunk, place - examples.centres[example])
                 add_scaled_product(row(w_in, examples.rows[place]), step, weight, examples.rates[place])
@@ -110,38 +105,49 @@ class WeightedByPosition(NamedTuple):
                     add_product(_weight(self, chunk, distance), row(w_in, examples.rows[place]), step)
 
     def end_chunk(self, chunk: Chunk) -> None:
-        """Also put each column's norm back. Weight decay would otherwise move all scale from W into P."""
-        if chunk.first_alpha == 0:
-            return
-        own, factors = row(self.positions, _own_copy(self, chunk.worker).first), new_row(self.positions)
-        for k in range(-chunk.left, chunk.right):
-            copy(row(own, self.left + k), _weight(self, chunk, k + (k >= 0)))
-        clear(factors)
-        for place in range(self.places):
-            add_product(factors, row(own, place), row(own, place))
-        to_inverse_roots(factors, self.column_norm)
-        for place in range(self.places):
-            multiply(row(own, place), row(own, place), factors)
+        if chunk.first_alpha != 0:
+            own = row(self.positions, _own_copy(self, chunk.worker).first)
+            for k in range(-chunk.left, chunk.right):
+                copy(row(own, self.left + k), _weight(self, chunk, k + (k >= 0)))
+            _restore_norms(own, self.places, self.column_norm)
 
     def merge_positions(self, worker: int) -> None:
+        """The sum of the workers' gains is normalised once. If each did that to its copy, they would overshoot."""
         private = _own_copy(self, worker)
-        merge(self.positions, private, private.size)
+        if private.size > 0:
+            merge(self.positions, private, private.size, _DAMPING)
+            _restore_norms(self.positions, self.places, self.column_norm)
+            merge(self.positions, private, private.size, _DAMPING)  # only copies
+
+
+@inline
+def _restore_norms(positions: Matrix, places: int, norm: float) -> None:
+    """Of each column of P. Weight decay would otherwise move all scale from W into P."""
+    factors = new_row(positions)
+    clear(factors)
+    for place in range(places):
+        add_product(factors, row(positions, place), row(positions, place))
+    to_inverse_roots(factors, norm)
+    for place in range(places):
+        multiply(row(positions, place), row(positions, place), factors)
 
 
 @inline
 def _fills_a_block(chunk: Chunk, first: int, stop: int) -> bool:
     """A block costs the same however much of it lies outside the line, so short lines go example by example."""
-    return (
-        len(chunk.streams) > 1
-        and stop - first > 2
-        and chunk.examples.stops[stop - 1] - chunk.examples.starts[first] > 8
-    )
+    places = chunk.examples.stops[stop - 1] - chunk.examples.starts[first]
+    return len(chunk.streams) > 1 and stop - first > 2 and places > 8
+
+
+@inline
+def _own_padded(self: WeightedByPosition, chunk: Chunk) -> tuple[Matrix, tuple[int, ...]]:
+    return row(self.padded, chunk.worker * self.padded_rows), self.taps
 
 
 @inline
 def _weight(self: WeightedByPosition, chunk: Chunk, distance: int) -> Matrix:
-    """A row of the worker's band. The target's own is a blank."""
-    return row(self.bands, chunk.worker * self.band_rows + BLANKS + 2 * (abs(distance) - 1) + (distance > 0))
+    """The row of P for a distance from the target. The target's own is zeros."""
+    return row(_own_padded(self, chunk)[0], BLANKS + 2 * (abs(distance) - 1) + (distance > 0))
 
 
 @inline

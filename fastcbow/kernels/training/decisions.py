@@ -49,14 +49,9 @@ def decide(decisions: Decisions, w_out: Matrix, chunk: Chunk, slots: tuple[int, 
     for first in range(base, end, together):
         last = smaller(first + together, end)
         for group in range(first, last):
-            at = starts[group]
+            at, ahead = starts[group], starts[group + 4] - starts[group]
             while at < starts[group + 1]:
-                _score(
-                    decisions,
-                    w_out,
-                    (starts[group], at, starts[group + 4] - starts[group]),
-                    row(chunk.hidden, (group - base) * size),
-                )
+                _score(decisions, w_out, (starts[group], at, ahead), row(chunk.hidden, (group - base) * size))
                 at += _SCORED_AT_ONCE * size
         at, stop = starts[first], starts[last]
         while at < stop:
@@ -72,22 +67,19 @@ def decide(decisions: Decisions, w_out: Matrix, chunk: Chunk, slots: tuple[int, 
 
 @emitted(types.void)
 def _score(emit: Emitter, decisions: Argument, w_out: Argument, span: Argument, hidden: Argument) -> None:
-    """Write the margins of some of a group's decisions. `span` is the group's start, and theirs."""
+    """Write the margins of some of a group's decisions. `span`: the group's start, theirs, and how far to prefetch."""
     (start, at, ahead), own = map(emit.cast, emit.fields(span)), emit.named(decisions)
-    size = len(own["members"].type)
+    size, later = len(own["members"].type), emit.builder.add(at, ahead)
     # Decisions after the first have one row for all members, but `at` may be the first.
     pairs = [(k * size + member * (k == 0), member) for k in range(_SCORED_AT_ONCE) for member in range(size)]
     most = 16 if w_out.type.registers > 16 else 8
     for first in range(0, len(pairs), most):
         part, place = pairs[first : first + most], emit.plus(at, first)
         rows = {k: listed_row(emit, w_out, own["rows"], emit.plus(at, k)) for k, _ in part}
-        later = [
-            listed_row(emit, w_out, own["rows"], emit.plus(emit.builder.add(at, ahead), k)) for k in rows
-        ]
         products = [Sum(emit, w_out.type.lanes) for _ in part]
         for tile in tiles(emit, w_out.type, size):
-            for each in later:
-                each.prefetch(tile, 2, _PASSES)
+            for k in rows:
+                listed_row(emit, w_out, own["rows"], emit.plus(later, k)).prefetch(tile, 2, _PASSES)
             for column in tile:
                 inputs = [Columns(emit, hidden, I64(member))[column] for member in range(size)]
                 outputs = {k: stored[column] for k, stored in rows.items()}
@@ -103,9 +95,8 @@ def _score(emit: Emitter, decisions: Argument, w_out: Argument, span: Argument, 
         first_row = emit.load(emit.element(own["rows"], start), size, kind=I32).picked(by_member)
         sign = emit.load(emit.element(own["signs"], place), lanes)
         row = emit.load(emit.element(own["rows"], place), lanes, kind=I32)
-        margin = row.select(
-            "==", first_row, sign.select("==", first_sign, scores * sign, _SURE), scores * sign
-        )
+        margin = scores * sign
+        margin = row.select("==", first_row, sign.select("==", first_sign, margin, _SURE), margin)
         margin = abs(scores).select(">", emit.spread(own["limit"], lanes), _SURE, margin)
         first_sign.select("==", 0, _SURE, margin).store(emit.element(own["margins"], place))
 
@@ -116,9 +107,8 @@ def _find_steps(
 ) -> ir.Value:
     """Write the steps of these decisions, and return the sum of -log sigmoid(margin), with one logarithm."""
     (start, stop), own = map(emit.cast, emit.fields(span)), emit.named(decisions)
-    lanes = min(
-        w_out.type.lanes, 8 * len(own["members"].type)
-    )  # a load wider than its store would have to wait
+    # A load that is wider than the store before it would have to wait.
+    lanes = min(w_out.type.lanes, 8 * len(own["members"].type))
     wrong, odds = Sum(emit, lanes), Sum(emit, lanes)  # `odds` is the product of 1 + e, less 1
     with emit.loop(start, stop, lanes) as at:
         margin = emit.load(emit.element(own["margins"], at), lanes)

@@ -15,7 +15,7 @@ from .randomness import below, random_bits
 REPEAT_DISTANCE = 12
 
 
-class Text(NamedTuple):
+class ExampleSource(NamedTuple):
     """An encoded corpus, and how examples are drawn from it."""
 
     tokens: np.ndarray  # uint32 (tokens,): LINE_END or a token id
@@ -53,7 +53,9 @@ def entry(table: np.ndarray, word: int) -> Any:
 
 
 @inline
-def _take(text: Text, words: np.ndarray, key: np.uint64, position: int, place: int) -> tuple[bool, bool]:
+def _take(
+    text: ExampleSource, words: np.ndarray, key: np.uint64, position: int, place: int
+) -> tuple[bool, bool]:
     """Write a token's word to `place`. Returns whether it is in the vocabulary, and whether it is to stay."""
     word, bits = text.word_of[text.tokens[u64(position)]], random_bits(u64(key) + u64(position))
     words[place], known = word, word < text.words
@@ -62,7 +64,7 @@ def _take(text: Text, words: np.ndarray, key: np.uint64, position: int, place: i
 
 @inline
 def subsample(
-    text: Text, examples: Examples, key: np.uint64, start: int, stop: int
+    text: ExampleSource, examples: Examples, key: np.uint64, start: int, stop: int
 ) -> tuple[int, int, int, int, int]:
     """Fill `words` and `line_stops` for tokens[start:stop], whose first kept word gets the place left + 1.
 
@@ -96,7 +98,7 @@ def subsample(
 
 
 @inline
-def draw_reach(text: Text, bits: Any) -> tuple[int, int]:
+def draw_reach(text: ExampleSource, bits: Any) -> tuple[int, int]:
     """How far a window goes to the left and to the right."""
     longest = larger(text.left, text.right)
     radius = 1 + below(bits, longest) if text.shrink else longest
@@ -105,7 +107,13 @@ def draw_reach(text: Text, bits: Any) -> tuple[int, int]:
 
 @inline
 def form_windows(
-    text: Text, examples: Examples, begin: int, last: int, lines: int, seed: np.uint64, one_radius: bool
+    text: ExampleSource,
+    examples: Examples,
+    begin: int,
+    last: int,
+    lines: int,
+    seed: np.uint64,
+    one_radius: bool,
 ) -> int:
     """Make an example of each of the chunk's own words that has a context. Returns their number."""
     count, line_start = 0, begin

@@ -1,4 +1,4 @@
-"""Each worker trains its own copy of the hottest rows, so that threads do not fight over cache lines.
+"""Each worker trains its own copy of the most used rows, so that threads do not fight over cache lines.
 
 A weight matrix holds the shared rows, then for each worker `count` private rows and `count` snapshots
 of what those were at the last merge.
@@ -13,7 +13,7 @@ from fastcbow.kernels.simd.integers import smaller
 from fastcbow.kernels.simd.matrix import Matrix
 from fastcbow.kernels.simd.rows import add_product, copy, dot, new_row, row, subtract
 
-TOKENS_IN_A_TURN, MERGED_EVERY_TURN = 2048, 16
+MERGE_INTERVAL, ALWAYS_MERGED = 2048, 16  # tokens, and rows
 
 
 class PrivateRows(NamedTuple):
@@ -30,21 +30,21 @@ def own_row(private: PrivateRows, number: int) -> int:
 
 @inline
 def rows_due(private: PrivateRows, tokens_done: int) -> int:
-    """How many rows to merge now: twice as many every second turn, four times every fourth, and so on.
+    """How many rows to merge now: twice as many every second interval, four times every fourth, and so on.
 
     Words' frequencies fall as 1 / rank, so all rows see about as many updates between their merges.
     """
     if tokens_done == 0:
         return private.size
-    return smaller(private.size, MERGED_EVERY_TURN * ((tokens_done & -tokens_done) // TOKENS_IN_A_TURN))
+    return smaller(private.size, ALWAYS_MERGED * ((tokens_done & -tokens_done) // MERGE_INTERVAL))
 
 
 @inline
-def merge(weights: Matrix, private: PrivateRows, rows: int) -> None:
+def merge(weights: Matrix, private: PrivateRows, rows: int, damping: float) -> None:
     """Add what the first private rows gained to the shared ones, and copy those back.
 
     Workers that start from the same row tend to make the same correction, and the plain sum of many
-    overshoots. So the part of a gain that other workers have added meanwhile is left out.
+    overshoots. So the part of a gain that other workers have added meanwhile, times `damping`, is left out.
     """
     gained, others = new_row(weights), new_row(weights)
     for number in range(rows):
@@ -53,7 +53,7 @@ def merge(weights: Matrix, private: PrivateRows, rows: int) -> None:
         subtract(gained, mine, snapshot)
         subtract(others, shared, snapshot)
         squared = dot(gained, gained)
-        overlap = dot(gained, others) / squared if squared != 0 else 1.0
+        overlap = damping * dot(gained, others) / squared if squared != 0 else 1.0
         if overlap < 1:
             add_product(shared, gained, 1 - overlap if overlap > 0 else 1.0)
         copy(mine, shared)

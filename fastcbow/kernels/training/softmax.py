@@ -18,7 +18,7 @@ from fastcbow.kernels.compiling import inline
 from fastcbow.kernels.simd.activations import EXP_LANES, exponentials, largest
 from fastcbow.kernels.simd.integers import smaller
 from fastcbow.kernels.simd.matrix import Matrix, Row
-from fastcbow.kernels.simd.memory import COUNTER_SPACING, advance_to, give_way, observe, pause, publish
+from fastcbow.kernels.simd.memory import COUNTER_SPACING, advance_to, observe, pause, publish, yield_core
 from fastcbow.kernels.simd.rows import add_product, clear, copy, dot, multiply, new_row, row
 
 from .state import Chunk
@@ -30,7 +30,7 @@ SWEEP, PENDING_TARGET, CLAIMED, DONE = 0, 1, 0, 1
 PENDING_LOG_SUM, PEAK, SUM = 0, 0, 1
 FINISHED = -1
 NO_SCORE = -1e30
-_TURNS_OF_SPINNING = 200
+_SPINS = 200
 
 
 @inline
@@ -44,10 +44,10 @@ def _next_value(counters: np.ndarray, at: int, old: int) -> int:
     turns = 0
     while observe(counters, at) == old:
         turns += 1
-        if turns < _TURNS_OF_SPINNING:
+        if turns < _SPINS:
             pause()
         else:
-            give_way()
+            yield_core()
     return observe(counters, at)
 
 
@@ -91,7 +91,7 @@ class Softmax(NamedTuple):
             sweep = _next_value(self.counters, SWEEP, sweep)
 
     def finish(self, w_out: Matrix, worker: int) -> None:
-        """Send the assistants home, and apply the last example's update."""
+        """Let the other threads return, and apply the last example's update."""
         publish(self.counters, SWEEP, FINISHED)
         pending = row(self.vectors, PENDING)
         words = self.shard_starts[-1]

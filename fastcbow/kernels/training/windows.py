@@ -14,7 +14,7 @@ from numba.core import cgutils
 from fastcbow.kernels.simd.emitting import F32, I64, Argument, Emitter, Vector, emitted
 from fastcbow.kernels.simd.rows import Columns, Sum, listed_row, tiles
 
-# A band is rows of zeros, which stand in for places outside a line, then P by distance: -1, 1, -2, 2, and so on.
+# `padded` has so many rows of zeros, which stand in for places outside a line, then P by distance: -1, 1, -2, 2, ...
 BLANKS = 9
 AHEAD = 12  # places between asking for a row of W and using it
 
@@ -39,9 +39,8 @@ class _Run:
         """1 / C, or 1 unless it `divides`. It is 0 beyond the end of a short run."""
         builder = self._emit.builder
         share = builder.select(divides, self._load("shares", member), F32(1))
-        return self._emit.spread(
-            builder.select(builder.icmp_signed("<", member, self.size), share, F32(0)), self.lanes
-        )
+        is_example = builder.icmp_signed("<", member, self.size)
+        return self._emit.spread(builder.select(is_example, share, F32(0)), self.lanes)
 
     def row(self, place: ir.Value) -> Columns:
         return listed_row(self._emit, self._w_in, self._examples["rows"], place)
@@ -52,34 +51,28 @@ class _Run:
     def slot(self, vectors: Argument, member: ir.Value) -> Columns:
         return Columns(self._emit, vectors, self._emit.builder.mul(member, I64(self.streams)))
 
-    def blocks(self, band: Argument) -> Iterator[tuple[ir.Value, list["_Side"]]]:
-        """A loop over a few distances at a time: the first of them, and the places so far left and right."""
-        emit, builder, (weights, taps) = self._emit, self._emit.builder, self._emit.fields(band)
-        left, right = (
-            builder.sub(self.stop, self.centre),
-            builder.sub(emit.plus(self.centre, self.streams), self.start),
-        )
-        reach = emit.smaller(
-            emit.larger(left, right), emit.larger(*(emit.cast(self.chunk[k]) for k in ("left", "right")))
-        )
-        with emit.loop(I64(0), reach, len(taps.type)) as near:
-            sides = []
-            for right in range(2):
-                side = _Side({}, {}, {})
+    def blocks(self, padded: Argument) -> Iterator[tuple[ir.Value, list["_Side"]]]:
+        """A loop over a few distances at a time: the nearest of them, and the places so far left and right."""
+        emit, builder, (weights, taps) = self._emit, self._emit.builder, self._emit.fields(padded)
+        places = builder.sub(self.stop, self.start)
+        after = builder.sub(self.stop, self.centre)
+        before = builder.sub(emit.plus(self.centre, self.streams), self.start)
+        radius = emit.larger(emit.cast(self.chunk["left"]), emit.cast(self.chunk["right"]))
+        with emit.loop(I64(0), emit.smaller(emit.larger(before, after), radius), len(taps.type)) as near:
+            sides = [_Side({}, {}, {}), _Side({}, {}, {})]
+            for right, side in enumerate(sides):
                 for tap in range(len(taps.type)):
                     at = emit.plus(builder.mul(near, I64(2)), BLANKS + 2 * tap + right)
                     side.weights[tap + 1 if right else -tap - 1] = Columns(emit, weights, at)
                 for blank, k in enumerate(range(min(side.weights), max(side.weights) + self.streams)):
                     place = emit.plus((builder.add if right else builder.sub)(self.centre, near), k)
-                    inside = builder.icmp_unsigned(
-                        "<", builder.sub(place, self.start), builder.sub(self.stop, self.start)
+                    inside = builder.icmp_unsigned("<", builder.sub(place, self.start), places)
+                    place, zeros = (
+                        builder.select(inside, place, self.start),
+                        Columns(emit, weights, I64(blank)),
                     )
-                    place = builder.select(inside, place, self.start)
                     side.rows[k], side.rates[k] = self.row(place), self.rate(place).masked(inside)
-                    side.rows[k].start = builder.select(
-                        inside, side.rows[k].start, Columns(emit, weights, I64(blank)).start
-                    )
-                sides.append(side)
+                    side.rows[k].start = builder.select(inside, side.rows[k].start, zeros.start)
             yield near, sides
 
 
@@ -150,18 +143,18 @@ def scatter_evenly(
 
 @emitted(types.void)
 def gather_weighted(
-    emit: Emitter, hidden: Argument, w_in: Argument, chunk: Argument, span: Argument, band: Argument
+    emit: Emitter, hidden: Argument, w_in: Argument, chunk: Argument, span: Argument, padded: Argument
 ) -> None:
     """Set h for at most as many examples as there are streams. A shorter run sets the others' to zero."""
     run = _Run(emit, w_in, chunk, span)
     members = [I64(member) for member in range(run.streams)]
     shares = [run.share(member) for member in members]
     later = [run.row(emit.plus(run.stop, AHEAD - member)) for member in range(2, run.streams)]
-    for near, sides in run.blocks(band):
+    for near, sides in run.blocks(padded):
         before = [run.slot(hidden, member) for member in members]
         for row in before:
             row.start = emit.builder.select(
-                emit.builder.icmp_signed(">", near, I64(0)), row.start, emit.fields(band)[0].value
+                emit.builder.icmp_signed(">", near, I64(0)), row.start, emit.fields(padded)[0].value
             )
         with emit.loop(I64(0), I64(w_in.type.vectors * run.lanes), run.lanes) as column:
             sums = []
@@ -182,14 +175,14 @@ def gather_weighted(
 
 @emitted(types.void)
 def scatter_weighted(
-    emit: Emitter, corrections: Argument, w_in: Argument, chunk: Argument, span: Argument, band: Argument,
+    emit: Emitter, corrections: Argument, w_in: Argument, chunk: Argument, span: Argument, padded: Argument,
     exact: Argument,
 ) -> None:  # fmt: skip
     """Add each example's correction to the rows of its context, times their weights."""
     run = _Run(emit, w_in, chunk, span)
     shares = [run.share(I64(member), exact.value) for member in range(run.streams)]
     later = [run.row(emit.plus(run.stop, AHEAD - member)) for member in range(2)]
-    for _, sides in run.blocks(band):
+    for _, sides in run.blocks(padded):
         with emit.loop(I64(0), I64(w_in.type.vectors * run.lanes), run.lanes) as column:
             steps = [
                 run.slot(corrections, I64(member))[column] * share for member, share in enumerate(shares)

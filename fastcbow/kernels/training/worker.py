@@ -13,9 +13,9 @@ from fastcbow.kernels.simd.integers import smaller
 from fastcbow.kernels.simd.memory import COUNTER_SPACING, fetch_and_add, own_buffers
 from fastcbow.kernels.simd.rows import row
 
-from .examples import Text, draw_reach, entry, form_windows, repeat_rate, subsample
+from .examples import ExampleSource, draw_reach, entry, form_windows, repeat_rate, subsample
 from .methods import assist, finish, merge_positions, train_chunk
-from .private_rows import TOKENS_IN_A_TURN, PrivateRows, merge, own_row, rows_due
+from .private_rows import MERGE_INTERVAL, PrivateRows, merge, own_row, rows_due
 from .randomness import random_bits
 from .state import BATCH_ROWS, CHUNKS, EXAMPLES, LONGEST_RUN, LOSS, WORDS, Chunk, Launch, Weights, Workspace
 
@@ -33,7 +33,7 @@ def _next_chunk(launch: Launch, worker: int, workers: int, emptied: int) -> tupl
 
 
 def _work(
-    weights: Weights, architecture: Any, loss: Any, text: Text, launch: Launch, space: Workspace
+    weights: Weights, architecture: Any, loss: Any, text: ExampleSource, launch: Launch, space: Workspace
 ) -> None:
     """One thread's part of a launch."""
     w_in, w_out, workers = weights.w_in, weights.w_out, len(space.totals)
@@ -52,8 +52,8 @@ def _work(
         tokens_done = i64(totals[CHUNKS]) * launch.chunk_size if number >= 0 else 0
         due = rows_due(private, tokens_done)
         for matrix in (w_in, w_out):
-            merge(matrix, private, due)
-        if tokens_done % TOKENS_IN_A_TURN == 0:
+            merge(matrix, private, due, 1.0)
+        if tokens_done % MERGE_INTERVAL == 0:
             merge_positions(architecture.combiner, worker)
         if number < 0:
             break
