@@ -112,6 +112,8 @@ def test_the_weights_grow_as_gensims_do(options):
     lines = np.reshape(
         [word for line in zipf_lines(30_000, 60) for word in line][:25_000], (-1, 250)
     ).tolist()
+    # A chunk's windows shrink together, so on so few chunks skip-gram's number of pairs would vary by a tenth.
+    options = {"shrink_windows": "sg" not in options, **options}
     ours, theirs = (untrained(kind, lines, **options) for kind in (Word2Vec, Original))
     counts = [train(model, lines, compute_loss=True) for model in (ours, theirs)]
     assert counts[0] == pytest.approx(counts[1], rel=0.02)
