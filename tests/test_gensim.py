@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import unittest
+from dataclasses import replace
 
 import gensim
 import numpy as np
@@ -21,6 +22,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fastcbow.gensim import Word2Vec, corpora, patch, trainer, word2vec
+from fastcbow.network import Network
 from tests.samples import zipf_lines
 
 Original = gensim.models.Word2Vec
@@ -77,8 +79,10 @@ def test_gensims_own_tests(monkeypatch, engine_blocks):
 
 @pytest.mark.parametrize("sg", [0, 1])
 @pytest.mark.parametrize("alpha", [0.05, 3.0])
-def test_hierarchical_softmax_makes_gensims_own_updates(sg, alpha):
+def test_hierarchical_softmax_makes_gensims_own_updates(sg, alpha, monkeypatch):
     """Nothing is random here. With the large alpha, scores pass the limit at which gensim skips them."""
+    # gensim trains one example after another, and so does the engine when no negative is reused.
+    monkeypatch.setattr(trainer, "Network", lambda own, *rest: Network(replace(own, negative_reuse=1), *rest))
     lines = [line for line in zipf_lines(60, 12) if len(line) > 1]
     options = {
         "sg": sg,
