@@ -13,6 +13,7 @@ import numpy as np
 from fastcbow.corpus import Corpus, Vocabulary
 from fastcbow.corpus.diagnosis import check_vocabulary
 from fastcbow.corpus.encoded import indexed
+from fastcbow.corpus.lexicon import FIRST_ID
 from fastcbow.corpus.sources.text import file_lines
 from fastcbow.corpus.vocabulary import Indexed, select, words_in
 from fastcbow.engine import check_memory
@@ -85,8 +86,10 @@ class Start:
             options = self._new_options(given, corpus is not None and _holds_items(corpus))
         else:
             options = _continued_options(given, self._parent.options)
-        return (
-            options if corpus is None else for_corpus(options, given, len(corpus), self._parent is not None)
+        if corpus is None:
+            return options
+        return for_corpus(
+            options, given, corpus.lexicon.counts[FIRST_ID:], continues=self._parent is not None
         )
 
     def _new_options(self, given: dict[str, Any], for_items: bool) -> Options:

@@ -2,6 +2,7 @@
 
 from itertools import permutations
 
+import numpy as np
 import pytest
 
 import fastcbow
@@ -14,42 +15,42 @@ FAST = {"preset": "fast", "vector_size": 16, "sample": 0, "workers": 1}
 
 @pytest.fixture
 def three_passes(monkeypatch):
-    monkeypatch.setattr(presets, "_ENOUGH_TOKENS", 30_000)
-
-
-def test_only_the_fast_preset_chooses_its_epochs_by_the_corpus():
-    def epochs(tokens, **given):
-        return presets.for_corpus(presets.resolve(given), given, tokens).epochs
-
-    chosen = [epochs(tokens, preset="fast") for tokens in (0, 1, 10**5, 10**6, 3 * 10**6, 10**8, 10**12)]
-    assert chosen == sorted(chosen, reverse=True)
-    assert chosen[0] == chosen[2] > chosen[4] > chosen[5] == chosen[6] == 1
-    assert epochs(1, preset="fast", epochs=1) == 1
-    assert (
-        epochs(1, preset="quality")
-        == epochs(10**12, preset="quality")
-        == presets.PRESETS["quality"]["epochs"]
-    )
+    monkeypatch.setattr(presets, "_ENOUGH_TOKENS", {"fast": 30_000})
 
 
 @pytest.mark.parametrize(
-    ("given", "tokens", "sample"),
+    ("given", "words", "count", "epochs", "sample"),
     [
-        ({"preset": "quality"}, 0, 1e-3),
-        ({"preset": "quality"}, 700_000, 1e-3),
-        ({"preset": "quality"}, 4_000_000, 2e-4),
-        ({"preset": "quality"}, 10**12, 5e-5),
-        ({"preset": "fast"}, 1_600_000, 3e-4),
-        ({"preset": "fast"}, 16_000_000, 3e-5),
-        ({"preset": "quality", "sample": 5e-5}, 1000, 5e-5),
-        ({}, 1000, 1e-3),
+        ({"preset": "classic"}, 100, 10, 5, 1e-3),
+        ({"preset": "fast"}, 0, 0, 10, 1e-3),
+        ({"preset": "fast"}, 1000, 1600, 5, 3e-4),
+        ({"preset": "fast"}, 1000, 10**9, 1, 3e-5),
+        ({"preset": "quality"}, 1000, 100, 20, 4e-4),
+        ({"preset": "quality"}, 1000, 1000, 10, 4e-4),
+        ({"preset": "quality"}, 1000, 4000, 5, 2e-4),
+        ({"preset": "quality"}, 1000, 10**9, 5, 5e-5),
+        ({"preset": "quality", "sample": 5e-5, "epochs": 1}, 100, 10, 1, 5e-5),
+        ({"preset": "items"}, 0, 0, 20, 1),
+        ({"preset": "items"}, 4000, 25, 20, 6e-4),
+        ({"preset": "items"}, 10**6, 25, 20, 3e-5),
+        ({"preset": "items"}, 10_000, 800, 5, 3e-5),
+        ({"preset": "items"}, 60, 10**6, 5, 1e-3),
     ],
 )
-def test_the_presets_thin_a_small_corpus_less(given, tokens, sample):
-    assert presets.for_corpus(presets.resolve(given), given, tokens).sample == sample
+def test_epochs_and_subsampling_follow_the_corpus(given, words, count, epochs, sample):
+    options = presets.for_corpus(presets.resolve(given), given, np.full(words, count))
+    assert (options.epochs, options.sample) == (epochs, sample)
 
 
-def test_training_on_keeps_the_models_sample():
+def test_sixty_items_learn_their_order():
+    steps = np.random.default_rng(0).choice([-1, 1], (2000, 50))
+    walks = (np.arange(2000)[:, None] + steps.cumsum(axis=1)) % 60  # round a ring
+    vectors = fastcbow.train(walks, vector_size=16, workers=1).vectors
+    nearest = [int(near[0][0]) for near in vectors.most_similar_batch(np.arange(60), topn=1)]
+    assert set((nearest - np.arange(60)) % 60) <= {1, 59}
+
+
+def test_continuing_keeps_the_models_sample():
     first = fastcbow.train(LINES, **FAST | {"sample": 5e-4})
     assert fastcbow.train(LINES, continue_from=first, workers=1).options.sample == 5e-4
 
@@ -62,7 +63,7 @@ def test_the_presets_learn_family_analogies_from_the_sample_corpus(austen, prese
         vectors.most_similar(positive=[b, c], negative=[a])[0][0] == d
         for (a, b), (c, d) in permutations(zip(male.split(), female.split(), strict=True), 2)
     ]
-    assert sum(right) >= 26  # of 42; about 20 when thinned like a large corpus
+    assert sum(right) >= 26  # of 42; about 20 when subsampled like a large corpus
 
 
 def test_a_resumed_run_keeps_the_epochs_that_were_chosen(three_passes, tmp_path, monkeypatch):
@@ -70,7 +71,7 @@ def test_a_resumed_run_keeps_the_epochs_that_were_chosen(three_passes, tmp_path,
     assert expected.options.epochs == len(expected.history) == 3
     with pytest.raises(ZeroDivisionError):
         fastcbow.train(LINES, checkpoint=tmp_path, callbacks=lambda *_: 1 / 0, **FAST)
-    monkeypatch.setattr(presets, "_ENOUGH_TOKENS", 1)  # as a later release may
+    monkeypatch.setattr(presets, "_ENOUGH_TOKENS", {"fast": 1})  # as a later release may
     with pytest.raises(ValueError, match="epochs was 3 and is 1"):
         fastcbow.train(LINES, checkpoint=tmp_path, resume=True, epochs=1, **FAST)
     resumed = fastcbow.train(LINES, checkpoint=tmp_path, resume=True, **FAST)
@@ -78,7 +79,7 @@ def test_a_resumed_run_keeps_the_epochs_that_were_chosen(three_passes, tmp_path,
     assert same_weights(resumed, expected)
 
 
-def test_training_on_chooses_by_the_new_corpus(three_passes):
+def test_continuing_chooses_by_the_new_corpus(three_passes):
     old = fastcbow.train(LINES, **FAST)
     for lines, given, more in [(LINES * 3, {}, 1), (LINES[:500], {}, 5), (LINES, {"epochs": 2}, 2)]:
         model = fastcbow.train(lines, continue_from=old, **given)
