@@ -37,15 +37,18 @@ def for_each_worker(workers: int, length: int, dtype: type[np.generic]) -> np.nd
 
 
 def streams_for(network: Network) -> tuple[int, ...]:
-    """Examples train in batches where four may share their negatives, unless a few words make up the corpus.
+    """Examples train in batches where four may share their negatives, and where that is safe.
 
-    Then the examples of a batch would all correct the same rows, and overshoot.
+    A batch's examples miss each other's updates. They overshoot if a few words make up the corpus, or at a high alpha.
     """
     options = network.options
     kept = network.counts * keep_probabilities(network.counts, options.sample)
-    is_varied = kept @ kept < _MOST_COLLISIONS * kept.sum() ** 2
+    is_divided = options.architecture == "cbow" and options.gradient == "exact"
+    is_safe = kept @ kept < _MOST_COLLISIONS * kept.sum() ** 2 and options.alpha <= (
+        0.16 if is_divided else 0.075
+    )
     may_share = options.loss != "softmax" and options.negative_reuse >= len(FOUR_STREAMS)
-    return FOUR_STREAMS if is_varied and may_share else ONE_STREAM
+    return FOUR_STREAMS if is_safe and may_share else ONE_STREAM
 
 
 def _decisions(workers: int, examples: int, most: int, offset: float, members: tuple[int, ...]) -> Decisions:

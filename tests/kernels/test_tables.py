@@ -5,7 +5,7 @@ import pytest
 
 import fastcbow
 from fastcbow.engine import chunk_size
-from fastcbow.engine.losses import noise_table
+from fastcbow.engine.losses import noise_table, streams_for
 from fastcbow.network import Network
 from fastcbow.network import tree as trees
 from fastcbow.options import resolve
@@ -64,3 +64,19 @@ def test_a_huge_window_costs_no_more_than_the_lines():
         return chunk_size(Network.untrained(resolve({"window": (window, window)}), np.full(1000, 500)))
 
     assert chunk(99_999) == chunk(5)
+
+
+@pytest.mark.parametrize(
+    ("options", "streams"),
+    [
+        *[({"preset": preset}, 4) for preset in ("classic", "fast", "quality")],
+        ({"negative_reuse": 1}, 1),
+        ({"loss": "softmax"}, 1),
+        ({"alpha": 0.1}, 1),
+        ({"preset": "fast", "alpha": 0.25}, 1),
+        ({"preset": "quality", "architecture": "skipgram", "alpha": 0.1}, 1),
+    ],
+    ids=str,
+)
+def test_batches_are_for_shared_negatives_at_the_usual_rates(options, streams):
+    assert len(streams_for(Network.untrained(resolve(options), np.full(1000, 500)))) == streams

@@ -114,8 +114,7 @@ class WeightedByPosition(NamedTuple):
     def merge_positions(self, worker: int) -> None:
         """The sum of the workers' gains is normalised once. If each did that to its copy, they would overshoot."""
         private = _own_copy(self, worker)
-        if private.size > 0:
-            merge(self.positions, private, private.size, _DAMPING)
+        if merge(self.positions, private, private.size, _DAMPING):
             _restore_norms(self.positions, self.places, self.column_norm)
             merge(self.positions, private, private.size, _DAMPING)  # only copies
 

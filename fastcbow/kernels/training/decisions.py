@@ -14,7 +14,7 @@ from numba import types
 from fastcbow.kernels.compiling import inline
 from fastcbow.kernels.simd.activations import exp
 from fastcbow.kernels.simd.emitting import I32, I64, Argument, Emitter, emitted, sums_of
-from fastcbow.kernels.simd.integers import smaller
+from fastcbow.kernels.simd.integers import larger, smaller
 from fastcbow.kernels.simd.matrix import Matrix
 from fastcbow.kernels.simd.rows import Columns, Sum, listed_row, row, tiles
 
@@ -22,7 +22,7 @@ from .state import Chunk
 
 _SCORED_AT_ONCE = 6  # decisions of each member
 _FACTORS = 96  # so many numbers up to 2 have a product that fits a float32
-_PASSES = 3  # over a row of W'. Each prefetches a part of the row that is in its place four groups later
+_PASSES = 3  # over a row of W'. Each prefetches a part of the row that is in its place in a later group
 _SURE = 30.0  # from this margin on, a decision costs and changes nothing
 
 
@@ -46,10 +46,11 @@ def decide(decisions: Decisions, w_out: Matrix, chunk: Chunk, slots: tuple[int, 
     """The forward passes of up to 16 examples, so that none waits for another; then their updates, group by group."""
     size, starts, total = len(decisions.members), decisions.starts, 0.0
     together, base, end = len(chunk.streams) ** 2 // size, slots[0] // size, slots[1] // size
+    later = larger(together, 4)  # groups between asking for a row and using it
     for first in range(base, end, together):
         last = smaller(first + together, end)
         for group in range(first, last):
-            at, ahead = starts[group], starts[group + 4] - starts[group]
+            at, ahead = starts[group], starts[group + later] - starts[group]
             while at < starts[group + 1]:
                 _score(decisions, w_out, (starts[group], at, ahead), row(chunk.hidden, (group - base) * size))
                 at += _SCORED_AT_ONCE * size
@@ -58,7 +59,7 @@ def decide(decisions: Decisions, w_out: Matrix, chunk: Chunk, slots: tuple[int, 
             total += _find_steps(decisions, w_out, (at, smaller(at + _FACTORS, stop)), alpha)
             at += _FACTORS
         for group in range(first, last):
-            span = starts[group], starts[group + 1], starts[group + 4] - starts[group]
+            span = starts[group], starts[group + 1], starts[group + later] - starts[group]
             if span[0] < span[1]:
                 _correct(decisions, w_out, span, row(chunk.corrections, (group - base) * size))
                 _update(decisions, w_out, span, row(chunk.hidden, (group - base) * size))

@@ -40,13 +40,13 @@ def rows_due(private: PrivateRows, tokens_done: int) -> int:
 
 
 @inline
-def merge(weights: Matrix, private: PrivateRows, rows: int, damping: float) -> None:
-    """Add what the first private rows gained to the shared ones, and copy those back.
+def merge(weights: Matrix, private: PrivateRows, rows: int, damping: float) -> bool:
+    """Add what the first private rows gained to the shared ones, and copy those back. False if they gained nothing.
 
     Workers that start from the same row tend to make the same correction, and the plain sum of many
     overshoots. So the part of a gain that other workers have added meanwhile, times `damping`, is left out.
     """
-    gained, others = new_row(weights), new_row(weights)
+    gained, others, has_gained = new_row(weights), new_row(weights), False
     for number in range(rows):
         shared, mine = row(weights, number), row(weights, private.first + number)
         snapshot = row(mine, private.size)
@@ -54,7 +54,9 @@ def merge(weights: Matrix, private: PrivateRows, rows: int, damping: float) -> N
         subtract(others, shared, snapshot)
         squared = dot(gained, gained)
         overlap = damping * dot(gained, others) / squared if squared != 0 else 1.0
+        has_gained |= squared != 0
         if overlap < 1:
             add_product(shared, gained, 1 - overlap if overlap > 0 else 1.0)
         copy(mine, shared)
         copy(snapshot, mine)
+    return has_gained

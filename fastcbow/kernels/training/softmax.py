@@ -19,7 +19,7 @@ from fastcbow.kernels.simd.activations import EXP_LANES, exponentials, largest
 from fastcbow.kernels.simd.integers import smaller
 from fastcbow.kernels.simd.matrix import Matrix, Row
 from fastcbow.kernels.simd.memory import COUNTER_SPACING, advance_to, observe, pause, publish, yield_core
-from fastcbow.kernels.simd.rows import add_product, clear, copy, dot, multiply, new_row, row
+from fastcbow.kernels.simd.rows import add_product, clear, copy, dot, multiply, new_row, prefetch, row
 
 from .state import Chunk
 
@@ -156,5 +156,6 @@ def _sweep(loss: Softmax, w_out: Matrix, shard: int) -> None:
 
 @inline
 def _update_and_score(loss: Softmax, w_out: Matrix, word: int, pending: Row, hidden: Row) -> None:
+    prefetch(w_out, word + 8)
     add_product(row(w_out, word), pending, loss.weights[u64(word)])
     loss.scores[u64(word)] = dot(row(w_out, word), hidden)
