@@ -31,7 +31,7 @@ def _options(model: Any, loss: str) -> Options:
     names = ("window", "shrink_windows", "negative", "ns_exponent", "epochs")
     given = {name: getattr(model, name) for name in names} | {"vector_size": model.wv.vector_size}
     given |= {"architecture": "skipgram" if model.sg else "cbow", "sample": min(model.sample or 0, 1)}
-    return Options(**checked(given | {"loss": loss}, Options)[0])
+    return Options(**checked(given | {"loss": loss}, Options)[0], alpha=float(model.alpha))
 
 
 def _word_attribute(model: Any, name: str) -> np.ndarray:
