@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from fastcbow.system.display import printable
 from fastcbow.system.files import PathLike, format_suffix, writing
+from fastcbow.system.progress import printable
 
 try:
     import matplotlib

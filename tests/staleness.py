@@ -8,7 +8,7 @@ import contextlib
 from unittest import mock
 
 from fastcbow.engine import engine
-from fastcbow.kernels.simd.memory import COUNTER_SPACING
+from fastcbow.kernels.simd.scalars import COUNTER_SPACING
 
 
 def _in_turns(kernel, workers, arguments):

@@ -14,7 +14,7 @@ import click
 
 from fastcbow.options import Cluster, Options, Reading, Settings
 from fastcbow.system.files import is_url
-from fastcbow.system.own_files import CHECKPOINT_FILE
+from fastcbow.system.filetypes import CHECKPOINT_FILE
 from fastcbow.system.progress import rate
 from fastcbow.system.version import __version__
 

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import fastcbow
-from fastcbow.system.display import printable
 from fastcbow.system.files import check_writable, format_suffix, is_compressed, reading, shown
+from fastcbow.system.progress import printable
 
 from .messages import note, print_json, print_table
 from .options import number_option

@@ -16,15 +16,14 @@ from fastcbow.corpus.sources import Source
 from fastcbow.corpus.vocabulary import Indexed
 from fastcbow.engine import mean_loss
 from fastcbow.options import Reading
-from fastcbow.system.signals import uninterrupted
+from fastcbow.system.threads import uninterrupted
 from fastcbow.training.backend import Backend, PreparedRun, Trainer
 from fastcbow.training.job import Job
 from fastcbow.training.position import Position
 from fastcbow.training.rounds import RoundWork, complete_round, plan_rounds
 
 from . import encoding, replica
-from .folder import working_folder, write_arrays
-from .journal import Journal
+from .folder import Journal, working_folder, write_arrays
 from .replica import JobPlan, RoundResult, Shares
 from .workers import Workers, connected
 

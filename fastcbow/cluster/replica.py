@@ -20,8 +20,7 @@ from fastcbow.options import Options
 from fastcbow.training.position import Position
 from fastcbow.training.rounds import RoundWork, launches
 
-from .folder import read_arrays, stop_if_removed
-from .journal import Journal, Patch, size_of, snapshot_of
+from .folder import Journal, Patch, read_arrays, size_of, snapshot_of, stop_if_removed
 from .workers import threads_here
 
 # A replica finishes one section of its share before it starts the next, so it needs no more of the corpus in

@@ -9,11 +9,10 @@ import numpy as np
 
 from fastcbow.corpus.vocabulary import Indexed, keep_probabilities
 from fastcbow.kernels.simd.matrix import Matrix, aligned_zeros
-from fastcbow.kernels.simd.memory import COUNTER_SPACING
+from fastcbow.kernels.simd.scalars import COUNTER_SPACING
 from fastcbow.kernels.training.cbow import Cbow
 from fastcbow.kernels.training.contexts import Average, WeightedByPosition
-from fastcbow.kernels.training.examples import Examples, ExampleSource
-from fastcbow.kernels.training.randomness import stream_key
+from fastcbow.kernels.training.examples import Examples, ExampleSource, stream_key
 from fastcbow.kernels.training.skipgram import SkipGram
 from fastcbow.kernels.training.softmax import Softmax
 from fastcbow.kernels.training.state import BATCH_ROWS, CHUNKS, Launch, Weights, Workspace
@@ -21,9 +20,8 @@ from fastcbow.kernels.training.windows import AHEAD, BLANKS
 from fastcbow.kernels.training.worker import work
 from fastcbow.network.network import Network, initial_position_weights
 
-from .losses import LOSS_BUILDERS, for_each_worker, streams_for
-from .rates import INPUT_SHARE, shortened, word_rates
 from .sizes import chunk_size
+from .tables import INPUT_SHARE, LOSS_BUILDERS, for_each_worker, shortened, streams_for, word_rates
 from .threads import compile_driver, run_on_threads
 
 SLICE_SECONDS = 0.2  # Python sees Ctrl-C only between launches

@@ -14,7 +14,7 @@ import numpy as np
 from fastcbow.corpus.lexicon import FIRST_ID
 from fastcbow.corpus.vocabulary import Indexed
 from fastcbow.engine import Engine, Totals
-from fastcbow.engine.rates import shortened
+from fastcbow.engine.tables import shortened
 from fastcbow.network import Network
 from fastcbow.network.network import NO_TREE
 from fastcbow.network.tree import is_tree

@@ -3,13 +3,13 @@
 import contextlib
 import gc
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from numba import config, njit, typeof
 from numba.core import compiler
 
-from fastcbow.system.signals import uninterrupted
+from fastcbow.system.threads import uninterrupted
 
 from . import cache
 
@@ -54,18 +54,6 @@ def inline(function: Function) -> Function:
     return cast(Function, njit(**INLINE_OPTIONS)(function))
 
 
-@contextlib.contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """The compiler makes millions of objects, which the collector would walk again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 class Kernel:
     """A compiled function that Python calls. It releases the GIL.
 
@@ -87,8 +75,9 @@ class Kernel:
             self._variants.setdefault(signature, self._dispatcher(signature))
         dispatcher = self._variants[signature]
         if not dispatcher.overloads:
-            # Ctrl-C would be lost in one of LLVM's callbacks.
-            with uninterrupted(), _without_garbage_collection():
+            with uninterrupted(), contextlib.ExitStack() as restoring:  # LLVM's callbacks would lose a Ctrl-C
+                restoring.callback(gc.set_threshold, *gc.get_threshold())
+                gc.set_threshold(0)  # the collector would walk the compiler's many objects again and again
                 dispatcher.compile(signature)
         (compiled,) = dispatcher.overloads.values()
         return compiled

@@ -1,4 +1,4 @@
-"""What each loss means. `engine/losses.py` has its tables for the kernels."""
+"""What each loss means. `engine/tables.py` has its tables for the kernels."""
 
 import numpy as np
 

@@ -1,7 +1,8 @@
-"""Progress: a bar on a terminal or in a notebook, and elsewhere a log line now and then."""
+"""What a terminal shows: progress as a bar or as log lines, and users' words without control characters."""
 
 import contextlib
 import logging
+import re
 import sys
 import threading
 import time
@@ -13,6 +14,7 @@ log = logging.getLogger("fastcbow")
 SECONDS_BETWEEN_LINES = 30.0
 _BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}, {remaining} left{postfix}"
 _COUNTER = "{desc}: {elapsed}{postfix}"
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def _shows_bars(progress: bool | None) -> bool:
@@ -88,3 +90,8 @@ def announcing_compiles(what: str, progress: bool | None) -> Iterator[None]:
 
     with event.install_listener("numba:compile", Announcer()):
         yield
+
+
+def printable(word: str) -> str:
+    """The word as it is, but with escapes for control characters, which would break a terminal or an SVG."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], word)

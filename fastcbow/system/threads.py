@@ -1,10 +1,13 @@
-"""The thread pool that all of fastcbow uses."""
+"""The thread pool that all of fastcbow uses, and holding back signals on the main thread."""
 
+import contextlib
 import queue
+import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
+from types import FrameType
 from typing import Any
 
 from .machine import usable_cores
@@ -55,3 +58,25 @@ def map_ahead(work: Callable[[Any], Any], blocks: Iterable[Any]) -> Iterator[Any
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+@contextlib.contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Python's handlers of these signals run after the block instead of inside it."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handlers: dict[int, Any] = {
+        number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    handlers = {number: handler for number, handler in handlers.items() if callable(handler)}
+    arrived: dict[int, FrameType | None] = {}
+    try:
+        for number in handlers:
+            signal.signal(number, arrived.__setitem__)
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for number, frame in arrived.items():
+            handlers[number](number, frame)

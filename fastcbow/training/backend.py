@@ -16,7 +16,7 @@ from fastcbow.engine import Engine
 from fastcbow.model import Model
 from fastcbow.options import Reading
 from fastcbow.system.progress import announcing_compiles
-from fastcbow.system.signals import uninterrupted
+from fastcbow.system.threads import uninterrupted
 
 from .job import Job
 from .position import Position

@@ -20,7 +20,7 @@ from fastcbow.model.model import Model, from_stored, stored_parts
 from fastcbow.network.stored import stored_options
 from fastcbow.system import storage
 from fastcbow.system.files import check_writable, locked
-from fastcbow.system.own_files import CHECKPOINT_FILE
+from fastcbow.system.filetypes import CHECKPOINT_FILE
 from fastcbow.system.progress import log
 
 from .backend import Backend

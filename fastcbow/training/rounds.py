@@ -19,8 +19,7 @@ from fastcbow.kernels.training.examples import ExampleSource
 from fastcbow.kernels.training.merging import merge_replicas
 from fastcbow.network import Network
 from fastcbow.system.machine import usable_cores
-from fastcbow.system.signals import uninterrupted
-from fastcbow.system.threads import ThreadPool
+from fastcbow.system.threads import ThreadPool, uninterrupted
 
 from .position import Position
 

@@ -14,7 +14,7 @@ from fastcbow.corpus.encoded import indexed
 from fastcbow.engine import chunk_size
 from fastcbow.model.model import Epoch, Model, held_out
 from fastcbow.system.progress import Progress, log
-from fastcbow.system.signals import uninterrupted
+from fastcbow.system.threads import uninterrupted
 
 from .backend import Backend, PreparedRun, Trainer
 from .checkpoints import Checkpoints

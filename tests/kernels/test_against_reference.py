@@ -5,7 +5,7 @@ import pytest
 
 from fastcbow.corpus.encoded import as_source, encode_temporarily
 from fastcbow.corpus.vocabulary import keep_probabilities
-from fastcbow.engine import Engine, losses
+from fastcbow.engine import Engine, tables
 from fastcbow.engine import engine as engine_module
 from fastcbow.engine.engine import Totals
 from fastcbow.network.network import initial_position_weights
@@ -19,7 +19,7 @@ KEY, BATCH = 12345, 2048
 
 @pytest.fixture(autouse=True)
 def batches_for_any_vocabulary(monkeypatch):
-    monkeypatch.setattr(losses, "_MOST_COLLISIONS", 2)
+    monkeypatch.setattr(tables, "_MOST_COLLISIONS", 2)
 
 
 class Pair:
@@ -298,8 +298,8 @@ def test_huge_scores_stay_exact(loss):
 
 @pytest.mark.parametrize("threads", [2, 3])
 def test_softmax_on_several_threads_is_still_plain_sgd(threads, monkeypatch):
-    monkeypatch.setattr(losses, "_FLOATS_FOR_A_SHARD", 100)
-    monkeypatch.setattr(losses, "usable_cores", lambda: 3)
+    monkeypatch.setattr(tables, "_FLOATS_FOR_A_SHARD", 100)
+    monkeypatch.setattr(tables, "usable_cores", lambda: 3)
     pair = Pair(zipf_lines(600, 150), threads, loss="softmax", vector_size=8)
     assert pair.engine.threads == threads
     pair.check_in_chunks(100)

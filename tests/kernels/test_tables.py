@@ -5,7 +5,7 @@ import pytest
 
 import fastcbow
 from fastcbow.engine import chunk_size
-from fastcbow.engine.losses import noise_table, streams_for
+from fastcbow.engine.tables import noise_table, streams_for
 from fastcbow.network import Network
 from fastcbow.network import tree as trees
 from fastcbow.options import resolve

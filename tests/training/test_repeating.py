@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import fastcbow
-from fastcbow.engine import engine, losses, sizes
+from fastcbow.engine import engine, sizes, tables
 from fastcbow.kernels.simd.matrix import Matrix, vector_registers
 from fastcbow.kernels.training.merging import merge_replicas
 from fastcbow.training import rounds
@@ -41,7 +41,7 @@ def outcome(model):
 
 
 def pretend_cores(monkeypatch, cores):
-    for module in ("training.rounds", "engine.losses", "options.reading"):
+    for module in ("training.rounds", "engine.tables", "options.reading"):
         monkeypatch.setattr(f"fastcbow.{module}.usable_cores", lambda: cores)
 
 
@@ -72,7 +72,7 @@ def test_merging_adds_orthogonal_steps_averages_equal_ones_and_passes_divergence
 
 @pytest.mark.parametrize("kind", KINDS, ids=str)
 def test_neither_cores_nor_timing_change_a_bit(corpus, monkeypatch, kind):
-    monkeypatch.setattr(losses, "_FLOATS_FOR_A_SHARD", 100)
+    monkeypatch.setattr(tables, "_FLOATS_FOR_A_SHARD", 100)
     options = {**OPTIONS, **kind, "validation": corpus}
     pretend_cores(monkeypatch, 3)
     model = fastcbow.train(corpus, **options)

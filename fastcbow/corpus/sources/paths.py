@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from fastcbow.system.files import STANDARD_INPUT, PathLike, format_suffix, is_url, shown
-from fastcbow.system.own_files import is_own_file
+from fastcbow.system.filetypes import is_own_file
 from fastcbow.system.progress import log
 
 BY_SUFFIX = {

@@ -11,7 +11,7 @@ from numba import uint64 as u64
 
 from fastcbow.kernels.compiling import Kernel, inline
 from fastcbow.kernels.simd.emitting import I64, Argument, Emitter, emitted
-from fastcbow.kernels.simd.integers import larger
+from fastcbow.kernels.simd.scalars import larger
 
 # A separator and "-0.000123456789".
 MAX_NUMBER_BYTES = 16

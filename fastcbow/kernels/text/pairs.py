@@ -12,7 +12,7 @@ from numba import int64 as i64
 from numba import uint64 as u64
 
 from fastcbow.kernels.compiling import Kernel, inline
-from fastcbow.kernels.simd.memory import prefetch_element
+from fastcbow.kernels.simd.scalars import prefetch_element
 
 from .splitting import FIRST_ID, LINE_END, mix
 

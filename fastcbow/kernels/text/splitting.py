@@ -12,8 +12,7 @@ from numba import int64 as i64
 from numba import uint64 as u64
 
 from fastcbow.kernels.compiling import Kernel, inline
-from fastcbow.kernels.simd.integers import larger, smaller
-from fastcbow.kernels.simd.memory import eight_bytes, fetch_and_add, prefetch_element
+from fastcbow.kernels.simd.scalars import eight_bytes, fetch_and_add, larger, prefetch_element, smaller
 
 LINE_END, OVERLONG, FIRST_ID = 0, 1, 2
 PADDING = 16

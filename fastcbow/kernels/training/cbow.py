@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from numba import int64 as i64
 
 from fastcbow.kernels.compiling import inline
-from fastcbow.kernels.simd.integers import smaller
 from fastcbow.kernels.simd.matrix import Matrix
 from fastcbow.kernels.simd.rows import multiply, row
+from fastcbow.kernels.simd.scalars import smaller
 
 from .contexts import Average, WeightedByPosition
 from .methods import begin_chunk, end_chunk, gather, learn, learn_positions, plan, scatter

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from numba import int64 as i64
 
 from fastcbow.kernels.compiling import inline
-from fastcbow.kernels.simd.integers import larger, smaller
 from fastcbow.kernels.simd.matrix import Matrix
 from fastcbow.kernels.simd.rows import (
     add_product,
@@ -18,6 +17,7 @@ from fastcbow.kernels.simd.rows import (
     row,
     to_inverse_roots,
 )
+from fastcbow.kernels.simd.scalars import larger, smaller
 
 from .private_rows import PrivateRows, merge
 from .state import Chunk, Span

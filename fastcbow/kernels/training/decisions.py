@@ -14,9 +14,9 @@ from numba import types
 from fastcbow.kernels.compiling import inline
 from fastcbow.kernels.simd.activations import exp
 from fastcbow.kernels.simd.emitting import I32, I64, Argument, Emitter, emitted, sums_of
-from fastcbow.kernels.simd.integers import larger, smaller
 from fastcbow.kernels.simd.matrix import Matrix
 from fastcbow.kernels.simd.rows import Columns, Sum, listed_row, row, tiles
+from fastcbow.kernels.simd.scalars import larger, smaller
 
 from .state import Chunk
 

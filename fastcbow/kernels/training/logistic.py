@@ -10,14 +10,12 @@ from numba import int64 as i64
 from numba import uint64 as u64
 
 from fastcbow.kernels.compiling import inline
-from fastcbow.kernels.simd.integers import larger, smaller
 from fastcbow.kernels.simd.matrix import Matrix
-from fastcbow.kernels.simd.memory import own_buffers, prefetch_element
+from fastcbow.kernels.simd.scalars import larger, own_buffers, prefetch_element, smaller
 
 from .decisions import Decisions, decide
-from .examples import entry
+from .examples import below, entry, random_bits
 from .private_rows import own_row
-from .randomness import below, random_bits
 from .state import NO_TARGET, Chunk
 
 _SMALLEST_POOL = 16  # groups; neighbouring examples that shared their negatives would give worse vectors

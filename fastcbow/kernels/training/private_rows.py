@@ -9,9 +9,9 @@ from typing import NamedTuple
 from numba import int64 as i64
 
 from fastcbow.kernels.compiling import inline
-from fastcbow.kernels.simd.integers import smaller
 from fastcbow.kernels.simd.matrix import Matrix
 from fastcbow.kernels.simd.rows import add_product, copy, dot, new_row, row, subtract
+from fastcbow.kernels.simd.scalars import smaller
 
 MERGE_INTERVAL, ALWAYS_MERGED = 2048, 16  # tokens, and rows
 

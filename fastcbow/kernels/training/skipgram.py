@@ -5,12 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import uint64 as u64
 
-from fastcbow.kernels.simd.integers import smaller
-from fastcbow.kernels.simd.memory import own_buffers
 from fastcbow.kernels.simd.rows import add_product, copy, multiply, prefetch, row
+from fastcbow.kernels.simd.scalars import own_buffers, smaller
 
+from .examples import random_bits
 from .methods import learn, plan
-from .randomness import random_bits
 from .state import NO_TARGET, Chunk, Weights
 
 

@@ -16,10 +16,17 @@ from numba import uint64 as u64
 
 from fastcbow.kernels.compiling import inline
 from fastcbow.kernels.simd.activations import EXP_LANES, exponentials, largest
-from fastcbow.kernels.simd.integers import smaller
 from fastcbow.kernels.simd.matrix import Matrix, Row
-from fastcbow.kernels.simd.memory import COUNTER_SPACING, advance_to, observe, pause, publish, yield_core
 from fastcbow.kernels.simd.rows import add_product, clear, copy, dot, multiply, new_row, prefetch, row
+from fastcbow.kernels.simd.scalars import (
+    COUNTER_SPACING,
+    advance_to,
+    observe,
+    pause,
+    publish,
+    smaller,
+    yield_core,
+)
 
 from .state import Chunk
 

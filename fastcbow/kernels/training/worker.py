@@ -9,14 +9,12 @@ from numba import int64 as i64
 from numba import uint64 as u64
 
 from fastcbow.kernels.compiling import Kernel, inline
-from fastcbow.kernels.simd.integers import smaller
-from fastcbow.kernels.simd.memory import COUNTER_SPACING, fetch_and_add, own_buffers
 from fastcbow.kernels.simd.rows import row
+from fastcbow.kernels.simd.scalars import COUNTER_SPACING, fetch_and_add, own_buffers, smaller
 
-from .examples import ExampleSource, draw_reach, entry, form_windows, repeat_rate, subsample
+from .examples import ExampleSource, draw_reach, entry, form_windows, random_bits, repeat_rate, subsample
 from .methods import assist, finish, merge_positions, train_chunk
 from .private_rows import MERGE_INTERVAL, PrivateRows, merge, own_row, rows_due
-from .randomness import random_bits
 from .state import BATCH_ROWS, CHUNKS, EXAMPLES, LONGEST_RUN, LOSS, WORDS, Chunk, Launch, Weights, Workspace
 
 

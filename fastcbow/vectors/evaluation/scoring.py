@@ -15,7 +15,6 @@ from .sets import EvaluationSet
 _PART_OF_SPEECH = re.compile(r"(?i).+[-_][nvjar]")
 _BATCH_QUESTIONS = 2048
 _BLOCK_WORDS = 1024
-_ROUNDING = 1e-4  # more than float32 loses in a sum of three cosines
 
 
 @dataclasses.dataclass(frozen=True)
@@ -102,35 +101,13 @@ class Evaluator:
         is_answer = named == d[:, None]
         to_beat = np.where(is_answer, scores, -np.inf).max(axis=1)
         unbeaten = np.flatnonzero(np.where(is_answer, -np.inf, scores).max(axis=1) < to_beat)
-        if not len(unbeaten):
-            return unbeaten
-        # The other words come in the order of what they could score at best. A question leaves when
-        # one beats its answer, or when none is left that could.
-        bounds = self._upper_bounds(questions[unbeaten])
-        rivals = np.flatnonzero(~is_named & (bounds >= to_beat[unbeaten].min()))
-        rivals = rivals[np.argsort(-bounds[rivals])]
-        for start in range(0, len(rivals), _BLOCK_WORDS):
-            at_risk = unbeaten[to_beat[unbeaten] <= bounds[rivals[start]]]
-            if not len(at_risk):
-                break
-            best = (self._unit(rivals[start : start + _BLOCK_WORDS]) @ queries[at_risk].T).max(axis=0)
-            unbeaten = np.setdiff1d(unbeaten, at_risk[best >= to_beat[at_risk]], assume_unique=True)
+        rivals = np.flatnonzero(~is_named)
+        for start in range(
+            0, len(rivals), _BLOCK_WORDS
+        ):  # a question leaves as soon as a word beats its answer
+            best = (self._unit(rivals[start : start + _BLOCK_WORDS]) @ queries[unbeaten].T).max(axis=0)
+            unbeaten = unbeaten[best < to_beat[unbeaten]]
         return unbeaten
-
-    def _upper_bounds(self, questions: np.ndarray) -> np.ndarray:
-        """For each word, a score that it exceeds in none of these questions: its best b - a plus its best c.
-
-        A section crosses a few dozen pairs with each other, so this costs far less than its questions do.
-        """
-        a, b = np.unique(questions[:, :2], axis=0).T
-        parts = np.vstack([self._unit(b) - self._unit(a), self._unit(np.unique(questions[:, 2]))])
-        bounds = np.full(len(self._matrix), np.inf, np.float32)
-        if len(parts) < len(questions):
-            for start in range(0, len(bounds), 16 * _BLOCK_WORDS):
-                block = slice(start, start + 16 * _BLOCK_WORDS)
-                products = parts @ self._matrix[block].T
-                bounds[block] = products[: len(a)].max(axis=0) + products[len(a) :].max(axis=0)
-        return bounds / self._norms + _ROUNDING
 
 
 def _accuracy(name: str, right: int, covered: int, total: int, sections: tuple[Score, ...] = ()) -> Score:

@@ -1,4 +1,4 @@
-"""Atomic counters and raw access to arrays. Indexes count as if the array were flat."""
+"""Scalar instructions: atomic counters, raw access to arrays (as if they were flat), and integer min and max."""
 
 import ctypes
 import sys
@@ -86,3 +86,14 @@ def prefetch_element(emit: Emitter, array: Argument, at: Argument) -> None:
 def eight_bytes(emit: Emitter, text: Argument, at: Argument) -> ir.Value:
     """text[at : at + 8] as one little-endian number."""
     return emit.builder.load(emit.builder.bitcast(emit.element(text, at), I64.as_pointer()), align=1)
+
+
+@emitted(types.int64)
+def smaller(emit: Emitter, first: Argument, second: Argument) -> ir.Value:
+    """Numba's own `min` and `max` compile anew for each pair of types, a tenth of a second each."""
+    return emit.smaller(emit.cast(first), emit.cast(second))
+
+
+@emitted(types.int64)
+def larger(emit: Emitter, first: Argument, second: Argument) -> ir.Value:
+    return emit.larger(emit.cast(first), emit.cast(second))

@@ -1,4 +1,4 @@
-"""The tables and buffers of each loss, and how it uses threads."""
+"""The tables and buffers of each loss and of each word's learning rate, and how a loss uses threads."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -8,7 +8,7 @@ import numpy as np
 from fastcbow.corpus.vocabulary import keep_probabilities
 from fastcbow.kernels.simd.activations import EXP_LANES
 from fastcbow.kernels.simd.matrix import Matrix, aligned_zeros, padded_width
-from fastcbow.kernels.simd.memory import COUNTER_SPACING
+from fastcbow.kernels.simd.scalars import COUNTER_SPACING
 from fastcbow.kernels.training.decisions import Decisions
 from fastcbow.kernels.training.logistic import HierarchicalSoftmax, NegativeSampling
 from fastcbow.kernels.training.softmax import FIRST_PART, NO_SCORE, Softmax
@@ -17,12 +17,26 @@ from fastcbow.network import Network
 from fastcbow.network import tree as trees
 from fastcbow.system.machine import usable_cores
 
-from .rates import shortened, word_rates
-
+INPUT_SHARE = 2 / 3  # of `rare_boost` for W, whose rows learn from every window that they are in
+_USUAL_TARGETS, _FEWEST_TARGETS = 1000, 30
 _FLOATS_FOR_A_SHARD = 1 << 16
 _MOST_COLLISIONS = (
     1 / 32
 )  # the chance that two examples have the same target; English has 1 / 100 at the most
+
+
+def shortened(table: np.ndarray) -> np.ndarray:
+    """Without the repeats of its last entry."""
+    return table[: np.flatnonzero(table != table[-1]).max(initial=-1) + 2].copy()
+
+
+def word_rates(network: Network, share: float = 1) -> np.ndarray:
+    """Factors of alpha. A word that is a target only a few times in the whole run must take larger steps."""
+    options, counts = network.options, network.counts
+    targets = counts * keep_probabilities(counts, options.sample) * options.epochs
+    return (((targets + _FEWEST_TARGETS) / _USUAL_TARGETS) ** -(share * options.rare_boost)).astype(
+        np.float32
+    )
 
 
 class LossAndThreads(NamedTuple):
