@@ -15,7 +15,7 @@ import numpy as np
 
 from fastcbow.corpus.lexicon import FIRST_ID, LINE_END, Lexicon
 from fastcbow.corpus.sources.protocol import Place, Reader, Records
-from fastcbow.corpus.sources.records import tidied
+from fastcbow.corpus.sources.records import row_place, tidied
 from fastcbow.corpus.sources.text import in_batches
 
 from .table import with_room
@@ -31,13 +31,16 @@ _NO_GROUP = [hash(null) for null in ("", "NA", "NaN", "nan", "NULL", "null", "\\
 
 def _ids_as_text(values: Any, reader: Reader, place: Place) -> list[str]:
     """The same text for an id, whether its column holds text, integers, or floats because it has gaps."""
+    with contextlib.suppress(TypeError):
+        "".join(values)  # the quickest way to see that all are text
+        return values
     if not (types := set(map(type, values))) <= {str, int}:
         values = tidied(values, reader.options, place)
         for number, cell in enumerate(values):
             if isinstance(cell, list | dict):
                 raise ValueError(f"{place(number)} holds {cell!r:.60}; with group_by, a cell is one item")
             values[number] = int(cell) if isinstance(cell, float) and cell.is_integer() else cell
-    return values if types == {str} else list(map(str, values))
+    return list(map(repr if types == {int} else str, values))
 
 
 def _parsed_times(values: Any) -> np.ndarray | None:
@@ -68,23 +71,6 @@ def _set_times(events: np.ndarray, values: Any, place: Place) -> None:
         events["rest"] += (times - events["time"].astype(times.dtype)).astype("i8")
 
 
-def _events(batches: Iterable[Records], reader: Reader, encoder: TokenEncoder) -> Iterator[np.ndarray]:
-    for columns, place in batches:
-        items, groups = (_ids_as_text(column, reader, place) for column in columns[:2])
-        hashes, has_item = np.fromiter(map(hash, groups), "i8"), all(items) or np.array(items, object) != ""
-        kept, times = np.flatnonzero(~np.isin(hashes, _NO_GROUP) & has_item), columns[-1]
-        if len(kept) < len(items):
-            reader.empty_records += len(items) - len(kept)
-            items, times = [items[k] for k in kept], [times[k] for k in kept]
-        events = np.zeros(len(kept), _EVENT)
-        events["group"], events["item"] = hashes[kept], encoder.ids(items, lambda _: "the column of items")
-        if len(columns) > 2 and len(kept):
-            _set_times(events, times, lambda k: place(int(kept[k])))  # noqa: B023 - used at once
-        events["row"] = reader.events + np.arange(len(kept))
-        reader.events += len(kept)
-        yield events
-
-
 def _grouped(events: np.ndarray) -> np.ndarray:
     """Each group together and in order, with the number of its first row. Ties stay as they are."""
     order = np.lexsort([events[name] for name in ("rest", "time", "group") if events[name].any()])
@@ -113,13 +99,31 @@ class EventEncoder(TokenEncoder):
         super().__init__()
         self._reader, self._folder, self._order = reader, folder, list(range(FIRST_ID))
 
+    def _events(self, batches: Iterable[Records]) -> Iterator[np.ndarray]:
+        reader, no_item = self._reader, self.ids([""], row_place)[0]
+        for columns, place in batches:
+            items, groups = (_ids_as_text(column, reader, place) for column in columns[:2])
+            hashes, ids = np.fromiter(map(hash, groups), "i8"), self.ids(items, lambda _: "a cell of items")
+            kept, times = np.flatnonzero(~np.isin(hashes, _NO_GROUP) & (ids != no_item)), columns[-1]
+            if len(kept) < len(ids):
+                np.subtract.at(self._counts, np.delete(ids, kept), 1)
+                reader.empty_records += len(ids) - len(kept)
+                times = [times[k] for k in kept]
+            events = np.zeros(len(kept), _EVENT)
+            events["group"], events["item"] = hashes[kept], ids[kept]
+            if len(columns) > 2 and len(kept):
+                _set_times(events, times, lambda k: place(int(kept[k])))  # noqa: B023 - used at once
+            events["row"] = reader.events + np.arange(len(kept))
+            reader.events += len(kept)
+            yield events
+
     def _by_first_row(self, rows: np.ndarray) -> np.ndarray:
         """On a log scale, since in a shuffled table all groups start early."""
         return np.log1p(rows["first_row"]) * (_BUCKETS / np.log1p(self._reader.events))
 
     def encode(self, batches: Iterable[Any]) -> Generator[np.ndarray, None, None]:
         """Items are numbered as the rows come, and anew in the order in which they stand in the sequences."""
-        events, new_ids = _events(batches, self._reader, self), np.arange(FIRST_ID, dtype=np.uint32)
+        events, new_ids = self._events(batches), np.arange(FIRST_ID, dtype=np.uint32)
         by_hash = _bucketed(events, lambda rows: rows["group"] % _BUCKETS, self._folder)
         for bucket in _bucketed(map(_grouped, by_hash), self._by_first_row, self._folder):
             bucket = bucket.take(np.argsort(bucket["first_row"], kind="stable"))

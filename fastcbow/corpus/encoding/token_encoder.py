@@ -74,7 +74,7 @@ class TokenEncoder:
     def _joined(self, tokens: list[Any], place: Place, number: int) -> bytes:
         try:
             line = "\0".join(tokens).encode() if isinstance(tokens[0], str) else b""
-            if line and line.count(0) < len(tokens) and all(tokens):
+            if line and line.count(0) < len(tokens) and line[0] and line[-1] and b"\0\0" not in line:
                 return line.translate(_HIDE_AND_SPACE)
         except (TypeError, UnicodeEncodeError):
             pass  # one token at a time shows which it is

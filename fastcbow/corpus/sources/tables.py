@@ -146,7 +146,8 @@ class TableRecords(Iterator[Records]):
         elif '\\"' not in block and block.count('"') % 2 == 0:
             with contextlib.suppress(csv.Error):
                 cells = [cell for row in self._rows(io.StringIO(block)) for cell in (*row, "\r")]
-        rows, lines = cells.count("\r"), block.count("\n") if '"' in block else len(cells) // width
+        lines = block.count("\n")
+        rows = cells.count("\r") if '"' in block else lines
         if not rows or cells[width - 1 :: width] != ["\r"] * rows or len(cells) != rows * width:
             return None
         columns = [cells[column::width] for column in range(width - 1)]
@@ -156,7 +157,7 @@ class TableRecords(Iterator[Records]):
         may_have_header = not all(map(self._possible.isdisjoint, others))
         if is_spaced or may_have_header or (delimiter == "\t" and rows != lines):
             return None
-        if not all(columns[0]) and f"\n{delimiter * (width - 2)}\n" in f"\n{block}":
+        if f"\n{delimiter * (width - 2)}\n" in f"\n{block}" and not all(columns[0]):
             return None
         self._line += lines
         return Records(
