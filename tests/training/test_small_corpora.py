@@ -30,7 +30,7 @@ def three_passes(monkeypatch):
         ({"preset": "quality"}, 1000, 4000, 5, 2e-4),
         ({"preset": "quality"}, 1000, 10**9, 5, 5e-5),
         ({"preset": "quality", "sample": 5e-5, "epochs": 1}, 100, 10, 1, 5e-5),
-        ({"preset": "items"}, 0, 0, 20, 1),
+        ({"preset": "items"}, 0, 0, 5, 1),
         ({"preset": "items"}, 4000, 25, 20, 6e-4),
         ({"preset": "items"}, 10**6, 25, 20, 3e-5),
         ({"preset": "items"}, 10_000, 800, 5, 3e-5),
