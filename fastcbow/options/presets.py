@@ -36,7 +36,7 @@ _LARGE_TEXT = 16_000_000  # tokens; in a smaller text, subsampling starts at the
 _ITEM_SAMPLE_COUNT = (
     60  # `sample` times the tokens is at least this, so items seen up to 157 times are all kept
 )
-_MIN_KEPT_SHARE = 0.25  # of a corpus of items. With less, windows would reach over unrelated items
+_MIN_KEPT_SHARE = 0.25  # of the tokens. Among few words, subsampling would otherwise leave hardly a context
 
 
 def with_preset(given: Mapping[str, Any], holds_items: bool, has_initial_vectors: bool) -> dict[str, Any]:
@@ -56,15 +56,15 @@ def for_corpus(
     if options.preset == "classic":
         return options
     preset, tokens = PRESETS[options.preset], max(int(counts.sum()), 1)
+    counts = counts[counts >= options.min_count]
     if options.preset == "items":
-        counts = counts[counts >= options.min_count]
         enough = _ENOUGH_PER_ITEM * len(counts)
-        # Subsampling keeps about sqrt(sample * total * count) of each item's occurrences.
-        lowest = _MIN_KEPT_SHARE**2 * counts.sum() / max(np.sqrt(counts).sum() ** 2, 1)
-        sample = max(preset["sample"], _ITEM_SAMPLE_COUNT / tokens, lowest)
+        sample = max(preset["sample"], _ITEM_SAMPLE_COUNT / tokens)
     else:
         enough = _ENOUGH_TOKENS[options.preset]
         sample = min(preset["sample"] * max(_LARGE_TEXT / tokens, 1), _MAX_SAMPLE[options.preset])
+    # Subsampling keeps about sqrt(sample * total * count) of a word's occurrences.
+    sample = max(sample, _MIN_KEPT_SHARE**2 * counts.sum() / max(np.sqrt(counts).sum() ** 2, 1))
     epochs = min(max(math.ceil(enough / tokens), preset["epochs"]), _MAX_EPOCHS[options.preset])
     chosen = {"epochs": epochs, "sample": options.sample if continues else min(float(f"{sample:.2g}"), 1)}
     return dataclasses.replace(options, **{name: chosen[name] for name in chosen.keys() - given.keys()})
@@ -73,6 +73,8 @@ def for_corpus(
 def _defaults(given: Mapping[str, Any], freezes: bool) -> Options:
     """The preset, less what the given options rule out."""
     defaults, loss = dict(PRESETS[given.get("preset", "classic")]), given.get("loss", "negative")
+    if given.get("preset") == "items" and given.get("position_weights"):
+        defaults |= {"alpha": _QUALITY["alpha"]}  # they make W learn faster
     if loss == "softmax":
         defaults |= {"alpha": SOFTMAX_ALPHA, "gradient": "exact"}
     if given.get("architecture") == "skipgram":
