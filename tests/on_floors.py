@@ -18,7 +18,7 @@ import pyarrow.parquet
 import sklearn.base
 
 import fastcbow
-from fastcbow.gensim import Word2Vec, methods
+from fastcbow.gensim import Word2Vec, word2vec
 from fastcbow.sklearn import DocumentVectorizer
 from tests.samples import PROGRAM, environment, same_weights, topic_lines, topic_purity, write_lines
 
@@ -77,7 +77,7 @@ def features():
 
 
 def the_drop_in():
-    methods.SMALLEST_JOB = 0
+    word2vec.SMALLEST_JOB = 0
     for corpus in {"sentences": LINES}, {"corpus_file": "text"}:
         ours, theirs = (kind(**corpus, **OPTIONS, workers=1) for kind in (Word2Vec, gensim.models.Word2Vec))
         assert ours.wv.index_to_key == theirs.wv.index_to_key

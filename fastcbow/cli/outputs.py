@@ -121,9 +121,8 @@ class Outputs:
         if all(isinstance(error, OSError) and error.errno == errno.EPIPE for error in failures):
             raise failures[0]
         parts = [*dict.fromkeys(map(describe, failures)), self.summary(), self._rescue(model)]
-        raise click.ClickException(" ".join(f"{part.rstrip('.')}." for part in parts if part)) from failures[
-            0
-        ]
+        message = " ".join(f"{part.rstrip('.')}." for part in parts if part)
+        raise click.ClickException(message) from failures[0]
 
     def _write_model(self, model: "Model", path: str) -> None:
         from fastcbow.network.export import is_input

@@ -13,16 +13,16 @@ from fastcbow.kernels.simd.scalars import COUNTER_SPACING
 from fastcbow.kernels.training.cbow import Cbow
 from fastcbow.kernels.training.contexts import Average, WeightedByPosition
 from fastcbow.kernels.training.examples import Examples, ExampleSource, stream_key
+from fastcbow.kernels.training.interface import BATCH_ROWS, CHUNKS, Launch, Weights, Workspace
 from fastcbow.kernels.training.skipgram import SkipGram
 from fastcbow.kernels.training.softmax import Softmax
-from fastcbow.kernels.training.state import BATCH_ROWS, CHUNKS, Launch, Weights, Workspace
 from fastcbow.kernels.training.windows import AHEAD, BLANKS
 from fastcbow.kernels.training.worker import work
 from fastcbow.network.network import Network, initial_position_weights
 
 from .sizes import chunk_size
-from .tables import INPUT_SHARE, LOSS_BUILDERS, for_each_worker, shortened, streams_for, word_rates
-from .threads import compile_driver, run_on_threads
+from .tables import INPUT_SHARE, for_each_worker, new_loss, shortened, streams_for, word_rates
+from .threads import compiled_for, run_on_threads
 
 SLICE_SECONDS = 0.2  # Python sees Ctrl-C only between launches
 _MOST_PRIVATE_FLOATS = 1 << 19
@@ -67,9 +67,7 @@ class Engine:
         self._keep = shortened(np.round(keep * 2**31).astype(np.uint32))
 
         useful = max(1, min(threads, tokens // self.chunk_size // _CHUNKS_FOR_A_WORKER))
-        self.loss, self.workers, self.threads = LOSS_BUILDERS[options.loss](
-            network, self.chunk_size, useful, threads
-        )
+        self.loss, self.workers, self.threads = new_loss(network, self.chunk_size, useful, threads)
 
         updates = counts * keep * (options.epochs * tokens / counts.sum())
         most = _MOST_PRIVATE_FLOATS // max(128, size)
@@ -91,9 +89,8 @@ class Engine:
         kinds = dict.fromkeys(Examples._fields, np.int32) | _OTHER_THAN_INT32
         examples = Examples(*(for_each_worker(self.workers, places, kind) for kind in kinds.values()))
         totals = for_each_worker(self.workers, CHUNKS + 1, np.float64)
-        self.space = Workspace(
-            examples, Matrix(BATCH_ROWS * self.workers, size), totals, streams_for(network)
-        )
+        vectors = Matrix(BATCH_ROWS * self.workers, size)
+        self.space = Workspace(examples, vectors, totals, streams_for(network))
         self._taken = aligned_zeros(((self.workers + 1) * COUNTER_SPACING,), np.int64)
         self._slice = self.workers
 
@@ -114,14 +111,8 @@ class Engine:
     def text(self, text: Indexed) -> ExampleSource:
         if text.word_of.max() > len(self.w_in):
             raise ValueError("a token's word is outside the model's vocabulary")
-        return ExampleSource(
-            text.tokens,
-            text.word_of,
-            len(self.w_in),
-            self._keep,
-            *self._options.window,
-            self._options.shrink_windows,
-        )
+        (left, right), shrink = self._options.window, self._options.shrink_windows
+        return ExampleSource(text.tokens, text.word_of, len(self.w_in), self._keep, left, right, shrink)
 
     def arguments(
         self, text: ExampleSource, chunks: np.ndarray, alphas: np.ndarray, key: np.uint64
@@ -141,9 +132,7 @@ class Engine:
         return self.weights, self._architecture, self.loss, text, launch, self.space
 
     def compile(self, text: ExampleSource) -> None:
-        arguments = self.arguments(text, np.zeros(0), np.zeros(1), np.uint64(0))
-        compile_driver(self.threads, arguments)
-        work.compile(*arguments)
+        compiled_for(work, self.threads, self.arguments(text, np.zeros(0), np.zeros(1), np.uint64(0)))
 
     def launch(
         self, text: ExampleSource, chunks: np.ndarray, alphas: np.ndarray, key: np.uint64, totals: Totals

@@ -35,11 +35,11 @@ def chunk_size(network: Network) -> int:
     Chunks are visited in random order, and smaller ones mix topics better, which improves the vectors.
     """
     options = network.options
-    outputs = network.loss.rows_for_an_example(options, len(network.counts))
+    outputs = {"softmax": len(network.counts), "negative": options.negative}.get(options.loss, 0)
     # Lines end a very wide window, and small chunks would each read the whole line again.
     places = min(sum(options.window), _USUAL_LINE)
     rows = places + outputs * (places if options.architecture == "skipgram" else 1)
     # The second term bounds the memory for a chunk's decisions.
-    fitting = min(2**28 // (rows * options.vector_size), 2**19 // network.loss.decisions(options))
+    fitting = min(2**28 // (rows * options.vector_size), 2**19 // max(options.negative, 1))
     mixing = min(max(int(network.counts.sum()) // _FEWEST_CHUNKS, 512), 2048)
     return 1 << (max(1, min(fitting, mixing)).bit_length() - 1)

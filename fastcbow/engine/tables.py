@@ -1,6 +1,5 @@
 """The tables and buffers of each loss and of each word's learning rate, and how a loss uses threads."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +9,9 @@ from fastcbow.kernels.simd.activations import EXP_LANES
 from fastcbow.kernels.simd.matrix import Matrix, aligned_zeros, padded_width
 from fastcbow.kernels.simd.scalars import COUNTER_SPACING
 from fastcbow.kernels.training.decisions import Decisions
+from fastcbow.kernels.training.interface import BATCH_ROWS, FOUR_STREAMS, ONE_STREAM
 from fastcbow.kernels.training.logistic import HierarchicalSoftmax, NegativeSampling
 from fastcbow.kernels.training.softmax import FIRST_PART, NO_SCORE, Softmax
-from fastcbow.kernels.training.state import BATCH_ROWS, FOUR_STREAMS, ONE_STREAM
 from fastcbow.network import Network
 from fastcbow.network import tree as trees
 from fastcbow.system.machine import usable_cores
@@ -20,9 +19,7 @@ from fastcbow.system.machine import usable_cores
 INPUT_SHARE = 2 / 3  # of `rare_boost` for W, whose rows learn from every window that they are in
 _USUAL_TARGETS, _FEWEST_TARGETS = 1000, 30
 _FLOATS_FOR_A_SHARD = 1 << 16
-_MOST_COLLISIONS = (
-    1 / 32
-)  # the chance that two examples have the same target; English has 1 / 100 at the most
+_MOST_COLLISIONS = 1 / 32  # the chance that two targets are one word; English has 1 / 100 at the most
 
 
 def shortened(table: np.ndarray) -> np.ndarray:
@@ -57,10 +54,8 @@ def streams_for(network: Network) -> tuple[int, ...]:
     """
     options = network.options
     kept = network.counts * keep_probabilities(network.counts, options.sample)
-    is_divided = options.architecture == "cbow" and options.gradient == "exact"
-    is_safe = kept @ kept < _MOST_COLLISIONS * kept.sum() ** 2 and options.alpha <= (
-        0.16 if is_divided else 0.075
-    )
+    highest_alpha = 0.16 if options.architecture == "cbow" and options.gradient == "exact" else 0.075
+    is_safe = kept @ kept < _MOST_COLLISIONS * kept.sum() ** 2 and options.alpha <= highest_alpha
     may_share = options.loss != "softmax" and options.negative_reuse >= len(FOUR_STREAMS)
     return FOUR_STREAMS if is_safe and may_share else ONE_STREAM
 
@@ -70,12 +65,10 @@ def _decisions(workers: int, examples: int, most: int, offset: float, members: t
     starts = for_each_worker(workers, examples + 2 * BATCH_ROWS, np.int64)
     starts[:] = most * len(members) * np.minimum(np.arange(starts.shape[1]), starts.shape[1] // len(members))
     rows = for_each_worker(workers, starts.max(), np.uint32)
-    signs, rates, margins, steps, row_steps = (
-        for_each_worker(workers, starts.max(), np.float32) for _ in range(5)
-    )
+    signs, rates, *results = (for_each_worker(workers, starts.max(), np.float32) for _ in range(5))
     signs[:], rates[:] = -1, 1
-    return Decisions(
-        rows, signs, rates, margins, steps, row_steps, starts, np.float32(offset), np.float32(np.inf), members
+    return Decisions._make(
+        [rows, signs, rates, *results, starts, np.float32(offset), np.float32(np.inf), members]
     )
 
 
@@ -100,22 +93,22 @@ def noise_table(counts: np.ndarray, exponent: float) -> np.ndarray:
     return np.column_stack([firsts, lengths, firsts[alias], lengths[alias], thresholds]).astype(np.uint32)
 
 
-def _negative_sampling(network: Network, chunk_size: int, workers: int, threads: int) -> LossAndThreads:
+def new_loss(network: Network, chunk_size: int, workers: int, threads: int) -> LossAndThreads:
+    """`workers` is how many the corpus has enough chunks for, and `threads` how many were asked for."""
     options = network.options
-    decisions = _decisions(
-        workers, chunk_size, options.negative + 1, options.score_offset, streams_for(network)
-    )
-    noise, rates = noise_table(network.counts, options.ns_exponent), shortened(word_rates(network))
+    if options.loss == "softmax":
+        return _softmax(network, threads)
+    if options.loss == "hierarchical":
+        starts, turns = trees.paths(network.tree)
+        decisions = _decisions(workers, chunk_size, int(np.diff(starts).max()), 0, ONE_STREAM)
+        return LossAndThreads(HierarchicalSoftmax(decisions, starts, turns), workers, workers)
+    members, rates = streams_for(network), shortened(word_rates(network))
+    decisions = _decisions(workers, chunk_size, options.negative + 1, options.score_offset, members)
+    noise = noise_table(network.counts, options.ns_exponent)
     return LossAndThreads(NegativeSampling(decisions, noise, options.negative, rates), workers, workers)
 
 
-def _hierarchical_softmax(network: Network, chunk_size: int, workers: int, threads: int) -> LossAndThreads:
-    starts, turns = trees.paths(network.tree)
-    decisions = _decisions(workers, chunk_size, int(np.diff(starts).max()), 0, ONE_STREAM)
-    return LossAndThreads(HierarchicalSoftmax(decisions, starts, turns), workers, workers)
-
-
-def _softmax(network: Network, chunk_size: int, workers: int, threads: int) -> LossAndThreads:
+def _softmax(network: Network, threads: int) -> LossAndThreads:
     words, size = network.w_in.shape
     shards = max(1, min(threads, words * size // _FLOATS_FOR_A_SHARD))
     blocks = -(-words // EXP_LANES)
@@ -133,11 +126,3 @@ def _softmax(network: Network, chunk_size: int, workers: int, threads: int) -> L
     )
     # Threads meet after every example, so one without a core would stall the rest. Only the shards decide the bits.
     return LossAndThreads(loss, 1, min(shards, usable_cores()))
-
-
-# Each takes a chunk's size, the workers that the corpus has enough chunks for, and the threads that were asked for.
-LOSS_BUILDERS: dict[str, Callable[[Network, int, int, int], LossAndThreads]] = {
-    "negative": _negative_sampling,
-    "hierarchical": _hierarchical_softmax,
-    "softmax": _softmax,
-}

@@ -2,7 +2,8 @@
 
 import contextlib
 import contextvars
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from typing import Any
 
 import numba
 
@@ -24,26 +25,20 @@ def numbas_pool() -> Iterator[None]:
         _owns_the_process.reset(token)
 
 
-def _pool_driver(threads: int, arguments: tuple[object, ...]) -> Callable[..., None] | None:
+def compiled_for(kernel: Kernel, threads: int, arguments: tuple[object, ...]) -> tuple[Any, Any]:
+    """The kernel's machine code, and that which runs it on Numba's pool, or None where that is not to be used."""
+    compiled = kernel.compile(*arguments)
     if _owns_the_process.get() and 1 < threads <= numba.get_num_threads():
-        return on_threads.compile(threads, 0, arguments).entry_point
-    return None
-
-
-def compile_driver(threads: int, arguments: tuple[object, ...]) -> None:
-    with contextlib.suppress(Exception):
-        _pool_driver(threads, arguments)
+        with contextlib.suppress(Exception):  # Numba's private parts may move; Python's threads do as well
+            return compiled, on_threads.compile(threads, address_of(compiled), arguments)
+        _owns_the_process.set(False)
+    return compiled, None
 
 
 def run_on_threads(kernel: Kernel, threads: int, arguments: tuple[object, ...]) -> None:
-    compiled = kernel.compile(*arguments)
-    try:
-        driver, address = _pool_driver(threads, arguments), address_of(compiled)
-    except Exception:  # both rest on Numba's private parts, and Python's threads do as well without
-        driver = None
-        _owns_the_process.set(False)
+    compiled, driver = compiled_for(kernel, threads, arguments)
     if driver:
-        driver(threads, address, arguments)
+        driver.entry_point(threads, address_of(compiled), arguments)
         return
     with ThreadPool(threads) as pool:
         others = [pool.submit(compiled.entry_point, *arguments) for _ in range(threads - 1)]

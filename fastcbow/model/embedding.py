@@ -13,7 +13,7 @@ import numpy as np
 from fastcbow.corpus import Vocabulary
 from fastcbow.corpus.lexicon import LINE_END
 from fastcbow.corpus.sources.records import as_list, bad_row, can_be_tokens, row_place
-from fastcbow.corpus.sources.text import Origin, chunks_of, cut
+from fastcbow.corpus.sources.text import Origin, chunks_of, cut, in_batches
 from fastcbow.corpus.tokenization import Tokenization
 from fastcbow.corpus.tokenizers import LINE_BREAK, LONGEST_TOKEN
 from fastcbow.corpus.vocabulary import words_in
@@ -31,7 +31,7 @@ def embed_texts(
     texts: Iterable[TextOrTokens], tokenization: Tokenization, vocabulary: Vocabulary, vectors: Vectors
 ) -> np.ndarray:
     result = bytearray()  # it grows in place, where joining blocks would need twice the memory
-    for batch in _batches(texts):
+    for batch in in_batches(texts, _size_of, _BATCH_SIZE, _BATCH_SIZE):
         result += unit(_weighted_sums(*_word_ids(batch, tokenization, vocabulary), vocabulary, vectors)).data
     matrix = np.frombuffer(result, np.float32).reshape(-1, vectors.vector_size)
     if len(empty := np.flatnonzero(~matrix.any(axis=1))):
@@ -45,7 +45,7 @@ def embed_texts(
 
 def _weighted_sums(ids: np.ndarray, ends: np.ndarray, vocabulary: Vocabulary, vectors: Vectors) -> np.ndarray:
     """Only the words that occur are scaled, so that one short text takes little time."""
-    from fastcbow.kernels.sums import sum_rows  # loads Numba
+    from fastcbow.kernels.sums import add_rows  # loads Numba
 
     occurs = np.zeros(len(vocabulary) + 1, bool)
     occurs[ids] = True
@@ -56,9 +56,10 @@ def _weighted_sums(ids: np.ndarray, ends: np.ndarray, vocabulary: Vocabulary, ve
     table[1:] *= weights[:, None]
     row_of = np.zeros(len(occurs), np.uint32)
     row_of[known] = np.arange(1, len(table))
-    sums = np.empty((len(ends), vectors.vector_size), np.float32)
-    sum_rows(table, row_of[ids], ends, np.empty(vectors.vector_size), sums)
-    return sums
+    sums = np.zeros((len(ends), vectors.vector_size))  # float32 would lose a long text's last words
+    texts = np.repeat(np.arange(len(ends), dtype=np.uint32), np.diff(ends, prepend=0))
+    add_rows(sums, texts, table, row_of[ids], np.ones(len(texts), np.float32))
+    return sums.astype(np.float32)
 
 
 def tokens_of(text: TextOrTokens, tokenization: Tokenization) -> list[str]:
@@ -117,16 +118,8 @@ def _token_text(token: object, number: int) -> str:
     return str(token)
 
 
-def _batches(texts: Iterable[TextOrTokens]) -> Iterator[list[TextOrTokens]]:
-    batch, size = [], 0
-    for text in texts:
-        batch.append(text)
-        size += _TEXT_SIZE + len(text) * (1 if isinstance(text, str) else _TOKEN_SIZE)
-        if size >= _BATCH_SIZE:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+def _size_of(text: TextOrTokens) -> int:
+    return _TEXT_SIZE + len(text) * (1 if isinstance(text, str) else _TOKEN_SIZE)
 
 
 def _word_ids(

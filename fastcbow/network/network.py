@@ -9,7 +9,6 @@ import numpy as np
 from fastcbow.options import Options
 
 from . import tree as trees
-from .losses import LOSSES, Loss
 
 NO_TREE = np.zeros((0, 2), np.int64)
 
@@ -37,7 +36,7 @@ class Network:
     @classmethod
     def untrained(cls, options: Options, counts: np.ndarray, tree: np.ndarray | None = None) -> "Network":
         if tree is None:
-            tree = trees.huffman(counts) if LOSSES[options.loss].has_tree else NO_TREE
+            tree = trees.huffman(counts) if options.has_tree else NO_TREE
         words, size = len(counts), options.vector_size
         w_in = np.random.default_rng(options.seed).random((words, size), np.float32)
         w_in -= 0.5
@@ -47,10 +46,6 @@ class Network:
             initial_position_weights(options.window) if options.position_weights else np.zeros(0, np.float32)
         )
         return cls(options, counts, tree, w_in, w_out, np.repeat(column[:, None], size, axis=1))
-
-    @property
-    def loss(self) -> Loss:
-        return LOSSES[self.options.loss]
 
     @property
     def matrices(self) -> list[np.ndarray]:

@@ -7,10 +7,32 @@ import numpy as np
 from fastcbow.corpus.lexicon import LINE_END
 from fastcbow.corpus.vocabulary import Indexed, keep_probabilities
 
+from . import tree as trees
 from .network import Network
 
 _SCORES_AT_ONCE = 1 << 22
 _TOKENS_AT_ONCE = 1 << 16
+
+
+def _log_sigmoid(scores: np.ndarray) -> np.ndarray:
+    return np.minimum(scores, 0) - np.log1p(np.exp(-np.abs(scores)))
+
+
+def _log_weights(network: Network, scores: np.ndarray) -> np.ndarray:
+    """From columns of scores u to the words' log probabilities in training, up to a constant."""
+    options, tree = network.options, network.tree
+    if options.loss == "softmax":
+        return scores
+    if options.loss == "negative":
+        # A negative that equals the target is skipped, so the best score is log(p / (1 - p) / its rate as noise).
+        noise = network.counts.astype(np.float64) ** options.ns_exponent
+        bias = np.log(options.negative * noise / noise.sum()) + options.score_offset
+        return _log_sigmoid(scores + bias.astype(np.float32)[:, None])
+    reached = np.zeros((2 * len(tree) + 1, scores.shape[1]), np.float32)  # indexed by child
+    for nodes in trees.levels(tree):
+        yes = reached[nodes] + _log_sigmoid(scores[nodes])
+        reached[tree[nodes, 0]], reached[tree[nodes, 1]] = yes - scores[nodes], yes
+    return reached[: len(tree) - 1 : -1]
 
 
 class Predictor:
@@ -43,10 +65,7 @@ class Predictor:
         return self._from_hidden(total / is_word.sum(axis=1, dtype=np.float32, keepdims=True))
 
     def _from_hidden(self, hidden: np.ndarray) -> np.ndarray:
-        network = self._network
-        scores = network.loss.log_weights(
-            network.w_out @ hidden.T, network.options, network.counts, network.tree
-        )
+        scores = _log_weights(self._network, self._network.w_out @ hidden.T)
         scores -= self._log_keep  # training saw frequent words less often than the text has them
         scores -= scores.max(axis=0)
         return scores - np.log(np.exp(scores).sum(axis=0, dtype=np.float64)).astype(np.float32)

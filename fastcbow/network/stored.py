@@ -7,7 +7,6 @@ from fastcbow.system.storage import Stored
 
 from . import tree as trees
 from .export import exported, is_input
-from .losses import LOSSES
 from .network import NO_TREE, EarlierVectors, Network
 
 _EARLIER = [f"earlier_{name}" for name in EarlierVectors._fields]
@@ -28,7 +27,7 @@ def stored_options(stored: Stored) -> Options:
 def stored_network(stored: Stored) -> Network:
     options, words = stored_options(stored), len(stored.tensor("word_ends"))
     counts, w_in, w_out = map(stored.tensor, ("counts", "input_weights", "output_weights"))
-    has_tree, size = LOSSES[options.loss].has_tree, options.vector_size
+    has_tree, size = options.has_tree, options.vector_size
     tree = stored.tensor("tree") if has_tree else NO_TREE
     positions = stored.tensor("position_weights") if options.position_weights else w_in[:0].copy()
     earlier = EarlierVectors(*map(stored.tensor, _EARLIER)) if _EARLIER[0] in stored else None

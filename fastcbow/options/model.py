@@ -50,9 +50,9 @@ class Options:
         "How much a word's vector learns from its other forms, as 'walked' from 'walk'; 0 for usage alone.")
 
     @property
-    def examples_for_a_window(self) -> int:
-        """The most training examples that one window makes."""
-        return sum(self.window) if self.architecture == "skipgram" else 1
+    def has_tree(self) -> bool:
+        """Whether the rows of W' are a tree's inner nodes, and not the words."""
+        return self.loss == "hierarchical"
 
     def __setstate__(self, state: dict[str, object]) -> None:
         vars(self).update(as_stored(state, Options, "this pickle"))

@@ -1,6 +1,7 @@
-"""The compressed formats, by the ending of a name."""
+"""The compressed formats and the archives, by the ending of a name."""
 
 import contextlib
+import functools
 import io
 import sys
 from collections.abc import Callable, Iterator
@@ -11,6 +12,10 @@ _PACKED_TARS = {"tgz": ".gz", "tbz": ".bz2", "tbz2": ".bz2", "txz": ".xz", "tzst
 _GZIP_LEVEL = 6  # as the gzip program; Python's 9 takes over three times as long to save 1%
 _ZSTD_WINDOW_BITS = 31 if sys.maxsize > 2**32 else 30  # large dumps are packed with --long=31
 _READ_BYTES = 1 << 18
+ARCHIVES = (".zip", ".tar")
+_TAR_BUFFER = 1 << 16
+
+Members = Iterator[tuple[str, Callable[[], contextlib.AbstractContextManager[BinaryIO]]]]
 
 
 def full_name(name: str) -> str:
@@ -109,4 +114,58 @@ def unpacking(stream: BinaryIO, ending: str, name: str) -> Iterator[BinaryIO]:
         # The unpackers' own OSErrors are the ones without an error number.
         if getattr(error, "errno", None) is not None:
             raise
+        raise damaged(name, error) from error
+
+
+def members(stream: BinaryIO, suffix: str, name: str) -> Members:
+    """Each file's path, and a function that opens and unpacks it. Folders and links are left out."""
+    import lzma
+    import tarfile
+    import zipfile
+    import zlib
+
+    damage = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError)
+
+    @contextlib.contextmanager
+    def opened(open_member: Callable[[Any], Any], member: object, path: str) -> Iterator[BinaryIO]:
+        try:
+            file = open_member(member)
+        except RuntimeError:
+            raise ValueError(
+                f"{path} has a password, or a compression that Python lacks; unpack it first"
+            ) from None
+        except damage as error:
+            raise damaged(name, error) from error
+        try:
+            with file, unpacking(file, compression_of(path), path) as unpacked:
+                yield unpacked
+        except damage as error:
+            raise damaged(name, error) from error
+
+    try:
+        if suffix == ".zip":
+            with zipfile.ZipFile(stream) as zipped:
+                found = [(entry.filename.replace("\\", "/"), entry) for entry in zipped.infolist()]
+                for path, entry in sorted(found, key=lambda pair: pair[0].split("/")):
+                    if not path.endswith("/") and entry.external_attr >> 28 != 0o12:
+                        yield path, functools.partial(opened, zipped.open, entry, f"{name}/{path}")
+            return
+        # In the archive's own order: any other would need it unpacked whole.
+        with tarfile.open(fileobj=stream, mode="r|*", bufsize=_TAR_BUFFER) as tar:
+            while member := tar.next():
+                tar.members.clear()  # type: ignore[attr-defined]
+                if member.isfile():
+                    yield (
+                        member.name,
+                        functools.partial(opened, tar.extractfile, member, f"{name}/{member.name}"),
+                    )
+            # tarfile takes a missing or damaged header for the end. A real end has nothing but zeros.
+            end = tar.fileobj.read(tarfile.BLOCKSIZE)
+            if len(end) < tarfile.BLOCKSIZE:
+                raise tarfile.ReadError("it stops before its end")
+            while end:  # which also lets an unpacker compare its checksum
+                if end.strip(b"\0"):
+                    raise tarfile.ReadError("more follows its end, as when archives were joined")
+                end = tar.fileobj.read(_TAR_BUFFER)
+    except damage as error:
         raise damaged(name, error) from error

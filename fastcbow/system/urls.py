@@ -6,12 +6,9 @@ import io
 import re
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import Any
 
 from .version import __version__
-
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
 
 TIMEOUT_SECONDS = 60.0
 # Wikimedia turns away a client that does not name itself.
@@ -79,7 +76,7 @@ class Download(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
-    def readinto(self, buffer: "WriteableBuffer") -> int:
+    def readinto(self, buffer: Any) -> int:
         view = memoryview(buffer).cast("B")
         with self._plain_errors():
             data = self._stream.read(len(view))

@@ -20,7 +20,7 @@ def warn_of_slow_softmax(network: Network, tokens: int, threads: int) -> None:
         return
     kept = np.average(keep_probabilities(counts, options.sample), weights=counts)
     weights = options.epochs * tokens * kept * len(counts) * options.vector_size
-    weights *= options.examples_for_a_window
+    weights *= sum(options.window) if options.architecture == "skipgram" else 1
     if (hours := weights / _SOFTMAX_WEIGHTS_A_SECOND / threads / 3600) >= 1:
         duration = f"{hours:.0f} hours" if hours < 48 else f"{hours / 24:,.0f} days"
         warnings.warn(

@@ -143,9 +143,8 @@ class EpochLoop:
 
     def _train_epoch(self, progress: Progress) -> None:
         position, options = self.position, self.model.options
-        words = position.totals.words
+        words, decisions = position.totals.words, options.negative if options.loss == "negative" else 1
         for _ in self.trainer.train_epoch(position):
-            decisions = self.model.network.loss.decisions(options)
             if not position.totals.mean_loss < _HIGHEST_SANE_LOSS * decisions:
                 raise self._diverged()
             detail = f"epoch {position.epoch + 1}/{options.epochs}, loss {position.totals.mean_loss:.3f}"

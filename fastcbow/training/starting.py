@@ -190,7 +190,7 @@ def _extended(parent: Model, corpus: Corpus, options: Options) -> Model:
     ids = np.argsort(order)
     vocabulary = Vocabulary([words[k] for k in order.tolist()], counts[order])
     before = parent.network
-    tree = trees.grafted(before.tree, ids[:old], ids[old:], counts[old:]) if before.loss.has_tree else None
+    tree = trees.grafted(before.tree, ids[:old], ids[old:], counts[old:]) if options.has_tree else None
     network = Network.untrained(options, vocabulary.counts, tree)
     network.w_in[ids[:old]] = before.w_in
     if options.position_weights:  # the places that both windows have keep their weights
@@ -198,7 +198,7 @@ def _extended(parent: Model, corpus: Corpus, options: Options) -> Model:
         new_centre, old_centre = options.window[0], before.options.window[0]
         kept = before.w_positions[old_centre - left : old_centre + right]
         network.w_positions[new_centre - left : new_centre + right] = kept
-    if before.loss.has_tree:
+    if options.has_tree:
         network.w_out[int(len(added) > 0) :][: old - 1] = before.w_out
     else:
         network.w_out[ids[:old]] = before.w_out

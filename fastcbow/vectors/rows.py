@@ -1,5 +1,6 @@
 """The rows of a vector file, text or binary, gathered in one matrix and checked against the header."""
 
+import contextlib
 import io
 import re
 import warnings
@@ -9,7 +10,6 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from fastcbow.system.machine import usable_memory
-from fastcbow.system.threads import map_ahead
 
 BLOCK_BYTES = 1 << 20
 MAX_VECTOR_SIZE = 1_000_000
@@ -32,8 +32,20 @@ def _number(field: bytes) -> float:
     return value
 
 
+def _plain_rows(lines: list[bytes], size: int) -> np.ndarray:
+    """The numbers of each line, or NaN for all unless each is just `size` plain numbers."""
+    if lines and not lines[0].isspace():
+        with contextlib.suppress(ValueError):
+            if (rows := np.loadtxt(lines, np.float32, None, ndmin=2, encoding="ascii")).shape == (
+                len(lines),
+                size,
+            ):
+                return rows
+    return np.full((len(lines), size), np.nan, np.float32)
+
+
 def _unusual_row(line: bytes, word: bytes, size: int) -> tuple[bytes, list[float]]:
-    """A row that the kernel left. A word may go on after a space, as in ". . .", but not with a number."""
+    """A row that NumPy cannot read. A word may go on after a space, as in ". . .", but not with a number."""
     fields = line[len(word) :].split()
     if len(fields) > size and not any(map(NUMBER.fullmatch, fields[:-size])):
         whole = line.rsplit(None, size)[0]
@@ -121,21 +133,15 @@ class RowReader:
 
     def read_text(self, blocks: Iterable[bytes], first_line: int, word_end: bytes) -> None:
         """`word_end` is the byte that ends a word."""
-        from fastcbow.kernels.text.parsing import parse_rows  # loads Numba
-
-        def parse(text: bytes) -> tuple[list[bytes], list[int], list[bytes], np.ndarray, np.ndarray]:
-            lines = io.BytesIO(text).readlines()
+        for text in self._cut_at_newlines(blocks):
+            lines, done = io.BytesIO(text).readlines(), len(self._words)
             most = len(text) // (2 * self._size + 1) + 1  # if there are more, one of these is too short
-            used = [k for k, line in enumerate(lines) if not line.isspace()][:most]
+            used = [k for k, line in enumerate(lines) if not line.isspace()][: self._wanted(most)]
             words = [lines[k].partition(word_end)[0].removesuffix(b"\n") for k in used]
-            starts = np.cumsum([0, *map(len, lines)])[used] + np.fromiter(map(len, words), np.int64)
-            return lines, used, words, *parse_rows(text, starts, self._size)
-
-        # Under a limit nothing is read ahead, so that the start of an unfinished download can be used.
-        each = map_ahead if self._limit is None else map
-        for lines, used, words, numbers, unread in each(parse, self._cut_at_newlines(blocks)):
-            done, wanted = len(self._words), self._wanted(len(words))
-            for row in unread[unread < wanted]:
+            numbers = _plain_rows(
+                [lines[k][len(word) :] for k, word in zip(used, words, strict=True)], self._size
+            )
+            for row in np.flatnonzero(~np.isfinite(numbers).all(axis=1)).tolist():
                 try:
                     words[row], numbers[row] = _unusual_row(lines[used[row]], words[row], self._size)
                 except (ValueError, OverflowError) as error:
@@ -143,7 +149,7 @@ class RowReader:
                     if self._promised is not None and done + row == 0:
                         cause += ". If the file is binary, pass binary=True (--binary)"
                     raise self._error(done + row, words[row], cause, first_line + used[row]) from None
-            self._add(words[:wanted], numbers[:wanted])
+            self._add(words, numbers)
             first_line += len(lines)
             if not self._wanted(1):
                 return

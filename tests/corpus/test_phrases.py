@@ -40,7 +40,7 @@ def by_gensim(lines, passes, threshold=10, min_count=5):
 )
 def test_any_tokens_are_joined_as_by_gensim(lines, passes, threshold, block):
     with pytest.MonkeyPatch.context() as patch:
-        for name, value in {"BLOCK": block, "_PAIRS_IN_A_BUCKET": 9, "_FIRST_SLOTS": 4}.items():
+        for name, value in {"BLOCK": block, "_PAIRS_IN_A_BUCKET": 9}.items():
             patch.setattr(finding, name, value)
         joined = read(lines, phrases=passes, phrase_threshold=threshold, phrase_min_count=1)
     assert joined == by_gensim(lines, passes, threshold, 1)

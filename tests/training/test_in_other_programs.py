@@ -42,7 +42,7 @@ def test_numbas_pool_is_used_when_asked_for_and_is_never_needed(works, monkeypat
             topic_lines(6000), preset="classic", vector_size=16, sample=0, workers=2, epochs=3
         )
     assert topic_purity(model.vectors) == 1
-    assert len(launches) > 3 if works else len(launches) == 2
+    assert len(launches) > 3 if works else len(launches) == 1
 
 
 @pytest.mark.parametrize("caller", ["command", "library"])

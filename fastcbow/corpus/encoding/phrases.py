@@ -1,11 +1,12 @@
 """Finding phrases, by the score of Mikolov et al. (2013) and gensim's `Phrases`, and joining them in a token file.
 
-All pairs go to buckets in a temporary file, and one bucket at a time is counted. The counts are thus exact, and
-the table is small enough for the cache.
+All pairs go to buckets in a temporary file, and one bucket at a time is counted, so the counts are exact. They go by
+the joined spelling, as gensim's do: "new_york city", "new york_city" and the token "new_york_city" add up. A pair is
+one uint64, the first id above the second, and a single token is the pair (LINE_END, token).
 """
 
 import tempfile
-from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,17 +16,16 @@ from fastcbow.corpus.lexicon import FIRST_ID, LINE_END, OVERLONG, Lexicon
 from fastcbow.corpus.sources.records import row_place
 from fastcbow.corpus.tokenization import Pairs, Rereading
 from fastcbow.corpus.tokenizers import LONGEST_TOKEN
-from fastcbow.kernels.text import pairs as kernels
 from fastcbow.options import Reading
-from fastcbow.system.progress import Progress, announcing_compiles
+from fastcbow.system.progress import Progress
 
 from .token_encoder import TokenEncoder
 from .token_file import Buckets, read_into, write_all
 
 BLOCK = 1 << 21  # tokens
 _PAIRS_IN_A_BUCKET = 1 << 16
+_BASE = 0xD6E8FEB86659FD93
 _MAX_BUCKETS = 1024  # so that a block's share of each is worth a read
-_FIRST_SLOTS = 1 << 16
 
 
 def join_phrases(
@@ -33,8 +33,7 @@ def join_phrases(
 ) -> tuple[Lexicon, tuple[Pairs, ...]]:
     """Rewrite the file. The phrases are found in it, unless it is read like a model's text, which has its own."""
     passes: list[Pairs] = []
-    bar = Progress("Phrases", read_options.phrases, read_options.progress)
-    with announcing_compiles("the search for phrases", read_options.progress), bar:
+    with Progress("Phrases", read_options.phrases, read_options.progress) as bar:
         for number in range(read_options.phrases):
             if isinstance(read_options, Rereading):
                 passes.append(read_options.like.phrases[number])
@@ -46,27 +45,49 @@ def join_phrases(
     return lexicon, tuple(passes)
 
 
-def _table_of(pairs: Pairs, lexicon: Lexicon) -> tuple[np.ndarray, Lexicon]:
-    """The slots that lead from a pair to its phrase, and the lexicon with all words of these added."""
-    words = [word for first, second in pairs for word in (first, second, f"{first}_{second}")]
-    larger = TokenEncoder()
-    larger.add(lexicon)
-    ids = larger.ids(words, row_place)
-    slots = np.zeros((4 << len(pairs).bit_length(), 2), np.uint64)
-    kernels.insert_pairs(*ids.reshape(-1, 3).T.copy(), slots)
-    return slots, larger.lexicon()
+def _packed(firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    return firsts.astype(np.uint64) << np.uint64(32) | seconds
+
+
+def _joined(
+    block: np.ndarray, keys: np.ndarray, phrases: np.ndarray, sides: np.ndarray
+) -> tuple[np.ndarray, int]:
+    """The block with pairs joined from the left, and how many tokens that used: the last is only looked at."""
+    places = np.flatnonzero(sides[0][block[:-1]] & sides[1][block[1:]])
+    pairs = _packed(block[places], block[places + 1])
+    found = keys.searchsorted(pairs) % len(keys)
+    places, found = places[keys[found] == pairs], found[keys[found] == pairs]
+    # Of overlapping pairs, the first is joined, and then every second one.
+    firsts = np.maximum.accumulate(np.where(np.diff(places, prepend=-2) > 1, places, 0))
+    places, found = places[(places - firsts) % 2 == 0], found[(places - firsts) % 2 == 0]
+    block[places], used = phrases[found], max(len(block) - 1, places.max(initial=-2) + 2)
+    return np.delete(block[:used], places + 1), int(used)
 
 
 def _join(tokens: BinaryIO, folder: Path, lexicon: Lexicon, pairs: Pairs) -> Lexicon:
-    slots, lexicon = _table_of(pairs, lexicon)
+    """Ids are given anew, in order of appearance."""
+    larger = TokenEncoder()
+    larger.add(lexicon)
+    words = [word for first, second in pairs for word in (first, second, f"{first}_{second}")]
+    ids, lexicon = larger.ids(words, row_place).reshape(-1, 3), larger.lexicon()
+    firsts, seconds, phrases = ids[_packed(ids[:, 0], ids[:, 1]).argsort()].T
     renumbered, counts = np.zeros(len(lexicon.counts), np.uint32), np.zeros_like(lexicon.counts)
-    renumbered[OVERLONG] = OVERLONG
+    keys, sides = (
+        _packed(firsts, seconds),
+        np.zeros((2, len(counts)), bool),
+    )  # whether an id starts or ends a pair
+    sides[0, firsts], sides[1, seconds], renumbered[OVERLONG] = True, True, OVERLONG
     buffer, read, written, size = np.empty(BLOCK + 1, np.uint32), 0, 0, FIRST_ID
     while len(block := read_into(buffer, tokens, read)) > 1:
-        more_read, more_written, size = kernels.join(block, slots, renumbered, counts, size)
+        joined, used = _joined(block, keys, phrases, sides)
+        new, places = np.unique(
+            joined[(renumbered[joined] == LINE_END) & (joined != LINE_END)], return_index=True
+        )
+        renumbered[new[places.argsort()]], size = np.arange(size, size + len(new)), size + len(new)
+        np.add.at(counts, joined, 1)
         tokens.seek(4 * written)
-        write_all(tokens, block[:more_written], folder)
-        read, written = read + more_read, written + more_written
+        write_all(tokens, renumbered[joined], folder)
+        read, written = read + used, written + len(joined)
     tokens.seek(4 * written)
     write_all(tokens, block, folder)  # the last line end
     tokens.truncate()
@@ -77,21 +98,39 @@ def _join(tokens: BinaryIO, folder: Path, lexicon: Lexicon, pairs: Pairs) -> Lex
     return lexicon.picked(old_ids, counts[old_ids])
 
 
-def _frequent_pairs(
-    buckets: Buckets, hashes: np.ndarray, counts: np.ndarray, token_counts: np.ndarray, min_count: int
-) -> Iterator[tuple[np.ndarray, int]]:
-    """For each bucket: rows of two ids and a count, and the spellings seen so far. It fills `token_counts`."""
-    bucket, spellings, slots = 0, 0, np.zeros((_FIRST_SLOTS, 3), np.uint64)
-    while bucket < buckets.count:
-        size, used, frequent = 0, np.empty(len(slots) // 2, "u8"), np.empty((len(slots) // 2, 2), "u8")
-        for pairs in buckets.read(bucket):
-            if (size := kernels.count_pairs(pairs, hashes, counts, slots, used, size)) < 0:
-                slots = np.zeros((2 * len(slots), 3), np.uint64)  # and the bucket is counted again
-                break
-        else:
-            more, found = kernels.collect_frequent(slots, used[:size], min_count, token_counts, frequent)
-            bucket, spellings, (pairs, totals) = bucket + 1, spellings + more, frequent[:found].astype("i8").T
-            yield np.column_stack([pairs >> 32, pairs & 0xFFFFFFFF, totals]), spellings
+def _token_hashes(lexicon: Lexicon) -> np.ndarray:
+    """For each token, a polynomial of "_" and its bytes, and the power that appends it to another."""
+    lengths = np.diff(lexicon.word_ends, prepend=0)
+    hashes = np.tile(np.array([ord("_") + 1, _BASE], np.uint64), (len(lengths), 1))
+    hashes[LINE_END], ids = 0, np.arange(FIRST_ID, len(lengths))
+    for k in range(lengths.max()):
+        ids = ids[lengths[ids] > k]
+        hashes[ids] *= np.uint64(_BASE)
+        hashes[ids, 0] += lexicon.words[lexicon.word_ends[ids] - lengths[ids] + k] + np.uint64(1)
+    return hashes
+
+
+def _spellings(hashes: np.ndarray, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """A hash of each pair's joined spelling."""
+    ends = hashes.take(seconds, axis=0)
+    joined = hashes[:, 0][firsts] * ends[:, 1] + ends[:, 0]
+    return (joined ^ joined >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
+
+
+def _counted(buckets: Buckets, bucket: int, hashes: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, int]:
+    """For each distinct pair a row of its two ids and its spelling's count; and the number of spellings."""
+    parts = [
+        np.unique(pairs, return_counts=True)
+        for pairs in chain([np.zeros(0, np.uint64)], buckets.read(bucket))
+    ]
+    pairs, places = np.unique(np.concatenate([pairs for pairs, _ in parts]), return_inverse=True)
+    firsts, seconds = pairs >> np.uint64(32), pairs.astype(np.uint32)
+    own = np.bincount(places, np.concatenate([times for _, times in parts]))
+    own = np.where(firsts == LINE_END, counts[seconds], own)
+    spellings, places = np.unique(_spellings(hashes, firsts, seconds), return_inverse=True)
+    return np.column_stack([firsts, seconds, np.bincount(places, own)[places]]).astype(np.int64), len(
+        spellings
+    )
 
 
 def find_phrases(tokens: BinaryIO, folder: Path, lexicon: Lexicon, read_options: Reading) -> Pairs:
@@ -101,16 +140,18 @@ def find_phrases(tokens: BinaryIO, folder: Path, lexicon: Lexicon, read_options:
 
     min_count, threshold = read_options.phrase_min_count, read_options.phrase_threshold
     distinct, entries = len(lexicon.counts), len(lexicon.counts) + int(lexicon.counts.sum())
-    hashes = np.zeros((distinct, 2), np.uint64)
-    kernels.hash_tokens(lexicon.words, lexicon.word_ends, hashes)
+    hashes = _token_hashes(lexicon)
     with tempfile.TemporaryFile(buffering=0, dir=folder) as file:
         buckets = Buckets(file, folder, min(_MAX_BUCKETS, 1 + entries // _PAIRS_IN_A_BUCKET))
-        pairs, numbers = np.empty(BLOCK, np.uint64), np.empty(BLOCK, np.uint16)
 
         def add(firsts: np.ndarray, seconds: np.ndarray, lowest_first: int) -> None:
-            ends = np.zeros(buckets.count + 1, np.int64)
-            kernels.distribute(firsts, seconds, lowest_first, hashes, numbers, ends, pairs)
-            buckets.add(pairs[: ends[-2]], ends[:-1])
+            is_pair = (firsts >= lowest_first) & (seconds >= FIRST_ID)
+            firsts, seconds = firsts[is_pair], seconds[is_pair]
+            numbers = (_spellings(hashes, firsts, seconds) >> np.uint64(48)).astype(np.uint16) % buckets.count
+            pairs = _packed(firsts, seconds)
+            buckets.add(
+                pairs[numbers.argsort(kind="stable")], np.bincount(numbers, minlength=buckets.count).cumsum()
+            )
 
         for start in range(FIRST_ID, distinct, BLOCK):
             singles = np.arange(start, min(start + BLOCK, distinct), dtype=np.uint32)
@@ -120,11 +161,15 @@ def find_phrases(tokens: BinaryIO, folder: Path, lexicon: Lexicon, read_options:
             add(block[:-1], block[1:], FIRST_ID)
             start += BLOCK
 
-        token_counts, candidates = np.zeros_like(lexicon.counts), list[np.ndarray]()
-        for rows, spellings in _frequent_pairs(buckets, hashes, lexicon.counts, token_counts, min_count):
+        token_counts, candidates, spellings = np.zeros_like(lexicon.counts), [], 0
+        for bucket in range(buckets.count):
+            rows, more = _counted(buckets, bucket, hashes, lexicon.counts)
+            is_single, spellings = rows[:, 0] == LINE_END, spellings + more
+            token_counts[rows[is_single, 1]] = rows[is_single, 2]
+            rows = rows[~is_single & (rows[:, 2] > min_count)]
             # Scores need the number of spellings, known only at the end. A hash spreads those evenly over the buckets,
             # so the ones seen give a safe bound, which keeps the list short.
-            bound = (3 * spellings // 2 + 1000) * buckets.count // (len(candidates) + 1)
+            bound = (3 * spellings // 2 + 1000) * buckets.count // (bucket + 1)
             candidates.append(above_threshold(rows, lexicon.counts, bound))
     rows = above_threshold(np.concatenate(candidates), token_counts, spellings)
     rows = rows[np.diff(lexicon.word_ends, prepend=0)[rows[:, :2]].sum(axis=1) < LONGEST_TOKEN]

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from fastcbow.options import Reading
-from fastcbow.system.archives import ARCHIVES, members
+from fastcbow.system.compression import ARCHIVES, members
 from fastcbow.system.files import format_suffix, is_compressed, is_stream, is_url, reading, shown
 
 from . import checks, tables

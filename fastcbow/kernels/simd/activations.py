@@ -24,7 +24,9 @@ def exp(x: Vector) -> Vector:
     power = builder.shl(
         builder.bitcast(shifted.value, integers), ir.Constant(integers, [23] * integers.count)
     )
-    series = rest.polynomial(*(1 / math.factorial(k) for k in range(7)))
+    series = rest.like(1 / math.factorial(6))
+    for k in reversed(range(6)):
+        series = series * rest + 1 / math.factorial(k)
     return series * Vector(builder, builder.bitcast(power, x.value.type))
 
 

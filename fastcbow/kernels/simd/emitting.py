@@ -67,18 +67,6 @@ class Vector:
         holds = compare(comparison, self.value, self.like(other).value)
         return Vector(self.builder, self.builder.select(holds, self.like(yes).value, self.like(no).value))
 
-    def masked(self, stays: ir.Value) -> "Vector":
-        """Itself, or zeros."""
-        return Vector(self.builder, self.builder.select(stays, self.value, self.like(0).value))
-
-    def polynomial(self, *coefficients: float) -> "Vector":
-        """Lowest power first. Estrin's scheme has a shorter chain of dependent steps than Horner's."""
-        terms, power = [self.like(coefficient) for coefficient in coefficients], self
-        while len(terms) > 1:
-            pairs = [low + high * power for low, high in zip(terms[::2], terms[1::2], strict=False)]
-            terms, power = pairs + terms[2 * len(pairs) :], power * power
-        return terms[0]
-
     def reduce(self, combine: Callable[["Vector", "Vector"], "Vector"] = __add__) -> ir.Value:
         """Fold the lanes into one float, half onto half."""
         vector = self

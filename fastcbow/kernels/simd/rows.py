@@ -91,18 +91,15 @@ def new_row(emit: Emitter, like: Argument) -> ir.Value:
     with emit.builder.goto_entry_block():
         room, anchor = emit.builder.alloca(ir.ArrayType(F32, like.type.width)), emit.builder.alloca(F32)
     room.align = anchor.align = 4 * LINE_FLOATS
-    emit.prefetch(
-        anchor
-    )  # LLVM aligns the registers that it spills only if something aligned stays on the stack
+    emit.prefetch(anchor)  # LLVM aligns its spills only if something aligned stays on the stack
     return emit.builder.bitcast(room, F32.as_pointer())
 
 
 @emitted(types.void)
 def prefetch(emit: Emitter, matrix: Argument, index: Argument) -> None:
     """Of a very wide row only the start, from which the CPU follows by itself."""
-    start = Columns(emit, matrix, emit.cast(index)).start
-    for column in range(0, min(matrix.type.width, 32 * LINE_FLOATS), LINE_FLOATS):
-        emit.prefetch(emit.offset(start, I64(column)), to_write=True)
+    columns = range(0, min(matrix.type.width, 32 * LINE_FLOATS), matrix.type.lanes)
+    Columns(emit, matrix, emit.cast(index)).prefetch(list(map(I64, columns)))
 
 
 def _elementwise(formula: Callable[..., Vector]) -> Any:

@@ -15,8 +15,19 @@ from fastcbow.kernels.simd.rows import multiply, row
 from fastcbow.kernels.simd.scalars import smaller
 
 from .contexts import Average, WeightedByPosition
-from .methods import begin_chunk, end_chunk, gather, learn, learn_positions, plan, scatter
-from .state import NO_TARGET, Chunk, Span, Weights
+from .interface import (
+    NO_TARGET,
+    Chunk,
+    Span,
+    Weights,
+    begin_chunk,
+    end_chunk,
+    gather,
+    learn,
+    learn_positions,
+    plan,
+    scatter,
+)
 
 
 class Cbow(NamedTuple):

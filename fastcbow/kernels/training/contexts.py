@@ -19,8 +19,8 @@ from fastcbow.kernels.simd.rows import (
 )
 from fastcbow.kernels.simd.scalars import larger, smaller
 
+from .interface import Chunk, Span
 from .private_rows import PrivateRows, merge
-from .state import Chunk, Span
 from .windows import AHEAD, BLANKS, gather_means, gather_weighted, scatter_evenly, scatter_weighted
 
 # Position weights see every example, so they can afford to learn from one in 16, at a lower rate.

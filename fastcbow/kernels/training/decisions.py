@@ -18,7 +18,7 @@ from fastcbow.kernels.simd.matrix import Matrix
 from fastcbow.kernels.simd.rows import Columns, Sum, listed_row, row, tiles
 from fastcbow.kernels.simd.scalars import larger, smaller
 
-from .state import Chunk
+from .interface import Chunk
 
 _SCORED_AT_ONCE = 6  # decisions of each member
 _FACTORS = 96  # so many numbers up to 2 have a product that fits a float32

@@ -15,8 +15,8 @@ from fastcbow.kernels.simd.scalars import larger, own_buffers, prefetch_element,
 
 from .decisions import Decisions, decide
 from .examples import below, entry, random_bits
+from .interface import NO_TARGET, Chunk
 from .private_rows import own_row
-from .state import NO_TARGET, Chunk
 
 _SMALLEST_POOL = 16  # groups; neighbouring examples that shared their negatives would give worse vectors
 

@@ -9,8 +9,7 @@ from fastcbow.kernels.simd.rows import add_product, copy, multiply, prefetch, ro
 from fastcbow.kernels.simd.scalars import own_buffers, smaller
 
 from .examples import random_bits
-from .methods import learn, plan
-from .state import NO_TARGET, Chunk, Weights
+from .interface import NO_TARGET, Chunk, Weights, learn, plan
 
 
 class SkipGram(NamedTuple):

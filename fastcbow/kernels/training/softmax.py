@@ -28,7 +28,7 @@ from fastcbow.kernels.simd.scalars import (
     yield_core,
 )
 
-from .state import Chunk
+from .interface import Chunk
 
 # Rows of `vectors`: h, the previous example's -alpha * h, then each shard's part of W'y.
 HIDDEN, PENDING, FIRST_PART = 0, 1, 2

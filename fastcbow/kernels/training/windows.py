@@ -67,12 +67,10 @@ class _Run:
                 for blank, k in enumerate(range(min(side.weights), max(side.weights) + self.streams)):
                     place = emit.plus((builder.add if right else builder.sub)(self.centre, near), k)
                     inside = builder.icmp_unsigned("<", builder.sub(place, self.start), places)
-                    place, zeros = (
-                        builder.select(inside, place, self.start),
-                        Columns(emit, weights, I64(blank)),
-                    )
-                    side.rows[k], side.rates[k] = self.row(place), self.rate(place).masked(inside)
-                    side.rows[k].start = builder.select(inside, side.rows[k].start, zeros.start)
+                    place = builder.select(inside, place, self.start)
+                    row, rate = side.rows[k], side.rates[k] = self.row(place), self.rate(place)
+                    row.start = builder.select(inside, row.start, Columns(emit, weights, I64(blank)).start)
+                    rate.value = builder.select(inside, rate.value, rate.like(0).value)
             yield near, sides
 
 

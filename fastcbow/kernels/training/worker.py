@@ -13,9 +13,23 @@ from fastcbow.kernels.simd.rows import row
 from fastcbow.kernels.simd.scalars import COUNTER_SPACING, fetch_and_add, own_buffers, smaller
 
 from .examples import ExampleSource, draw_reach, entry, form_windows, random_bits, repeat_rate, subsample
-from .methods import assist, finish, merge_positions, train_chunk
+from .interface import (
+    BATCH_ROWS,
+    CHUNKS,
+    EXAMPLES,
+    LONGEST_RUN,
+    LOSS,
+    WORDS,
+    Chunk,
+    Launch,
+    Weights,
+    Workspace,
+    assist,
+    finish,
+    merge_positions,
+    train_chunk,
+)
 from .private_rows import MERGE_INTERVAL, PrivateRows, merge, own_row, rows_due
-from .state import BATCH_ROWS, CHUNKS, EXAMPLES, LONGEST_RUN, LOSS, WORDS, Chunk, Launch, Weights, Workspace
 
 
 @inline

@@ -12,7 +12,7 @@ from fastcbow.vectors.words import row_of
 
 from .sets import EvaluationSet
 
-_PART_OF_SPEECH = re.compile(r"(?i).+[-_][nvjar]")
+_PART_OF_SPEECH = re.compile(r"(?i).+[-_][nvjar]")  # as in MEN's "sun-n"
 _BATCH_QUESTIONS = 2048
 _BLOCK_WORDS = 1024
 
@@ -60,9 +60,7 @@ class Evaluator:
         found = {word: row for word in words if (row := row_of(self._fold(word), self._rows)) is not None}
         rows = np.array([[found.get(word, -1) for word in question] for question in dataset.questions])
         known = rows.min(axis=1) >= 0
-        if (
-            dataset.ratings and not known.any() and all(map(_PART_OF_SPEECH.fullmatch, words))
-        ):  # MEN's "sun-n"
+        if dataset.ratings and not known.any() and all(map(_PART_OF_SPEECH.fullmatch, words)):
             untagged = [[word[:-2] for word in pair] for pair in dataset.questions]
             return self.score(name, dataset._replace(questions=untagged), infer)
         if infer and (unknown := sorted(words.difference(found))):
@@ -102,9 +100,7 @@ class Evaluator:
         to_beat = np.where(is_answer, scores, -np.inf).max(axis=1)
         unbeaten = np.flatnonzero(np.where(is_answer, -np.inf, scores).max(axis=1) < to_beat)
         rivals = np.flatnonzero(~is_named)
-        for start in range(
-            0, len(rivals), _BLOCK_WORDS
-        ):  # a question leaves as soon as a word beats its answer
+        for start in range(0, len(rivals), _BLOCK_WORDS):  # a beaten question drops out
             best = (self._unit(rivals[start : start + _BLOCK_WORDS]) @ queries[unbeaten].T).max(axis=0)
             unbeaten = unbeaten[best < to_beat[unbeaten]]
         return unbeaten
