@@ -54,8 +54,9 @@ def streams_for(network: Network) -> tuple[int, ...]:
     """
     options = network.options
     kept = network.counts * keep_probabilities(network.counts, options.sample)
+    collisions = (kept / kept.sum()) ** 2 @ word_rates(network)
     highest_alpha = 0.16 if options.architecture == "cbow" and options.gradient == "exact" else 0.075
-    is_safe = kept @ kept < _MOST_COLLISIONS * kept.sum() ** 2 and options.alpha <= highest_alpha
+    is_safe = collisions < _MOST_COLLISIONS and options.alpha <= highest_alpha
     may_share = options.loss != "softmax" and options.negative_reuse >= len(FOUR_STREAMS)
     return FOUR_STREAMS if is_safe and may_share else ONE_STREAM
 
