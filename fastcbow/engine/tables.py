@@ -19,7 +19,7 @@ from fastcbow.system.machine import usable_cores
 INPUT_SHARE = 2 / 3  # of `rare_boost` for W, whose rows learn from every window that they are in
 _USUAL_TARGETS, _FEWEST_TARGETS = 1000, 30
 _FLOATS_FOR_A_SHARD = 1 << 16
-_MOST_COLLISIONS = 1 / 32  # the chance that two targets are one word; English has 1 / 100 at the most
+_MOST_COLLISIONS = 1 / 80  # the chance that two targets are one word, times its rate; English is below
 
 
 def shortened(table: np.ndarray) -> np.ndarray:

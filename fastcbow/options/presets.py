@@ -5,8 +5,6 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from .model import SKIPGRAM_ALPHA, SOFTMAX_ALPHA, Options
 
 # `for_corpus` raises `epochs` and `sample` for a small corpus.
@@ -33,9 +31,9 @@ _ENOUGH_PER_ITEM = 4000  # occurrences over all epochs
 _MAX_EPOCHS = {"fast": 10, "quality": 20, "items": 20}
 _MAX_SAMPLE = {"fast": 1e-3, "quality": 4e-4}
 _LARGE_TEXT = 16_000_000  # tokens; in a smaller text, subsampling starts at the same count of a word
-_ITEM_SAMPLE_COUNT = (
-    60  # `sample` times the tokens is at least this, so items seen up to 157 times are all kept
-)
+_ITEM_SAMPLE_COUNT = 60  # the least `sample` times the tokens: items seen up to 157 times are all kept
+# Among fewer words, examples move the same rows again and again, and alpha must be lower.
+_FEW_WORDS = {"fast": 1000, "quality": 100, "items": 100}
 _MIN_KEPT_SHARE = 0.25  # of the tokens. Among few words, subsampling would otherwise leave hardly a context
 
 
@@ -49,10 +47,8 @@ def with_preset(given: Mapping[str, Any], holds_items: bool, has_initial_vectors
     return {"preset": "items" if holds_items else "quality", **plain_weights, **given}
 
 
-def for_corpus(
-    options: Options, given: Mapping[str, Any], counts: np.ndarray, continues: bool = False
-) -> Options:
-    """Choose `epochs` and `sample` by the counts of the corpus's tokens. A small corpus has no examples to spare."""
+def for_corpus(options: Options, given: Mapping[str, Any], counts: Any, continues: bool = False) -> Options:
+    """Choose by the array of the tokens' counts. A small corpus has no examples to spare."""
     if options.preset == "classic":
         return options
     preset, tokens = PRESETS[options.preset], max(int(counts.sum()), 1)
@@ -64,9 +60,12 @@ def for_corpus(
         enough = _ENOUGH_TOKENS[options.preset]
         sample = min(preset["sample"] * max(_LARGE_TEXT / tokens, 1), _MAX_SAMPLE[options.preset])
     # Subsampling keeps about sqrt(sample * total * count) of a word's occurrences.
-    sample = max(sample, _MIN_KEPT_SHARE**2 * counts.sum() / max(np.sqrt(counts).sum() ** 2, 1))
+    sample = max(sample, _MIN_KEPT_SHARE**2 * counts.sum() / max((counts**0.5).sum() ** 2, 1))
     epochs = min(max(math.ceil(enough / tokens), preset["epochs"]), _MAX_EPOCHS[options.preset])
-    chosen = {"epochs": epochs, "sample": options.sample if continues else min(float(f"{sample:.2g}"), 1)}
+    chosen: dict[str, Any] = {"epochs": epochs}
+    if not continues:
+        alpha = round(options.alpha * min(max(len(counts), 2) / _FEW_WORDS[options.preset], 1) ** 0.5, 4)
+        chosen |= {"sample": min(float(f"{sample:.2g}"), 1), "alpha": max(alpha, options.min_alpha)}
     return dataclasses.replace(options, **{name: chosen[name] for name in chosen.keys() - given.keys()})
 
 

@@ -111,8 +111,8 @@ class Pair:
                     np.add.at(self.w_in, words, self.rates[0][words, None] * weights * step)
                 for k in run:
                     words, weights = contexts[k]
-                    if options.position_weights and (int(k) - seed) % 16 == 0:
-                        weights += 1.6 * self.w_in[words] * corrections[k] / len(words)
+                    if options.position_weights and (int(k) - seed) % 8 == 0:
+                        weights += 0.8 * self.w_in[words] * corrections[k] / len(words)
                 for k in run:
                     self.w_in[examples[k][2]] *= 1 - alpha * options.weight_decay
         return total, count

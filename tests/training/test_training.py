@@ -115,7 +115,11 @@ def test_divergence_points_to_alpha(loss, alpha):
         (["", "?!"], "empty"),
         (["a b c a"], "no word occurs at least min_count=5 times: the corpus has 4 tokens, 3 distinct"),
         (["a a a a a"], "only one word"),
-        (["a", "b"] * 5 + ["a rare"], r"no line .* two words .*11 such words on 11 lines"),
+        (["a", "b"] * 5 + ["a rare"], "a single item in each row"),
+        (
+            [f"{word} rare{k}" for k, word in enumerate("ab" * 5)],
+            "no line .* two words .*10 such words on 10 lines",
+        ),
     ],
 )
 def test_a_corpus_with_nothing_to_learn(source, message):

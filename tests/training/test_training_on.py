@@ -87,8 +87,11 @@ def test_new_vectors_lie_in_the_space_of_the_old_ones(austen):
     first = model = fastcbow.train(lines[::3], vector_size=20, epochs=10, workers=1)
     words = first.vocabulary.words[:1000]
     for part in (1, 2):
-        model = fastcbow.train(lines[part::3], continue_from=model, epochs=3, workers=1)
-        assert np.mean(np.sum(unit(model.vectors[words]) * unit(first.vectors[words]), axis=1)) > 0.8
+        parent, model = model, fastcbow.train(lines[part::3], continue_from=model, epochs=3, workers=1)
+        new, old, oldest = (unit(each.vectors[words]) for each in (model, parent, first))
+        assert np.mean(np.sum(new * old, axis=1)) > 0.8
+        best_by_any_rotation = np.linalg.svd(new.T @ oldest, compute_uv=False).sum() / len(words)
+        assert np.mean(np.sum(new * oldest, axis=1)) > best_by_any_rotation - 0.02
 
 
 def test_the_old_limit_of_words_is_not_inherited():

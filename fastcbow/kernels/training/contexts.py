@@ -23,8 +23,8 @@ from .interface import Chunk, Span
 from .private_rows import PrivateRows, merge
 from .windows import AHEAD, BLANKS, gather_means, gather_weighted, scatter_evenly, scatter_weighted
 
-# Position weights see every example, so they can afford to learn from one in 16, at a lower rate.
-POSITION_STRIDE, POSITION_RATE = 16, 0.1
+# Position weights see every example, so they can afford to learn from one in 8, at a lower rate.
+POSITION_STRIDE, POSITION_RATE = 8, 0.1
 # P moves slowly and steadily, so workers that agree do not overshoot. Only very many of them need holding back.
 _DAMPING = 1 / 32
 
@@ -95,8 +95,7 @@ class WeightedByPosition(NamedTuple):
 
     def learn_positions(self, corrections: Matrix, w_in: Matrix, chunk: Chunk, run: Span) -> None:
         examples, step = chunk.examples, new_row(w_in)
-        example = run[0] + (i64(chunk.seed) - run[0]) % POSITION_STRIDE  # a run has at most one such
-        if example < run[1]:
+        for example in range(run[0] + (i64(chunk.seed) - run[0]) % POSITION_STRIDE, run[1], POSITION_STRIDE):
             correction = row(corrections, (example - run[0]) * len(chunk.streams))
             multiply(step, correction, POSITION_STRIDE * POSITION_RATE * examples.shares[example])
             for place in range(i64(examples.starts[example]), i64(examples.stops[example])):
