@@ -67,7 +67,7 @@ def test_a_grid_search_in_two_processes():
     grid = {"documentvectorizer__window": [2, (3, 1)]}
     search = GridSearchCV(pipeline, grid, cv=2, n_jobs=2, error_score="raise").fit(TEXTS, TOPICS)
     assert search.best_score_ > 0.95
-    assert search.predict(["C1, C2"]) == ["c"]
+    assert search.predict(["c1, c2"]) == ["c"]
 
 
 def test_features_have_names_also_in_tables():
