@@ -7,7 +7,7 @@ DATA_FOLDER holds:
   items/    retail.csv.xz and movielens.csv.xz (session, item, time; with a header),
             and for cora and blogcatalog .edges.xz (node, node) and .labels.xz (node, label)
 
-It takes about 20 minutes on 2 cores; name tables to measure only those. It needs the extra `dev`,
+It takes 20 to 45 minutes on 2 cores; name tables to measure only those. It needs the extra `dev`,
 and includes fastText if the package fasttext is installed. Nothing else may be running. Unset
 OPENBLAS_CORETYPE and OPENBLAS_L2_SIZE if you have them, since they can slow the peers.
 """

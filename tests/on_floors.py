@@ -23,7 +23,8 @@ from fastcbow.sklearn import DocumentVectorizer
 from tests.samples import PROGRAM, environment, same_weights, topic_lines, topic_purity, write_lines
 
 LINES = topic_lines(4000)
-OPTIONS = {"preset": "classic", "vector_size": 16, "sample": 0, "epochs": 3}
+GENSIM_OPTIONS = {"vector_size": 16, "sample": 0, "epochs": 3}
+OPTIONS = {"preset": "classic", **GENSIM_OPTIONS}
 
 
 def command(arguments):
@@ -62,7 +63,7 @@ def other_sources():
 
 
 def the_quality_preset():
-    vectors = fastcbow.train(LINES, preset="quality", **OPTIONS).vectors
+    vectors = fastcbow.train(LINES, preset="quality", **GENSIM_OPTIONS).vectors
     assert topic_purity(vectors) > 0.9
     assert vectors.infer("a111").any()
 
@@ -79,7 +80,9 @@ def features():
 def the_drop_in():
     word2vec.SMALLEST_JOB = 0
     for corpus in {"sentences": LINES}, {"corpus_file": "text"}:
-        ours, theirs = (kind(**corpus, **OPTIONS, workers=1) for kind in (Word2Vec, gensim.models.Word2Vec))
+        ours, theirs = (
+            kind(**corpus, **GENSIM_OPTIONS, workers=1) for kind in (Word2Vec, gensim.models.Word2Vec)
+        )
         assert ours.wv.index_to_key == theirs.wv.index_to_key
         assert not np.array_equal(ours.wv.vectors, theirs.wv.vectors)  # as they would be after falling back
         assert topic_purity(fastcbow.Vectors.from_gensim(ours)) == 1
