@@ -16,6 +16,7 @@ from fastcbow.corpus.lexicon import FIRST_ID, LINE_END, OVERLONG, Lexicon
 from fastcbow.corpus.sources.records import row_place
 from fastcbow.corpus.tokenization import Pairs, Rereading
 from fastcbow.corpus.tokenizers import LONGEST_TOKEN
+from fastcbow.kernels.text.pairs import join_pairs, packed, spelling_hashes, token_hashes
 from fastcbow.options import Reading
 from fastcbow.system.progress import Progress
 
@@ -24,7 +25,6 @@ from .token_file import Buckets, read_into, write_all
 
 BLOCK = 1 << 21  # tokens
 _PAIRS_IN_A_BUCKET = 1 << 16
-_BASE = 0xD6E8FEB86659FD93
 _MAX_BUCKETS = 1024  # so that a block's share of each is worth a read
 
 
@@ -45,41 +45,22 @@ def join_phrases(
     return lexicon, tuple(passes)
 
 
-def _packed(firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-    return firsts.astype(np.uint64) << np.uint64(32) | seconds
-
-
-def _joined(
-    block: np.ndarray, keys: np.ndarray, phrases: np.ndarray, sides: np.ndarray
-) -> tuple[np.ndarray, int]:
-    """The block with pairs joined from the left, and how many tokens that used: the last is only looked at."""
-    places = np.flatnonzero(sides[0][block[:-1]] & sides[1][block[1:]])
-    pairs = _packed(block[places], block[places + 1])
-    found = keys.searchsorted(pairs) % len(keys)
-    places, found = places[keys[found] == pairs], found[keys[found] == pairs]
-    # Of overlapping pairs, the first is joined, and then every second one.
-    firsts = np.maximum.accumulate(np.where(np.diff(places, prepend=-2) > 1, places, 0))
-    places, found = places[(places - firsts) % 2 == 0], found[(places - firsts) % 2 == 0]
-    block[places], used = phrases[found], max(len(block) - 1, places.max(initial=-2) + 2)
-    return np.delete(block[:used], places + 1), int(used)
-
-
 def _join(tokens: BinaryIO, folder: Path, lexicon: Lexicon, pairs: Pairs) -> Lexicon:
     """Ids are given anew, in order of appearance."""
     larger = TokenEncoder()
     larger.add(lexicon)
     words = [word for first, second in pairs for word in (first, second, f"{first}_{second}")]
     ids, lexicon = larger.ids(words, row_place).reshape(-1, 3), larger.lexicon()
-    firsts, seconds, phrases = ids[_packed(ids[:, 0], ids[:, 1]).argsort()].T
+    firsts, seconds, phrases = ids[packed(ids[:, 0], ids[:, 1]).argsort()].T
     renumbered, counts = np.zeros(len(lexicon.counts), np.uint32), np.zeros_like(lexicon.counts)
     keys, sides = (
-        _packed(firsts, seconds),
+        packed(firsts, seconds),
         np.zeros((2, len(counts)), bool),
     )  # whether an id starts or ends a pair
     sides[0, firsts], sides[1, seconds], renumbered[OVERLONG] = True, True, OVERLONG
     buffer, read, written, size = np.empty(BLOCK + 1, np.uint32), 0, 0, FIRST_ID
     while len(block := read_into(buffer, tokens, read)) > 1:
-        joined, used = _joined(block, keys, phrases, sides)
+        joined, used = join_pairs(block, keys, phrases, sides)
         new, places = np.unique(
             joined[(renumbered[joined] == LINE_END) & (joined != LINE_END)], return_index=True
         )
@@ -98,25 +79,6 @@ def _join(tokens: BinaryIO, folder: Path, lexicon: Lexicon, pairs: Pairs) -> Lex
     return lexicon.picked(old_ids, counts[old_ids])
 
 
-def _token_hashes(lexicon: Lexicon) -> np.ndarray:
-    """For each token, a polynomial of "_" and its bytes, and the power that appends it to another."""
-    lengths = np.diff(lexicon.word_ends, prepend=0)
-    hashes = np.tile(np.array([ord("_") + 1, _BASE], np.uint64), (len(lengths), 1))
-    hashes[LINE_END], ids = 0, np.arange(FIRST_ID, len(lengths))
-    for k in range(lengths.max()):
-        ids = ids[lengths[ids] > k]
-        hashes[ids] *= np.uint64(_BASE)
-        hashes[ids, 0] += lexicon.words[lexicon.word_ends[ids] - lengths[ids] + k] + np.uint64(1)
-    return hashes
-
-
-def _spellings(hashes: np.ndarray, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-    """A hash of each pair's joined spelling."""
-    ends = hashes.take(seconds, axis=0)
-    joined = hashes[:, 0][firsts] * ends[:, 1] + ends[:, 0]
-    return (joined ^ joined >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
-
-
 def _counted(buckets: Buckets, bucket: int, hashes: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, int]:
     """For each distinct pair a row of its two ids and its spelling's count; and the number of spellings."""
     parts = [
@@ -127,7 +89,7 @@ def _counted(buckets: Buckets, bucket: int, hashes: np.ndarray, counts: np.ndarr
     firsts, seconds = pairs >> np.uint64(32), pairs.astype(np.uint32)
     own = np.bincount(places, np.concatenate([times for _, times in parts]))
     own = np.where(firsts == LINE_END, counts[seconds], own)
-    spellings, places = np.unique(_spellings(hashes, firsts, seconds), return_inverse=True)
+    spellings, places = np.unique(spelling_hashes(hashes, firsts, seconds), return_inverse=True)
     return np.column_stack([firsts, seconds, np.bincount(places, own)[places]]).astype(np.int64), len(
         spellings
     )
@@ -140,15 +102,17 @@ def find_phrases(tokens: BinaryIO, folder: Path, lexicon: Lexicon, read_options:
 
     min_count, threshold = read_options.phrase_min_count, read_options.phrase_threshold
     distinct, entries = len(lexicon.counts), len(lexicon.counts) + int(lexicon.counts.sum())
-    hashes = _token_hashes(lexicon)
+    hashes = token_hashes(lexicon.words, lexicon.word_ends)
     with tempfile.TemporaryFile(buffering=0, dir=folder) as file:
         buckets = Buckets(file, folder, min(_MAX_BUCKETS, 1 + entries // _PAIRS_IN_A_BUCKET))
 
         def add(firsts: np.ndarray, seconds: np.ndarray, lowest_first: int) -> None:
             is_pair = (firsts >= lowest_first) & (seconds >= FIRST_ID)
             firsts, seconds = firsts[is_pair], seconds[is_pair]
-            numbers = (_spellings(hashes, firsts, seconds) >> np.uint64(48)).astype(np.uint16) % buckets.count
-            pairs = _packed(firsts, seconds)
+            numbers = (spelling_hashes(hashes, firsts, seconds) >> np.uint64(48)).astype(
+                np.uint16
+            ) % buckets.count
+            pairs = packed(firsts, seconds)
             buckets.add(
                 pairs[numbers.argsort(kind="stable")], np.bincount(numbers, minlength=buckets.count).cumsum()
             )
