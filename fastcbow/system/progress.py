@@ -62,10 +62,8 @@ class Progress(contextlib.AbstractContextManager["Progress"]):
             self._bar.close()
 
 
-def rate(words_a_second: float) -> str:
-    return (
-        f"{words_a_second / 1e6:.1f}M words/s" if words_a_second >= 1e6 else f"{words_a_second:,.0f} words/s"
-    )
+def rate(per_second: float) -> str:
+    return f"{per_second / 1e6:.1f}M words/s" if per_second >= 1e6 else f"{per_second:,.0f} words/s"
 
 
 @contextlib.contextmanager
