@@ -67,7 +67,8 @@ class Engine:
         self._keep = shortened(np.round(keep * 2**31).astype(np.uint32))
 
         useful = max(1, min(threads, tokens // self.chunk_size // _CHUNKS_FOR_A_WORKER))
-        self.loss, self.workers, self.threads = new_loss(network, self.chunk_size, useful, threads)
+        streams = streams_for(network)
+        self.loss, self.workers, self.threads = new_loss(network, streams, self.chunk_size, useful, threads)
 
         updates = counts * keep * (options.epochs * tokens / counts.sum())
         most = _MOST_PRIVATE_FLOATS // max(128, size)
@@ -90,7 +91,7 @@ class Engine:
         examples = Examples(*(for_each_worker(self.workers, places, kind) for kind in kinds.values()))
         totals = for_each_worker(self.workers, CHUNKS + 1, np.float64)
         vectors = Matrix(BATCH_ROWS * self.workers, size)
-        self.space = Workspace(examples, vectors, totals, streams_for(network))
+        self.space = Workspace(examples, vectors, totals, streams)
         self._taken = aligned_zeros(((self.workers + 1) * COUNTER_SPACING,), np.int64)
         self._slice = self.workers
 

@@ -94,7 +94,9 @@ def noise_table(counts: np.ndarray, exponent: float) -> np.ndarray:
     return np.column_stack([firsts, lengths, firsts[alias], lengths[alias], thresholds]).astype(np.uint32)
 
 
-def new_loss(network: Network, chunk_size: int, workers: int, threads: int) -> LossAndThreads:
+def new_loss(
+    network: Network, streams: tuple[int, ...], chunk_size: int, workers: int, threads: int
+) -> LossAndThreads:
     """`workers` is how many the corpus has enough chunks for, and `threads` how many were asked for."""
     options = network.options
     if options.loss == "softmax":
@@ -103,9 +105,8 @@ def new_loss(network: Network, chunk_size: int, workers: int, threads: int) -> L
         starts, turns = trees.paths(network.tree)
         decisions = _decisions(workers, chunk_size, int(np.diff(starts).max()), 0, ONE_STREAM)
         return LossAndThreads(HierarchicalSoftmax(decisions, starts, turns), workers, workers)
-    members, rates = streams_for(network), shortened(word_rates(network))
-    decisions = _decisions(workers, chunk_size, options.negative + 1, options.score_offset, members)
-    noise = noise_table(network.counts, options.ns_exponent)
+    decisions = _decisions(workers, chunk_size, options.negative + 1, options.score_offset, streams)
+    noise, rates = noise_table(network.counts, options.ns_exponent), shortened(word_rates(network))
     return LossAndThreads(NegativeSampling(decisions, noise, options.negative, rates), workers, workers)
 
 

@@ -36,10 +36,8 @@ def _plain_rows(lines: list[bytes], size: int) -> np.ndarray:
     """The numbers of each line, or NaN for all unless each is just `size` plain numbers."""
     if lines and not lines[0].isspace():
         with contextlib.suppress(ValueError):
-            if (rows := np.loadtxt(lines, np.float32, None, ndmin=2, encoding="ascii")).shape == (
-                len(lines),
-                size,
-            ):
+            rows = np.loadtxt(lines, np.float32, comments=None, ndmin=2, encoding="ascii")
+            if rows.shape == (len(lines), size):
                 return rows
     return np.full((len(lines), size), np.nan, np.float32)
 

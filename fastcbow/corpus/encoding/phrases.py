@@ -53,10 +53,8 @@ def _join(tokens: BinaryIO, folder: Path, lexicon: Lexicon, pairs: Pairs) -> Lex
     ids, lexicon = larger.ids(words, row_place).reshape(-1, 3), larger.lexicon()
     firsts, seconds, phrases = ids[packed(ids[:, 0], ids[:, 1]).argsort()].T
     renumbered, counts = np.zeros(len(lexicon.counts), np.uint32), np.zeros_like(lexicon.counts)
-    keys, sides = (
-        packed(firsts, seconds),
-        np.zeros((2, len(counts)), bool),
-    )  # whether an id starts or ends a pair
+    keys = packed(firsts, seconds)
+    sides = np.zeros((2, len(counts)), bool)  # whether an id starts a pair, and whether it ends one
     sides[0, firsts], sides[1, seconds], renumbered[OVERLONG] = True, True, OVERLONG
     buffer, read, written, size = np.empty(BLOCK + 1, np.uint32), 0, 0, FIRST_ID
     while len(block := read_into(buffer, tokens, read)) > 1:

@@ -18,10 +18,12 @@ def join_pairs(
     places = np.flatnonzero(sides[0][block[:-1]] & sides[1][block[1:]])
     pairs = packed(block[places], block[places + 1])
     found = keys.searchsorted(pairs) % len(keys)
-    places, found = places[keys[found] == pairs], found[keys[found] == pairs]
+    is_phrase = keys[found] == pairs
+    places, found = places[is_phrase], found[is_phrase]
     # Of overlapping pairs, the first is joined, and then every second one.
     firsts = np.maximum.accumulate(np.where(np.diff(places, prepend=-2) > 1, places, 0))
-    places, found = places[(places - firsts) % 2 == 0], found[(places - firsts) % 2 == 0]
+    is_joined = (places - firsts) % 2 == 0
+    places, found = places[is_joined], found[is_joined]
     block[places], used = phrases[found], max(len(block) - 1, places.max(initial=-2) + 2)
     return np.delete(block[:used], places + 1), int(used)
 
