@@ -6,7 +6,6 @@ import gzip
 import lzma
 import re
 import types
-import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -18,6 +17,7 @@ import fastcbow
 from fastcbow.corpus.encoding import text_encoder, token_encoder
 from fastcbow.corpus.sources import text
 from fastcbow.corpus.tokenizers import BUILT_IN, LONGEST_TOKEN, RULES
+from tests.corpus.plain_rules import words_of_version_1, words_of_version_2, words_of_version_3
 from tests.corpus.spelling_out import read
 from tests.samples import write_lines, zipf_lines
 
@@ -25,47 +25,14 @@ SAMPLE = "Café déjà vu, don’t stop!\n\nNew_York is big.\nlast line"
 SAMPLE_LINES = [["café", "déjà", "vu", "don't", "stop"], ["new_york", "is", "big"], ["last", "line"]]
 TRICKY = "aZ9 \t\r\n\v'’_-.,<=\u0338\u0301\xad\u200c\u200d\xa0\u2028Σσİß한\u1112\u1161中😀½\0é"
 TRICKY += '·"א׳\ufe0f\u20e3\u0307\u200e\u3164'
-INVISIBLE = re.compile(
-    "[\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufe00-\ufe0f\ufeff"
-    "\U000e0100-\U000e01ef]"
-)
-texts = st.text(
-    st.sampled_from(TRICKY) | st.characters(codec="utf-8", exclude_characters="\ufeff"), max_size=60
-)
-
-
-def words_of_version_1(line):
-    line = unicodedata.normalize("NFC", re.sub("[‘’]", "'", line.replace("\xad", "")))
-    kinds = "".join(
-        "w" if unicodedata.category(c)[0] in "LMN" else "j" if c in "'_\u200c\u200d" else " " for c in line
-    )
-    return [
-        unicodedata.normalize("NFC", line[m.start() : m.end()].lower())
-        for m in re.finditer("w+(jw+)*", kinds)
-    ]
-
-
-def kind_of(before, character, after):
-    scripts = {"·": "[A-\u024f]{2}", '"': "[\u0591-\u05f2]{2}", "\u202f": "[\u1820-\u18aa]{2}"}
-    if character in "'_\u200c\u200d՚՛՜՞՟״\u070f\u180e‧˗꞉꞊" or re.fullmatch(
-        scripts.get(character, "$^"), before + after
-    ):
-        return "j"
-    if character in "\u3164\uffa0\u20e3":
-        return " "
-    category = unicodedata.category(character)[0]
-    return "m" if category == "M" or character in "׳゛゜" else "w" if category in "LN" else " "
-
-
-def plain_words(line):
-    line = unicodedata.normalize("NFC", re.sub("[‘’]", "'", INVISIBLE.sub("", line)))
-    kinds = "".join(map(kind_of, f" {line}", line, f"{line[1:]} "))
-    words = (line[m.start() : m.end()].lower() for m in re.finditer("w[wm]*(j[wm]+)*", kinds))
-    return [unicodedata.normalize("NFC", re.sub("([iįḭị])\u0307+", r"\1", word)) for word in words]
+PIECES = [*TRICKY, *"аиѐѝ\u0300\u0640\u02bc", "L'", "d'", "qu’", "dell'", "qualcun'", "'s", "em"]
+texts = st.lists(
+    st.sampled_from(PIECES) | st.characters(codec="utf-8", exclude_characters="\ufeff"), max_size=60
+).map("".join)
 
 
 PLAIN = {
-    "words": BUILT_IN["words"],
+    "words": words_of_version_3,
     "whitespace": lambda line: [token.decode() for token in line.encode().split()],
 }
 
@@ -91,7 +58,7 @@ def test_any_text_follows_the_rules(tokenizer, rows, block):
 @given(texts)
 def test_earlier_versions_keep_their_rules(line):
     assert RULES[1]["words"](line) == words_of_version_1(line)
-    assert RULES[2]["words"](line) == plain_words(line)
+    assert RULES[2]["words"](line) == words_of_version_2(line)
 
 
 @pytest.mark.parametrize(
@@ -299,4 +266,4 @@ def test_text_without_spaces_is_refused_and_segmented_text_is_not():
 def test_real_raw_text(data, name):
     path = data / "corpora" / f"{name}.txt.xz"
     lines = lzma.decompress(path.read_bytes()).decode().split("\n")
-    assert read(path) == [tokens for tokens in map(plain_words, lines) if tokens]
+    assert read(path) == [tokens for tokens in map(words_of_version_3, lines) if tokens]
