@@ -1,5 +1,6 @@
 """Each version of the `words` tokenizer, character by character. Nothing here comes from the package."""
 
+import functools
 import re
 import unicodedata
 
@@ -29,6 +30,7 @@ def words_of_version_1(line):
     ]
 
 
+@functools.cache
 def kind_of(before, character, after):
     scripts = {"·": "[A-\u024f]{2}", '"': "[\u0591-\u05f2]{2}", "\u202f": "[\u1820-\u18aa]{2}"}
     if character in "'_\u200c\u200d՚՛՜՞՟״\u070f\u180e‧˗꞉꞊" or re.fullmatch(
@@ -48,6 +50,7 @@ def words_of_version_2(line):
     return [unicodedata.normalize("NFC", re.sub("([iįḭị])\u0307+", r"\1", word)) for word in words]
 
 
+@functools.cache
 def unstressed(word):
     word = "".join(
         character
