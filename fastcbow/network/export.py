@@ -84,9 +84,9 @@ def exported(network: Network, words: list[str]) -> np.ndarray:
         from .spelling import smooth_by_word_forms, word_pairs  # loads Numba
 
         with ThreadPool(1) as pool:
-            pairs = pool.submit(word_pairs, words)  # takes as long as the rest, and needs no vectors
-            vectors = _centred_unit(make(network))
-        smooth_by_word_forms(vectors, pairs.result(), counts, options.spelling)
+            made = pool.submit(lambda: _centred_unit(make(network)))
+            pairs = word_pairs(words)  # in this thread, which then reuses the memory that it frees
+        smooth_by_word_forms(vectors := made.result(), pairs, counts, options.spelling)
         _normalise(vectors)
     else:
         vectors = _centred_unit(make(network)) if options.export == "joint" else make(network)

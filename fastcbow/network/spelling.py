@@ -56,17 +56,12 @@ def _splits(words: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray, n
     starts = ends - lengths
     # With a random factor for each place, the hash of a part is a difference of running sums.
     factors = np.random.default_rng(0).integers(0, 2**64, lengths.max(), np.uint64)
-    places = np.arange(len(codes)) - np.repeat(starts, lengths)
-    from_start = np.cumsum(factors[places] * codes)
-    from_end = np.cumsum(factors[np.repeat(lengths - 1, lengths) - places] * codes)
+    from_start = np.cumsum(factors[np.arange(len(codes)) - np.repeat(starts, lengths)] * codes)
+    from_end = np.cumsum(factors[np.repeat(ends - 1, lengths) - np.arange(len(codes))] * codes)
     ids, ending_lengths = np.nonzero(lengths[:, None] - 2 - np.arange(_MAX_ENDING + 1) >= _MIN_STEM)
     last = ends[ids] - 2 - ending_lengths  # of the stem
-    return (
-        ids,
-        from_start[last] - from_start[starts[ids]],
-        from_end[ends[ids] - 1] - from_end[last],
-        codes[last + 1],
-    )
+    stems = from_start[last] - from_start[starts][ids]
+    return ids, stems, from_end[ends - 1][ids] - from_end[last], codes[last + 1]
 
 
 def word_pairs(words: Sequence[str]) -> Pairs:
@@ -87,6 +82,7 @@ def word_pairs(words: Sequence[str]) -> Pairs:
             one, other = one[kept], other[kept]
             parts.append([ids[one], ids[other], endings[one] * len(uses) + endings[other]])
     first, second, rules = np.concatenate(parts, axis=1)
+    del ids, stems, endings, order, heads, parts  # they would add to the peak of the whole job
     return first, second, np.unique(rules, return_inverse=True)[1]
 
 

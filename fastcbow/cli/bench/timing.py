@@ -1,7 +1,6 @@
 """Timing a whole job, from a text file to a vector file, in a process of its own."""
 
 import contextlib
-import importlib.metadata
 import json
 import os
 import platform
@@ -73,6 +72,8 @@ def _proc_field(file: str, name: str) -> str:
 
 
 def describe_machine(packages: list[str]) -> str:
+    import importlib.metadata  # too slow for every command to import
+
     from llvmlite.binding import get_host_cpu_name
 
     cpu = _proc_field("cpuinfo", "model name") or platform.processor() or platform.machine()

@@ -13,7 +13,7 @@ def with_room(array: np.ndarray, length: int) -> np.ndarray:
     """The array, or a copy with zeros added, of at least this length."""
     if len(array) >= length:
         return array
-    larger = np.zeros(max(length, 2 * len(array)), array.dtype)
+    larger = aligned_zeros((max(length, 2 * len(array)),), array.dtype.type)
     larger[: len(array)] = array
     return larger
 
@@ -32,8 +32,8 @@ class Splitter:
         self.text = np.frombuffer(bytearray().join([*parts, b" " * PADDING]), np.uint8)
         if self._room < len(self.text):
             self._room = 2 * len(self.text)
-            self._edges, self._ids = np.empty((2, self._room), np.uint32)
-            self._misses = np.empty((self._room // 2, 3), np.int64)
+            self._edges, self._ids = aligned_zeros((2, self._room), np.uint32)
+            self._misses = aligned_zeros((self._room // 2, 3), np.int64)
         results = self._edges, self._ids, self._misses
         count, missed = splitting.look_up(table.arrays, self.text, self._classes, self._longest, *results)
         self.ids, self.misses = self._ids[:count], self._misses[:missed]
