@@ -34,6 +34,7 @@ def train(
     epochs: int | None = None,
     seed: int | None = None,
     position_weights: bool | None = None,
+    min_divisor: int | None = None,
     rare_boost: float | None = None,
     weight_decay: float | None = None,
     initial_spread: float | None = None,

@@ -112,8 +112,8 @@ class Engine:
     def text(self, text: Indexed) -> ExampleSource:
         if text.word_of.max() > len(self.w_in):
             raise ValueError("a token's word is outside the model's vocabulary")
-        (left, right), shrink = self._options.window, self._options.shrink_windows
-        return ExampleSource(text.tokens, text.word_of, len(self.w_in), self._keep, left, right, shrink)
+        windows = *self._options.window, self._options.shrink_windows, self._options.min_divisor
+        return ExampleSource(text.tokens, text.word_of, len(self.w_in), self._keep, *windows)
 
     def arguments(
         self, text: ExampleSource, chunks: np.ndarray, alphas: np.ndarray, key: np.uint64

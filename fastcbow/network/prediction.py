@@ -62,7 +62,8 @@ class Predictor:
         for place in places:
             weights = network.w_positions[place] if network.options.position_weights else 1
             total += network.w_in[contexts[:, place]] * weights * is_word[:, place, None]
-        return self._from_hidden(total / is_word.sum(axis=1, dtype=np.float32, keepdims=True))
+        words = is_word.sum(axis=1, dtype=np.float32, keepdims=True)
+        return self._from_hidden(total / np.maximum(words, network.options.min_divisor))
 
     def _from_hidden(self, hidden: np.ndarray) -> np.ndarray:
         scores = _log_weights(self._network, self._network.w_out @ hidden.T)

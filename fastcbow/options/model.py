@@ -38,6 +38,9 @@ class Options:
     seed: int = option(1, whole(0), "With one worker, the same seed gives the same bits.")
     position_weights: bool = option(False, FLAG,
         "Learn a weight vector for each place in the window, so that word order counts.")
+    min_divisor: int = option(1, whole(1, 1000),
+        "A context's sum is divided by its number of words, or by this if that is more.",
+        "1; with position weights, by the window")
     rare_boost: float = option(0.0, real(0, 1),
         "A word's learning rate falls with its count to this power, so that rare words need fewer epochs.")
     weight_decay: float = option(0.0, real(0, 1), "Shrink each target's row of W by this times the learning rate.")

@@ -72,15 +72,18 @@ def for_corpus(options: Options, given: Mapping[str, Any], counts: Any, continue
 def _defaults(given: Mapping[str, Any], freezes: bool) -> Options:
     """The preset, less what the given options rule out."""
     defaults, loss = dict(PRESETS[given.get("preset", "classic")]), given.get("loss", "negative")
-    if given.get("preset") == "items" and given.get("position_weights"):
-        defaults |= {"alpha": _QUALITY["alpha"]}  # they make W learn faster
+    if given.get("preset") == "items" and (given.get("position_weights") or loss == "hierarchical"):
+        defaults |= {"alpha": _QUALITY["alpha"]}  # either makes W learn faster
     if loss == "softmax":
         defaults |= {"alpha": SOFTMAX_ALPHA, "gradient": "exact"}
     if given.get("architecture") == "skipgram":
         alpha = _FAST_SKIPGRAM_ALPHA if given.get("preset") == "fast" else SKIPGRAM_ALPHA
         defaults |= {"alpha": alpha, "position_weights": False}
-    if sum(given.get("window", ())) > MAX_POSITIONS:
+    if (places := sum((defaults | dict(given)).get("window", Options.window))) > MAX_POSITIONS:
         defaults |= {"position_weights": False}
+    if given.get("position_weights", defaults.get("position_weights")):
+        # A column of P has a norm that grows with the root of the places, and a short line may get nearly all of it.
+        defaults |= {"min_divisor": round(math.sqrt(5 * places))}
     if loss != "negative":
         defaults |= {"score_offset": 0.0}
     if loss == "hierarchical":

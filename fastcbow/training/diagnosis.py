@@ -1,4 +1,4 @@
-"""Warnings of a run that will take too long, or that has given useless vectors."""
+"""Signs of a run that will take too long, or that has given useless vectors."""
 
 import warnings
 
@@ -12,6 +12,14 @@ from fastcbow.vectors.geometry import unit
 _SOFTMAX_WEIGHTS_A_SECOND = 1e10  # roughly, for one core, when W' does not fit its cache
 _COLLAPSED_COSINE = 0.9
 _TOY_WORDS = 100  # so few words may well all be alike
+
+
+def guessing_loss(network: Network) -> float:
+    """The mean loss of an example before any training. That of hierarchical softmax is about as high."""
+    options = network.options
+    if options.loss != "negative":
+        return float(np.log(len(network.counts)))
+    return np.logaddexp(0, -options.score_offset) + options.negative * np.logaddexp(0, options.score_offset)
 
 
 def warn_of_slow_softmax(network: Network, tokens: int, threads: int) -> None:

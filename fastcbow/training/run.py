@@ -18,13 +18,14 @@ from fastcbow.system.threads import uninterrupted
 
 from .backend import Backend, PreparedRun, Trainer
 from .checkpoints import Checkpoints
-from .diagnosis import warn_of_collapse, warn_of_slow_softmax
+from .diagnosis import guessing_loss, warn_of_collapse, warn_of_slow_softmax
 from .job import Job
 from .position import Position
 
 WordCheck = Callable[[list[str]], None]
 
-_HIGHEST_SANE_LOSS = 1000  # for one decision; guessing costs 0.7, or log V under softmax
+# A run has diverged at these multiples of the loss of guessing: on its way, and in its last epoch.
+_HOPELESS_LOSS, _USELESS_LOSS = 1000, 2
 _TRAINING_PER_SAVE = 4  # at least this many times as long as a save took, however often saves are asked for
 
 
@@ -107,6 +108,10 @@ class EpochLoop:
                 while not self._is_over():
                     self._train_epoch(progress)
                     self._call_back(self._close_epoch())
+            history = self.model.history  # a continued model may rightly be surprised by its new text
+            is_new = len(history) == self.position.epoch
+            if is_new and history[-1].loss > _USELESS_LOSS * guessing_loss(self.model.network):
+                raise self._diverged()
             self._update_model()
             self._save()
         except BaseException as error:
@@ -143,9 +148,9 @@ class EpochLoop:
 
     def _train_epoch(self, progress: Progress) -> None:
         position, options = self.position, self.model.options
-        words, decisions = position.totals.words, options.negative if options.loss == "negative" else 1
+        words, highest_loss = position.totals.words, _HOPELESS_LOSS * guessing_loss(self.model.network)
         for _ in self.trainer.train_epoch(position):
-            if not position.totals.mean_loss < _HIGHEST_SANE_LOSS * decisions:
+            if not position.totals.mean_loss < highest_loss:
                 raise self._diverged()
             detail = f"epoch {position.epoch + 1}/{options.epochs}, loss {position.totals.mean_loss:.3f}"
             progress.update(position.progress, position.totals.words - words, detail)
@@ -191,8 +196,8 @@ class EpochLoop:
 
     def _diverged(self) -> FloatingPointError:
         return FloatingPointError(
-            f"training diverged in epoch {min(self.position.epoch + 1, self.model.options.epochs)}: the weights grew "
-            f"without bound or became NaN; lower alpha, which is {self.model.options.alpha:g}"
+            f"training diverged in epoch {min(self.position.epoch + 1, self.model.options.epochs)}: it predicts far "
+            f"worse than guessing; lower alpha, which is {self.model.options.alpha:g}"
         )
 
     def _state(self) -> tuple[float, int, bool]:

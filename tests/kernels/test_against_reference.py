@@ -97,7 +97,8 @@ class Pair:
         for batch in batches:
             alpha = alphas[0] + (alphas[1] - alphas[0]) * done / count
             contexts = {k: self.context(*examples[min(k, count - 1)][:2]) for k in batch.flat}
-            hidden = [(weights * self.w_in[words]).mean(axis=0) for words, weights in contexts.values()]
+            divisors = {k: max(len(words), options.min_divisor) for k, (words, _) in contexts.items()}
+            hidden = [(p * self.w_in[words]).sum(axis=0) / divisors[k] for k, (words, p) in contexts.items()]
             cost, corrections = self.learn(hidden, losses[done : done + batch.size], alpha)
             total, done, corrections = (
                 total + cost,
@@ -107,12 +108,12 @@ class Pair:
             for run in (run[run < count] for run in batch.T):
                 for k in run:
                     words, weights = contexts[k]
-                    step = corrections[k] / (len(words) if options.gradient == "exact" else 1)
+                    step = corrections[k] / (divisors[k] if options.gradient == "exact" else 1)
                     np.add.at(self.w_in, words, self.rates[0][words, None] * weights * step)
                 for k in run:
                     words, weights = contexts[k]
                     if options.position_weights and (int(k) - seed) % 8 == 0:
-                        weights += 0.8 * self.w_in[words] * corrections[k] / len(words)
+                        weights += 0.8 * self.w_in[words] * corrections[k] / divisors[k]
                 for k in run:
                     self.w_in[examples[k][2]] *= 1 - alpha * options.weight_decay
         return total, count

@@ -1,5 +1,6 @@
 """What the presets choose by the corpus's size, and the warning of collapsed vectors."""
 
+import lzma
 from itertools import permutations
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 import fastcbow
 from fastcbow.options import presets
+from fastcbow.training.diagnosis import guessing_loss
 from tests.samples import same_weights, topic_lines, zipf_lines
 
 LINES = topic_lines(1000)  # 12,000 tokens
@@ -49,6 +51,52 @@ def test_sixty_items_learn_their_order():
     vectors = fastcbow.train(walks, vector_size=16, workers=1).vectors
     nearest = [int(near[0][0]) for near in vectors.most_similar_batch(np.arange(60), topn=1)]
     assert set((nearest - np.arange(60)) % 60) <= {1, 59}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"preset": "fast"},
+        {"shrink_windows": True},
+        {"window": 200},
+        {"window": (1, 0)},
+        {"negative": 100},
+        {"deterministic": True, "workers": 4},
+        {"preset": "items", "loss": "hierarchical"},
+    ],
+    ids=str,
+)
+def test_short_lines_do_not_diverge(austen, options):
+    """As search queries and titles are. Position weights once gave their few words many times the usual step."""
+    with lzma.open(austen, "rt") as file:
+        words = file.read(600_000).split()
+    lines = [" ".join(words[at : at + 3]) for at in range(0, len(words), 3)]
+    model = fastcbow.train(lines, unit="line", **{"workers": 1} | options)
+    assert max(epoch.loss for epoch in model.history) < 1.1 * guessing_loss(model.network)
+    assert model.history[-1].loss < 0.8 * guessing_loss(model.network)
+
+
+def test_a_new_run_that_ends_far_worse_than_guessing_is_an_error(monkeypatch):
+    model = fastcbow.train(LINES, epochs=3, **FAST)
+    monkeypatch.setattr("fastcbow.training.run.guessing_loss", lambda _: model.history[-1].loss / 2.5)
+    with pytest.raises(FloatingPointError, match="epoch 3: it predicts far worse than guessing; lower alpha"):
+        fastcbow.train(LINES, epochs=3, **FAST)
+    assert len(fastcbow.train(LINES, continue_from=model).history) > 3
+
+
+@pytest.mark.parametrize("options", [{"loss": "softmax"}, {"negative": 9}, {"score_offset": -3}], ids=str)
+def test_the_loss_of_guessing_is_that_of_an_untrained_model(options):
+    model = fastcbow.train(zipf_lines(50_000, 2000), alpha=1e-9, epochs=1, vector_size=10, **options)
+    assert model.history[0].loss == pytest.approx(guessing_loss(model.network), rel=0.02)
+
+
+def test_predictions_divide_a_short_context_as_training_does():
+    options = {"loss": "softmax", "sample": 0, "shrink_windows": False, "position_weights": True}
+    lines = [line[: 2 + k % 9] for k, line in enumerate(LINES)]
+    model = fastcbow.train(lines, vector_size=10, **options)
+    assert model.options.min_divisor == 7
+    assert model.loss(lines, exact=True) == pytest.approx(model.loss(lines), rel=1e-4)
 
 
 def test_continuing_keeps_the_models_sample():

@@ -48,6 +48,7 @@ class ExampleSource(NamedTuple):
     left: int
     right: int
     shrink: bool
+    min_divisor: int
 
 
 class Examples(NamedTuple):
@@ -64,7 +65,7 @@ class Examples(NamedTuple):
     centres: np.ndarray  # int32: its target's place
     stops: np.ndarray  # int32: the place after its window
     line_ends: np.ndarray  # int32: the example after the last of its line
-    shares: np.ndarray  # float32: 1 / C
+    shares: np.ndarray  # float32: 1 / C, where C is at least `min_divisor`
     # For each slot of each batch, in the order of training:
     targets: np.ndarray  # int32: a word, or NO_TARGET
 
@@ -151,7 +152,8 @@ def form_windows(
             start, stop = larger(line_start, first + k - left), smaller(line_stop, first + k + right + 1)
             examples.starts[count + k], examples.stops[count + k] = start, stop
             examples.centres[count + k], examples.line_ends[count + k] = first + k, count + size
-            examples.shares[count + k] = np.float32(1) / np.float32(np.int32(stop - start - 1))
+            divisor = np.int32(larger(stop - start - 1, text.min_divisor))
+            examples.shares[count + k] = np.float32(1) / np.float32(divisor)
         count, line_start = count + larger(size, 0), line_stop
     return count
 
