@@ -16,8 +16,8 @@ _QUALITY = {
 }
 _FAST = _QUALITY | {"window": (4, 4), "sample": 3e-5, "alpha": 0.15, "epochs": 1, "rare_boost": 0.4}
 _ITEMS = _QUALITY | {
-    "window": (7, 7), "shrink_windows": True, "alpha": 0.25, "position_weights": False, "weight_decay": 0.1,
-    "sample": 3e-5, "export": "sum", "spelling": 0.0,
+    "window": (7, 7), "shrink_windows": True, "alpha": 0.25, "position_weights": False, "weight_decay": 0.2,
+    "negative": 7, "sample": 3e-5, "export": "sum", "spelling": 0.0,
 }
 # fmt: on
 PRESETS: dict[str, dict[str, Any]] = {"classic": {}, "fast": _FAST, "quality": _QUALITY, "items": _ITEMS}
