@@ -2,8 +2,10 @@
 
 import collections
 import datetime
+import itertools
 import random
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -123,6 +125,23 @@ def test_what_cannot_be_grouped_is_refused(tmp_path, content, options, message):
     (tmp_path / "a.csv").write_text(content, "utf-8")
     with pytest.raises(ValueError, match=message):
         read(tmp_path / "a.csv", **options)
+
+
+@pytest.mark.parametrize("case", [str.upper, str.title, str.capitalize])
+def test_a_column_of_product_names_is_refused_but_baskets_and_titles_are_not(case):
+    random = np.random.default_rng(0)
+    words = list(map("".join, itertools.product("bdklmnprst", "aeiou", "lnrst")))
+
+    def column(distinct, words):
+        cells = [case(" ".join(random.choice(words, 3))) for _ in range(distinct)]
+        return pd.DataFrame({"item": random.choice(cells, 600)})
+
+    names = column(300, words)
+    with pytest.raises(ValueError, match=r"single item.*--group-by"):
+        read(names, field="item")
+    assert len(read(names, field="item", unit="line")) == 600
+    assert len(read(column(300, words[:40]), field="item")) == 600
+    assert len(read(column(300, words).drop_duplicates(), field="item")) > 200
 
 
 def test_encode_validation_and_resume(tmp_path):

@@ -143,6 +143,11 @@ def test_logs_and_code_are_read_by_lines(tmp_path, name, line):
     assert read(saved(tmp_path, name, "\n".join(lines))) == list(map(BUILT_IN["words"], lines))
 
 
+def test_ids_in_a_file_that_is_only_named_like_a_log_are_not_cut_up(tmp_path):
+    with pytest.raises(ValueError, match="holds ids such as 'SKU-3'"):
+        read(saved(tmp_path, "clicks.log", "SKU-3 SKU-17 SKU-4\n" * 9))
+
+
 def test_no_module_of_this_package_is_refused():
     assert read(sorted(Path(text.__file__).parents[2].rglob("*.py")))
 

@@ -17,7 +17,7 @@ _CHARACTERS_FOR_A_TAG = 400
 _CODE = re.compile(r"^[ \t]*(import|from \S+ import|def|class|#include|package|return|function|const) ", re.M)
 _NAME_OF_CODE_OR_LOG = re.compile(
     r"(?i)(\.(py[ix]?|[ch](pp|c|xx)?|cs|java|kt|scala|go|rs|swift|[cm]?[jt]sx?|s?css|php|rb|p[lm]|lua|r|f90|hs|sql"
-    r"|(ba)?sh|vim|el|toml|ya?ml|cfg|ini|conf|md|rst|tex|log(\.\d+)?)|\b(Makefile|README|METADATA))(\.[a-z]z2?)?$"
+    r"|(ba)?sh|vim|el|toml|ya?ml|cfg|ini|conf|md|rst|tex)|\b(Makefile|README|METADATA))(\.[a-z]z2?)?$"
 )
 _LOG_LINE = re.compile(
     r'[^,;|\t"\n]{0,60}(\d:\d\d:\d\d([.,]\d+)?[^\s,;|]?,? +(?!UTC|[AP]M)\S|\b(INFO|DEBUG|WARN|ERROR)\b[ :\]])'
@@ -72,7 +72,8 @@ def _most_lines(pattern: re.Pattern[str], head: str) -> str | None:
 def is_code_or_log(head: str, name: str) -> bool:
     """These are read as they are, though they may look like tables, markup or ids."""
     is_log = _LOG_LINE.match(head) and _most_lines(_LOG_LINE, head)
-    return bool(is_log or _NAME_OF_CODE_OR_LOG.search(name[-24:]))
+    is_named_log = re.search(r"(?i)\.log\b", name[-24:]) and re.search(r"\d:\d\d", head[:2048])
+    return bool(is_log or is_named_log or _NAME_OF_CODE_OR_LOG.search(name[-24:]))
 
 
 def refuse_syntax(head: str, name: str) -> None:
@@ -121,16 +122,25 @@ def judged_unit(head: str, name: str, read_options: Reading) -> str:
     return read_options.unit or ("paragraph" if _is_wrapped(head) and not _LOG_LINE.match(head) else "line")
 
 
+def _are_names(cells: list[str]) -> bool:
+    """Those of products or films recur whole. Baskets may too, but are made of far fewer words than there are rows."""
+    distinct = set(cells)
+    names = [cell for cell in distinct if cell[0].isupper() and cell.count(" ") < 7 and not is_sentence(cell)]
+    words = set(_BETWEEN_IDS.split(" ".join(names)))
+    return max(50, 0.8 * len(distinct)) < min(len(names), 2 * len(words)) and len(distinct) < 0.9 * len(cells)
+
+
 def refuse_single_items(values: list[str], name: str, read_options: Reading) -> None:
     """A few cells of such a column have a space, as in BANK CHARGES."""
     if read_options.unit == "line" or read_options.format == "text" or callable(read_options.tokenizer):
         return
     cells = [value[:100].strip() for value in values[:1000] if value.strip()]
     several = sum(bool(_BETWEEN_IDS.search(cell) or _UNSPACED.search(cell)) for cell in cells)
-    if len(cells) > 3 and several <= min(len(cells) // 5, 1 + len(cells) // 50):
+    are_single = len(cells) > 3 and several <= min(len(cells) // 5, 1 + len(cells) // 50)
+    if are_single or (read_options.field and _are_names(cells)):
         raise ValueError(
             f"{name} has a single item in each row, such as {cells[0][:40]!r}, so none has a neighbour; {GROUP_BY}. "
-            "If longer rows follow, pass --unit line"
+            "If the rows are text, pass --unit line"
         )
 
 
