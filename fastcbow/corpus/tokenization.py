@@ -107,15 +107,11 @@ class Tokenization:
         """One line's tokens, with their phrases joined from the left."""
         tokens = list(tokens)
         for pairs in self._joins:
-            result: list[str | int] = []
-            is_free = False
-            for token in tokens:
-                if is_free and (str(result[-1]), str(token)) in pairs:
-                    result[-1], is_free = f"{result[-1]}_{token}", False
-                else:
-                    result.append(token)
-                    is_free = True
-            tokens = result
+            rest, tokens = tokens[::-1], []
+            while rest:
+                tokens.append(rest.pop())
+                if rest and (str(tokens[-1]), str(rest[-1])) in pairs:
+                    tokens[-1] = f"{tokens[-1]}_{rest.pop()}"
         return tokens
 
     def __call__(self, line: str) -> list[str | int]:

@@ -87,9 +87,7 @@ def _bucketed(arrays: Iterable[np.ndarray], bucket_of: Any, folder: Path) -> Ite
     with tempfile.TemporaryFile(buffering=0, dir=folder) as file:
         buckets = Buckets(file, folder, _BUCKETS)
         for block in map(np.concatenate, in_batches(filter(len, arrays), len, _BLOCK_ROWS, _BLOCK_ROWS)):
-            numbers = bucket_of(block).astype(np.uint16)
-            ends = np.cumsum(np.bincount(numbers, minlength=_BUCKETS))
-            buckets.add(block.take(np.argsort(numbers, kind="stable")), ends)
+            buckets.add(block, bucket_of(block).astype(np.uint16))
         parts = (list(buckets.read(number)) for number in range(_BUCKETS))
         yield from map(np.concatenate, filter(None, parts))
 

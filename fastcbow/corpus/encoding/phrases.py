@@ -1,8 +1,8 @@
 """Finding phrases, by the score of Mikolov et al. (2013) and gensim's `Phrases`, and joining them in a token file.
 
 All pairs go to buckets in a temporary file, and one bucket at a time is counted, so the counts are exact. They go by
-the joined spelling, as gensim's do: "new_york city", "new york_city" and the token "new_york_city" add up. A pair is
-one uint64, the first id above the second, and a single token is the pair (LINE_END, token).
+the joined spelling, as gensim's do: "new_york city", "new york_city" and the token "new_york_city" add up. A
+single token is the pair (LINE_END, token).
 """
 
 import tempfile
@@ -16,7 +16,7 @@ from fastcbow.corpus.lexicon import FIRST_ID, LINE_END, OVERLONG, Lexicon
 from fastcbow.corpus.sources.records import row_place
 from fastcbow.corpus.tokenization import Pairs, Rereading
 from fastcbow.corpus.tokenizers import LONGEST_TOKEN
-from fastcbow.kernels.text.pairs import join_pairs, packed, spelling_hashes, token_hashes
+from fastcbow.kernels.text.pairs import hash_pairs, hash_tokens, join_pairs
 from fastcbow.options import Reading
 from fastcbow.system.progress import Progress
 
@@ -51,46 +51,40 @@ def _join(tokens: BinaryIO, folder: Path, lexicon: Lexicon, pairs: Pairs) -> Lex
     larger.add(lexicon)
     words = [word for first, second in pairs for word in (first, second, f"{first}_{second}")]
     ids, lexicon = larger.ids(words, row_place).reshape(-1, 3), larger.lexicon()
-    firsts, seconds, phrases = ids[packed(ids[:, 0], ids[:, 1]).argsort()].T
-    renumbered, counts = np.zeros(len(lexicon.counts), np.uint32), np.zeros_like(lexicon.counts)
-    keys = packed(firsts, seconds)
-    sides = np.zeros((2, len(counts)), bool)  # whether an id starts a pair, and whether it ends one
-    sides[0, firsts], sides[1, seconds], renumbered[OVERLONG] = True, True, OVERLONG
+    phrases, counts = ids[np.lexsort((ids[:, 1], ids[:, 0]))], np.zeros_like(lexicon.counts)
+    starts, new_ids = phrases[:, 0].searchsorted(np.arange(len(counts) + 1)), np.zeros(len(counts), np.uint32)
+    new_ids[OVERLONG] = OVERLONG
     buffer, read, written, size = np.empty(BLOCK + 1, np.uint32), 0, 0, FIRST_ID
     while len(block := read_into(buffer, tokens, read)) > 1:
-        joined, used = join_pairs(block, keys, phrases, sides)
-        new, places = np.unique(
-            joined[(renumbered[joined] == LINE_END) & (joined != LINE_END)], return_index=True
-        )
-        renumbered[new[places.argsort()]], size = np.arange(size, size + len(new)), size + len(new)
-        np.add.at(counts, joined, 1)
+        used, joined, size = join_pairs(block, phrases, starts, new_ids, counts, size)
         tokens.seek(4 * written)
-        write_all(tokens, renumbered[joined], folder)
-        read, written = read + used, written + len(joined)
+        write_all(tokens, block[:joined], folder)
+        read, written = read + used, written + joined
     tokens.seek(4 * written)
     write_all(tokens, block, folder)  # the last line end
     tokens.truncate()
 
     old_ids = np.zeros(size, np.int64)
-    old_ids[renumbered] = np.arange(len(renumbered))
+    old_ids[new_ids] = np.arange(len(new_ids))
     old_ids[LINE_END] = counts[LINE_END] = 0
-    return lexicon.picked(old_ids, counts[old_ids])
+    return lexicon.picked(old_ids, counts[:size])
+
+
+def _spellings(hashes: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    hash_pairs(hashes, pairs, spellings := np.empty_like(pairs))
+    return spellings
 
 
 def _counted(buckets: Buckets, bucket: int, hashes: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, int]:
     """For each distinct pair a row of its two ids and its spelling's count; and the number of spellings."""
-    parts = [
-        np.unique(pairs, return_counts=True)
-        for pairs in chain([np.zeros(0, np.uint64)], buckets.read(bucket))
-    ]
-    pairs, places = np.unique(np.concatenate([pairs for pairs, _ in parts]), return_inverse=True)
+    blocks = chain([np.zeros(0, np.uint64)], buckets.read(bucket))
+    parts, times = zip(*(np.unique(block, return_counts=True) for block in blocks), strict=True)
+    pairs, places = np.unique(np.concatenate(parts), return_inverse=True)
     firsts, seconds = pairs >> np.uint64(32), pairs.astype(np.uint32)
-    own = np.bincount(places, np.concatenate([times for _, times in parts]))
-    own = np.where(firsts == LINE_END, counts[seconds], own)
-    spellings, places = np.unique(spelling_hashes(hashes, firsts, seconds), return_inverse=True)
-    return np.column_stack([firsts, seconds, np.bincount(places, own)[places]]).astype(np.int64), len(
-        spellings
-    )
+    own = np.where(firsts == LINE_END, counts[seconds], np.bincount(places, np.concatenate(times)))
+    spellings, places = np.unique(_spellings(hashes, pairs), return_inverse=True)
+    rows = np.column_stack([firsts, seconds, np.bincount(places, own)[places]])
+    return rows.astype(np.int64), len(spellings)
 
 
 def find_phrases(tokens: BinaryIO, folder: Path, lexicon: Lexicon, read_options: Reading) -> Pairs:
@@ -100,20 +94,14 @@ def find_phrases(tokens: BinaryIO, folder: Path, lexicon: Lexicon, read_options:
 
     min_count, threshold = read_options.phrase_min_count, read_options.phrase_threshold
     distinct, entries = len(lexicon.counts), len(lexicon.counts) + int(lexicon.counts.sum())
-    hashes = token_hashes(lexicon.words, lexicon.word_ends)
+    hash_tokens(lexicon.words, lexicon.word_ends, hashes := np.zeros((distinct, 2), np.uint64))
     with tempfile.TemporaryFile(buffering=0, dir=folder) as file:
         buckets = Buckets(file, folder, min(_MAX_BUCKETS, 1 + entries // _PAIRS_IN_A_BUCKET))
 
         def add(firsts: np.ndarray, seconds: np.ndarray, lowest_first: int) -> None:
             is_pair = (firsts >= lowest_first) & (seconds >= FIRST_ID)
-            firsts, seconds = firsts[is_pair], seconds[is_pair]
-            numbers = (spelling_hashes(hashes, firsts, seconds) >> np.uint64(48)).astype(
-                np.uint16
-            ) % buckets.count
-            pairs = packed(firsts, seconds)
-            buckets.add(
-                pairs[numbers.argsort(kind="stable")], np.bincount(numbers, minlength=buckets.count).cumsum()
-            )
+            pairs = (firsts.astype(np.uint64) << 32 | seconds)[is_pair]
+            buckets.add(pairs, (_spellings(hashes, pairs) >> 48).astype(np.uint16) % buckets.count)
 
         for start in range(FIRST_ID, distinct, BLOCK):
             singles = np.arange(start, min(start + BLOCK, distinct), dtype=np.uint32)

@@ -33,11 +33,11 @@ class Buckets:
         self._file, self._folder, self.count = file, folder, count
         self._edges: list[np.ndarray] = []
 
-    def add(self, rows: np.ndarray, ends: np.ndarray) -> None:
-        """`rows` are sorted by bucket, and `ends` says where each bucket ends."""
-        self._dtype = rows.dtype
-        self._edges.append(self._file.tell() // rows.itemsize + np.append(0, ends))
-        write_all(self._file, rows, self._folder)
+    def add(self, rows: np.ndarray, numbers: np.ndarray) -> None:
+        """`numbers` has each row's bucket, as uint16, which sorts in linear time."""
+        self._dtype, sizes = rows.dtype, np.bincount(numbers, minlength=self.count)
+        self._edges.append(self._file.tell() // rows.itemsize + np.append(0, sizes.cumsum()))
+        write_all(self._file, rows.take(numbers.argsort(kind="stable")), self._folder)
 
     def read(self, bucket: int) -> Iterator[np.ndarray]:
         """A bucket's rows in each block that has any."""

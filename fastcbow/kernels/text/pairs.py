@@ -1,47 +1,60 @@
-"""Array arithmetic on pairs of neighbouring tokens: hashing their spelling, and joining chosen ones."""
+"""Pairs of neighbouring tokens: hashing their joined spelling, and joining chosen ones.
+
+A pair is one uint64, the first id above the second. Tokens and ids are uint32.
+"""
 
 import numpy as np
+from numba import uint64 as u64
 
-from .splitting import FIRST_ID, LINE_END
+from fastcbow.kernels.compiling import Kernel
 
-_BASE = 0xD6E8FEB86659FD93
+from .splitting import FIRST_ID, LINE_END, mix
 
-
-def packed(firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-    return firsts.astype(np.uint64) << np.uint64(32) | seconds
+_BASE, _UNDERSCORE = 0xD6E8FEB86659FD93, ord("_")
 
 
+@Kernel
+def hash_tokens(words: np.ndarray, word_ends: np.ndarray, hashes: np.ndarray) -> None:
+    """`hashes` is uint64 (tokens, 2): a polynomial of "_" and a token's bytes, and the power that appends it."""
+    for token in range(FIRST_ID, len(word_ends)):
+        value, power = u64(_UNDERSCORE + 1), u64(_BASE)
+        for at in range(word_ends[token - 1], word_ends[token]):
+            value, power = value * u64(_BASE) + u64(words[at]) + u64(1), power * u64(_BASE)
+        hashes[token, 0], hashes[token, 1] = value, power
+
+
+@Kernel
+def hash_pairs(hashes: np.ndarray, pairs: np.ndarray, spellings: np.ndarray) -> None:
+    for at in range(len(pairs)):
+        first, second = pairs[at] >> u64(32), pairs[at] & u64(0xFFFFFFFF)
+        spellings[at] = mix(mix(hashes[first, 0] * hashes[second, 1] + hashes[second, 0]))
+
+
+@Kernel
 def join_pairs(
-    block: np.ndarray, keys: np.ndarray, phrases: np.ndarray, sides: np.ndarray
-) -> tuple[np.ndarray, int]:
-    """The block with pairs joined from the left, and how many tokens that used: the last is only looked at."""
-    places = np.flatnonzero(sides[0][block[:-1]] & sides[1][block[1:]])
-    pairs = packed(block[places], block[places + 1])
-    found = keys.searchsorted(pairs) % len(keys)
-    is_phrase = keys[found] == pairs
-    places, found = places[is_phrase], found[is_phrase]
-    # Of overlapping pairs, the first is joined, and then every second one.
-    firsts = np.maximum.accumulate(np.where(np.diff(places, prepend=-2) > 1, places, 0))
-    is_joined = (places - firsts) % 2 == 0
-    places, found = places[is_joined], found[is_joined]
-    block[places], used = phrases[found], max(len(block) - 1, places.max(initial=-2) + 2)
-    return np.delete(block[:used], places + 1), int(used)
+    tokens: np.ndarray,
+    phrases: np.ndarray,
+    starts: np.ndarray,
+    new_ids: np.ndarray,
+    counts: np.ndarray,
+    size: int,
+) -> tuple[int, int, int]:
+    """Join from the left, in place, and give ids anew in order of appearance. The last token is only looked at.
 
-
-def token_hashes(words: np.ndarray, word_ends: np.ndarray) -> np.ndarray:
-    """For each token, a polynomial of "_" and its bytes, and the power that appends it to another."""
-    lengths = np.diff(word_ends, prepend=0)
-    hashes = np.tile(np.array([ord("_") + 1, _BASE], np.uint64), (len(lengths), 1))
-    hashes[LINE_END], ids = 0, np.arange(FIRST_ID, len(lengths))
-    for k in range(lengths.max()):
-        ids = ids[lengths[ids] > k]
-        hashes[ids] *= np.uint64(_BASE)
-        hashes[ids, 0] += words[word_ends[ids] - lengths[ids] + k] + np.uint64(1)
-    return hashes
-
-
-def spelling_hashes(hashes: np.ndarray, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-    """A hash of each pair's joined spelling."""
-    ends = hashes.take(seconds, axis=0)
-    joined = hashes[:, 0][firsts] * ends[:, 1] + ends[:, 0]
-    return (joined ^ joined >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
+    `phrases` has sorted rows of the first id, the second and their phrase's, and `starts` says where each first id's
+    begin. `counts` goes by the new ids. Returns the tokens read and written, and the new ids in use.
+    """
+    read, written = 0, 0
+    while read < len(tokens) - 1:
+        token, following = tokens[read], tokens[read + 1]
+        row, rows = starts[token], starts[token + 1] - starts[token]
+        while rows > 1:
+            row, rows = row + rows // 2 * (phrases[row + rows // 2, 1] <= following), rows - rows // 2
+        if rows and phrases[row, 1] == following:
+            token, read = phrases[row, 2], read + 1
+        if new_ids[token] == LINE_END and token != LINE_END:
+            new_ids[token], size = size, size + 1
+        tokens[written] = new_ids[token]
+        counts[new_ids[token]] += 1
+        read, written = read + 1, written + 1
+    return read, written, size
