@@ -173,9 +173,8 @@ def plot_words(
         figure.set_layout_engine("none")
         canvas, axes = FigureCanvasAgg(figure), figure.add_axes((0.01, 0.01, 0.98, 0.98))
         axes.set_axis_off()
-        axes.scatter(
-            points[:, 0], points[:, 1], s=np.where(chosen, 48, 14), c=colours, linewidths=0, zorder=3
-        )
+        sizes = np.where(chosen, 48, 14)
+        axes.scatter(points[:, 0], points[:, 1], s=sizes, c=colours, linewidths=0, zorder=3)
         axes.margins(0.08)
         axes.set_aspect("equal", adjustable="datalim")
         canvas.draw()

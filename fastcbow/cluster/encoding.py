@@ -95,9 +95,8 @@ class Share(Source):
             if start or stop:
                 next(FileSource([name]).content(judged), None)
             if judged.line_format:
-                options = dataclasses.replace(
-                    reader.options, format=judged.line_format, unit=reader.options.unit or "line"
-                )
+                unit = reader.options.unit or "line"
+                options = dataclasses.replace(reader.options, format=judged.line_format, unit=unit)
                 partial = dataclasses.replace(judged, options=options, is_partial=True, empty_records=0)
                 with reading(name) as stream:
                     length = stop and _line_start(stream, stop)
@@ -170,9 +169,8 @@ def _stored(encoding: Encoding, path: Path) -> Encoding:
 
 
 def _encode_share(folder: Path, read_options: Reading, share: int, spans: list[Span]) -> tuple[int, Encoding]:
-    read_options = dataclasses.replace(
-        read_options, workers=threads_here(read_options.workers), progress=False
-    )
+    threads = threads_here(read_options.workers)
+    read_options = dataclasses.replace(read_options, workers=threads, progress=False)
     with new_file(folder / f"share-{share}-tokens") as file:
         encoding = encode_into(cast(BinaryIO, _WhileWanted(file, folder)), folder, Share(spans), read_options)
         length = file.tell() // 4

@@ -127,9 +127,8 @@ class Engine:
             self.loss.counters[:] = 0
         # A loss alone is measured on fresh negatives.
         reuse = self._options.negative_reuse if alphas.any() else 1
-        launch = Launch(
-            starts, self.chunk_size, alphas, key, reuse, self._taken, len(starts) + 1, self.most_repeats
-        )
+        no_limit = len(starts) + 1
+        launch = Launch(starts, self.chunk_size, alphas, key, reuse, self._taken, no_limit, self.most_repeats)
         return self.weights, self._architecture, self.loss, text, launch, self.space
 
     def compile(self, text: ExampleSource) -> None:

@@ -31,9 +31,8 @@ def word_rates(network: Network, share: float = 1) -> np.ndarray:
     """Factors of alpha. A word that is a target only a few times in the whole run must take larger steps."""
     options, counts = network.options, network.counts
     targets = counts * keep_probabilities(counts, options.sample) * options.epochs
-    return (((targets + _FEWEST_TARGETS) / _USUAL_TARGETS) ** -(share * options.rare_boost)).astype(
-        np.float32
-    )
+    rates = ((targets + _FEWEST_TARGETS) / _USUAL_TARGETS) ** -(share * options.rare_boost)
+    return rates.astype(np.float32)
 
 
 class LossAndThreads(NamedTuple):
@@ -68,9 +67,8 @@ def _decisions(workers: int, examples: int, most: int, offset: float, members: t
     rows = for_each_worker(workers, starts.max(), np.uint32)
     signs, rates, *results = (for_each_worker(workers, starts.max(), np.float32) for _ in range(5))
     signs[:], rates[:] = -1, 1
-    return Decisions._make(
-        [rows, signs, rates, *results, starts, np.float32(offset), np.float32(np.inf), members]
-    )
+    no_limit = np.float32(np.inf)
+    return Decisions._make([rows, signs, rates, *results, starts, np.float32(offset), no_limit, members])
 
 
 def noise_table(counts: np.ndarray, exponent: float) -> np.ndarray:

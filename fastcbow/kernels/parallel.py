@@ -45,9 +45,8 @@ def _call(emit: Emitter, address: Argument, reference: Argument) -> None:
     function = builder.inttoptr(
         address.value, convention.get_function_type(types.void, kinds.types).as_pointer()
     )
-    convention.call_function(
-        builder, function, types.void, kinds.types, cgutils.unpack_tuple(builder, arguments)
-    )
+    values = cgutils.unpack_tuple(builder, arguments)
+    convention.call_function(builder, function, types.void, kinds.types, values)
 
 
 def _on_threads(threads: int, address: int, arguments: tuple[Any, ...]) -> None:

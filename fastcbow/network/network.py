@@ -42,9 +42,7 @@ class Network:
         w_in -= 0.5
         w_in *= 2 * options.initial_spread / size
         w_out = np.zeros((len(tree) or words, size), np.float32)
-        column = (
-            initial_position_weights(options.window) if options.position_weights else np.zeros(0, np.float32)
-        )
+        column = initial_position_weights(options.window) if options.position_weights else np.zeros(0, "f4")
         return cls(options, counts, tree, w_in, w_out, np.repeat(column[:, None], size, axis=1))
 
     @property

@@ -95,9 +95,8 @@ class Predictor:
                 targets = places[at : at + batch]
                 around = targets[:, None] + self._offsets
                 inside = np.clip(around, 0, len(words) - 1)
-                contexts = np.where(
-                    (inside == around) & (lines[inside] == lines[targets, None]), words[inside], -1
-                )
+                is_in_line = (inside == around) & (lines[inside] == lines[targets, None])
+                contexts = np.where(is_in_line, words[inside], -1)
                 usable = (contexts >= 0).any(axis=1)
                 yield words[targets[usable]], contexts[usable]
             done = max(0, last - left)

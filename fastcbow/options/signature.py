@@ -31,9 +31,8 @@ def shows_options(*groups: type) -> Callable[[Function], Function]:
 
     def decorate(function: Function) -> Function:
         signature, lines = inspect.signature(function), [inspect.getdoc(function) or "", "", "Args:"]
-        parameters = [p.replace(annotation=_TypeName(p.annotation)) for p in signature.parameters.values()][
-            :-1
-        ]
+        *named, _ = signature.parameters.values()
+        parameters = [p.replace(annotation=_TypeName(p.annotation)) for p in named]
         for field in (field for group in groups for field in dataclasses.fields(group)):
             kind = _TypeName(f"{field.metadata['kind'].annotation} | None")
             parameters.append(

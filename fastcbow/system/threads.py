@@ -66,10 +66,8 @@ def uninterrupted() -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    handlers: dict[int, Any] = {
-        number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)
-    }
-    handlers = {number: handler for number, handler in handlers.items() if callable(handler)}
+    numbers = (number for number in (signal.SIGINT, signal.SIGTERM) if callable(signal.getsignal(number)))
+    handlers: dict[int, Any] = {number: signal.getsignal(number) for number in numbers}
     arrived: dict[int, FrameType | None] = {}
     try:
         for number in handlers:

@@ -55,9 +55,8 @@ class Download(io.RawIOBase):
             stream = smart_open.open(url, "rb", compression="disable", transport_params=web)
             self._stream = self._open.enter_context(stream)
         response = getattr(self._stream, "response", None) if web else None
-        self.is_encoded = bool(
-            response and response.headers.get("Content-Encoding", "identity") != "identity"
-        )
+        coding = response.headers.get("Content-Encoding", "identity") if response else "identity"
+        self.is_encoded = coding != "identity"
         if response and self.is_encoded:  # some servers compress though we ask them not to
             response.raw.decode_content, self._has_ranges = True, False
 

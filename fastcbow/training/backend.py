@@ -64,9 +64,8 @@ class HogwildTrainer:
         for chunks in self._engine.slices(position.remaining()):
             with uninterrupted():
                 started = time.perf_counter()
-                self._engine.launch(
-                    self._text, chunks, position.alphas(len(chunks)), position.key, position.totals
-                )
+                alphas = position.alphas(len(chunks))
+                self._engine.launch(self._text, chunks, alphas, position.key, position.totals)
                 position.advance(chunks, time.perf_counter() - started)
             yield
 

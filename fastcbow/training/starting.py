@@ -88,9 +88,8 @@ class Start:
             options = _continued_options(given, self._parent.options)
         if corpus is None:
             return options
-        return for_corpus(
-            options, given, corpus.lexicon.counts[FIRST_ID:], continues=self._parent is not None
-        )
+        counts = corpus.lexicon.counts[FIRST_ID:]
+        return for_corpus(options, given, counts, continues=self._parent is not None)
 
     def _new_options(self, given: dict[str, Any], for_items: bool) -> Options:
         if self._vectors is not None:
@@ -180,10 +179,8 @@ def _extended(parent: Model, corpus: Corpus, options: Options) -> Model:
     candidates = lexicon.most_frequent(options.min_count)
     room = options.max_final_vocab and max(0, options.max_final_vocab - old)
     added = candidates[word_of[candidates] == old][:room]
-    words, counts = (
-        parent.vocabulary.words + lexicon.spell(added),
-        np.append(counts[:old], lexicon.counts[added]),
-    )
+    words = parent.vocabulary.words + lexicon.spell(added)
+    counts = np.append(counts[:old], lexicon.counts[added])
     check_memory(len(words), options)
 
     order = np.argsort(-counts, kind="stable")

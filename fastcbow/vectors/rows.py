@@ -136,9 +136,8 @@ class RowReader:
             most = len(text) // (2 * self._size + 1) + 1  # if there are more, one of these is too short
             used = [k for k, line in enumerate(lines) if not line.isspace()][: self._wanted(most)]
             words = [lines[k].partition(word_end)[0].removesuffix(b"\n") for k in used]
-            numbers = _plain_rows(
-                [lines[k][len(word) :] for k, word in zip(used, words, strict=True)], self._size
-            )
+            after_words = [lines[k][len(word) :] for k, word in zip(used, words, strict=True)]
+            numbers = _plain_rows(after_words, self._size)
             for row in np.flatnonzero(~np.isfinite(numbers).all(axis=1)).tolist():
                 try:
                     words[row], numbers[row] = _unusual_row(lines[used[row]], words[row], self._size)

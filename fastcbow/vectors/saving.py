@@ -30,11 +30,8 @@ _BLANK = re.compile(r"[\s\ufeff]+")
 def check_vector_name(path: PathLike) -> None:
     """Refuse a name under which vectors are never written. It can be asked before they exist."""
     if _OTHER_FORMAT.fullmatch(suffix := format_suffix(path)):
-        kind = (
-            "that name is for whole models"
-            if suffix == ".safetensors"
-            else f"fastcbow writes no {suffix} files"
-        )
+        is_model = suffix == ".safetensors"
+        kind = "that name is for whole models" if is_model else f"fastcbow writes no {suffix} files"
         raise ValueError(
             f"cannot write vectors to {shown(path)}: {kind}; use .txt or .bin (.gz compresses). "
             "In Python, Vectors.load(...).vectors is the matrix and .index_to_key its words"

@@ -46,9 +46,8 @@ class Vector:
 
     def _function(self, name: str) -> "Vector":
         kind = self.value.type
-        function = cgutils.get_or_insert_function(
-            self.builder.module, ir.FunctionType(kind, [kind]), f"llvm.{name}.v{kind.count}f32"
-        )
+        name = f"llvm.{name}.v{kind.count}f32"
+        function = cgutils.get_or_insert_function(self.builder.module, ir.FunctionType(kind, [kind]), name)
         return Vector(self.builder, self.builder.call(function, [self.value]))
 
     def __abs__(self) -> "Vector":
@@ -141,9 +140,8 @@ class Emitter:
 
     def spread(self, number: Argument | ir.Value, lanes: int) -> Vector:
         value = self.cast(number, types.float32) if isinstance(number, Argument) else number
-        first = self.builder.insert_element(
-            ir.Constant(ir.VectorType(value.type, lanes), None), value, I32(0)
-        )
+        zeros = ir.Constant(ir.VectorType(value.type, lanes), None)
+        first = self.builder.insert_element(zeros, value, I32(0))
         picks = ir.Constant(ir.VectorType(I32, lanes), None)
         return Vector(self.builder, self.builder.shuffle_vector(first, first, picks))
 

@@ -53,10 +53,8 @@ class NegativeSampling(NamedTuple):
                 word, first = draw_noise(self.noise, random_bits(bits))
                 drawn, rate = own_row(chunk.private, word), entry(self.rates, first)
                 for member in range(size):
-                    rows[group * each + k * size + member], rates[group * each + k * size + member] = (
-                        drawn,
-                        rate,
-                    )
+                    at = group * each + k * size + member
+                    rows[at], rates[at] = drawn, rate
         for k in range((groups - pool) * each):
             rows[k + pool * each] = rows[k]
         for k in range((groups - pool) * each):
@@ -88,10 +86,8 @@ class HierarchicalSoftmax(NamedTuple):
             if target != NO_TARGET:
                 for k in range(self.path_starts[u64(target)], self.path_starts[u64(target + 1)]):
                     turn = i64(self.paths[u64(k)])
-                    decisions.rows[at], decisions.signs[at] = (
-                        own_row(chunk.private, turn >> 1),
-                        2 * (turn & 1) - 1,
-                    )
+                    decisions.rows[at] = own_row(chunk.private, turn >> 1)
+                    decisions.signs[at] = 2 * (turn & 1) - 1
                     at += 1
             decisions.starts[slot + 1] = at
 

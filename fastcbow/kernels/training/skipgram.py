@@ -44,10 +44,8 @@ class SkipGram(NamedTuple):
                     copy(row(chunk.hidden, k), row(w_in, examples.rows[places[first + k]]))
                 total += learn(loss, weights.w_out, chunk, (first, first + batch), alpha)  # moves W'
                 for k in range(filled):  # moves W
-                    word, rate = (
-                        row(w_in, examples.rows[places[first + k]]),
-                        examples.rates[places[first + k]],
-                    )
+                    word = row(w_in, examples.rows[places[first + k]])
+                    rate = examples.rates[places[first + k]]
                     add_product(word, row(chunk.corrections, k), rate)
                     if weights.decay > 0 and rate != 0:
                         multiply(word, word, 1 - alpha * weights.decay)

@@ -151,9 +151,8 @@ def gather_weighted(
     for near, sides in run.blocks(padded):
         before = [run.slot(hidden, member) for member in members]
         for row in before:
-            row.start = emit.builder.select(
-                emit.builder.icmp_signed(">", near, I64(0)), row.start, emit.fields(padded)[0].value
-            )
+            is_later = emit.builder.icmp_signed(">", near, I64(0))
+            row.start = emit.builder.select(is_later, row.start, emit.fields(padded)[0].value)
         with emit.loop(I64(0), I64(w_in.type.vectors * run.lanes), run.lanes) as column:
             sums = []
             for side in sides:  # distance by distance, so that no sum waits for its last step

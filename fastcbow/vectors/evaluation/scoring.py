@@ -65,9 +65,8 @@ class Evaluator:
             return self.score(name, dataset._replace(questions=untagged), infer)
         if infer and (unknown := sorted(words.difference(found))):
             matrix = np.vstack([self._matrix, infer(unknown)])
-            return Evaluator([*self._words, *unknown], matrix, lengths(matrix), self._ignore_case).score(
-                name, dataset, None
-            )
+            extended = Evaluator([*self._words, *unknown], matrix, lengths(matrix), self._ignore_case)
+            return extended.score(name, dataset, None)
         places = np.flatnonzero(known)
         if dataset.ratings:
             cosines = np.einsum("ik,ik->i", self._unit(rows[known, 0]), self._unit(rows[known, 1]))

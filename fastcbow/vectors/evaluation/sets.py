@@ -155,9 +155,8 @@ def _columns(table: list[list[str]]) -> tuple[list[tuple[str, ...]], list[int]]:
     rated = list(filter(_is_rated, table[:_SAMPLE_LINES]))
     width = statistics.mode(map(len, rated or [[]]))
     columns = list(zip(*(cells[:width] for cells in rated if len(cells) >= width), strict=True))
-    return columns, [
-        k for k, c in enumerate(columns) if 2 * sum(map(bool, map(_NUMBER.fullmatch, c))) >= len(c)
-    ]
+    counts = [sum(map(bool, map(_NUMBER.fullmatch, column))) for column in columns]
+    return columns, [k for k, column in enumerate(columns) if 2 * counts[k] >= len(column)]
 
 
 def _pairs(path: str, lines: list[Line]) -> EvaluationSet:
