@@ -126,8 +126,8 @@ def _are_names(cells: list[str]) -> bool:
     """Those of products or films recur whole. Baskets may too, but are made of far fewer words than there are rows."""
     distinct = set(cells)
     names = [cell for cell in distinct if cell[0].isupper() and cell.count(" ") < 7 and not is_sentence(cell)]
-    words = set(_BETWEEN_IDS.split(" ".join(names)))
-    return max(50, 0.8 * len(distinct)) < min(len(names), 2 * len(words)) and len(distinct) < 0.9 * len(cells)
+    words = set(_BETWEEN_IDS.split(" ".join(names).lower()))
+    return max(50, 0.8 * len(distinct)) < min(len(names), len(words)) and len(distinct) < 0.9 * len(cells)
 
 
 def refuse_single_items(values: list[str], name: str, read_options: Reading) -> None:
