@@ -79,11 +79,8 @@ def _defaults(given: Mapping[str, Any], freezes: bool) -> Options:
     if given.get("architecture") == "skipgram":
         alpha = _FAST_SKIPGRAM_ALPHA if given.get("preset") == "fast" else SKIPGRAM_ALPHA
         defaults |= {"alpha": alpha, "position_weights": False}
-    if (places := sum((defaults | dict(given)).get("window", Options.window))) > MAX_POSITIONS:
+    if sum(given.get("window", ())) > MAX_POSITIONS:
         defaults |= {"position_weights": False}
-    if given.get("position_weights", defaults.get("position_weights")):
-        # A column of P has a norm that grows with the root of the places, and a short line may get nearly all of it.
-        defaults |= {"min_divisor": round(math.sqrt(5 * places))}
     if loss != "negative":
         defaults |= {"score_offset": 0.0}
     if loss == "hierarchical":
@@ -102,6 +99,9 @@ def resolve(given: Mapping[str, Any], inherited: Options | None = None, freezes:
         if "min_alpha" in given:
             raise ValueError(f"min_alpha ({options.min_alpha:g}) must not be above alpha ({options.alpha:g})")
         options = dataclasses.replace(options, min_alpha=options.alpha)
+    if options.position_weights and "min_divisor" not in given:
+        # A column of P has a norm that grows with the root of the places, and a short line may get nearly all of it.
+        options = dataclasses.replace(options, min_divisor=round(math.sqrt(5 * sum(options.window))))
     if options.loss == "negative" and options.negative == 0:
         raise ValueError("negative sampling needs negative of at least 1; or choose loss='hierarchical'")
     if options.loss != "negative" and options.score_offset:

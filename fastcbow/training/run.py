@@ -26,6 +26,7 @@ WordCheck = Callable[[list[str]], None]
 
 # A run has diverged at these multiples of the loss of guessing: on its way, and in its last epoch.
 _HOPELESS_LOSS, _USELESS_LOSS = 1000, 2
+_USELESS_CONTINUED_LOSS = 10  # a trained model may be surprised by its new text
 _TRAINING_PER_SAVE = 4  # at least this many times as long as a save took, however often saves are asked for
 
 
@@ -108,9 +109,9 @@ class EpochLoop:
                 while not self._is_over():
                     self._train_epoch(progress)
                     self._call_back(self._close_epoch())
-            history = self.model.history  # a continued model may rightly be surprised by its new text
-            is_new = len(history) == self.position.epoch
-            if is_new and history[-1].loss > _USELESS_LOSS * guessing_loss(self.model.network):
+            history = self.model.history
+            useless = _USELESS_LOSS if len(history) == self.position.epoch else _USELESS_CONTINUED_LOSS
+            if history[-1].loss > useless * guessing_loss(self.model.network):
                 raise self._diverged()
             self._update_model()
             self._save()

@@ -9,7 +9,7 @@ import pytest
 import fastcbow
 from fastcbow.options import presets
 from fastcbow.training.diagnosis import guessing_loss
-from tests.samples import same_weights, topic_lines, zipf_lines
+from tests.samples import ROOT, same_weights, topic_lines, zipf_lines
 
 LINES = topic_lines(1000)  # 12,000 tokens
 FAST = {"preset": "fast", "vector_size": 16, "sample": 0, "workers": 1}
@@ -75,6 +75,13 @@ def test_short_lines_do_not_diverge(austen, options):
     model = fastcbow.train(lines, unit="line", **{"workers": 1} | options)
     assert max(epoch.loss for epoch in model.history) < 1.1 * guessing_loss(model.network)
     assert model.history[-1].loss < 0.8 * guessing_loss(model.network)
+
+
+def test_a_stored_model_keeps_its_divisor_until_training_continues():
+    old = fastcbow.load(ROOT / "tests" / "formats" / "model-2-quality.safetensors")
+    assert old.options.min_divisor == 1
+    lines = [old.vocabulary.words[:2]] * 50
+    assert fastcbow.train(lines, continue_from=old, window=10, epochs=1, sample=0).options.min_divisor == 10
 
 
 def test_a_new_run_that_ends_far_worse_than_guessing_is_an_error(monkeypatch):
