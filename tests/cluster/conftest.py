@@ -4,6 +4,7 @@ import pytest
 
 from tests.samples import topic_lines, write_lines
 
+dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
 
 
@@ -21,7 +22,9 @@ def start_cluster():
                 dashboard_address=None,
             )
 
-    return start
+    # Dask gives a worker up for good if it is missing this long after a death, as when the next test has killed it too.
+    with dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}):
+        yield start
 
 
 @pytest.fixture(scope="module")

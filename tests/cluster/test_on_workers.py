@@ -329,7 +329,7 @@ def test_a_killed_worker_changes_nothing(client, topics, monkeypatch):
     killed = in_round(monkeypatch, 7, lambda address: os.kill(pids[address], signal.SIGKILL))
     assert same_weights(fastcbow.train(topics, client=client, **options), whole)
     assert killed[0] not in client.nthreads()
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=120)
     assert leftovers(client) == 0
 
 
@@ -352,7 +352,7 @@ def test_a_job_outlives_all_its_workers(client, topics, monkeypatch, deaths_allo
 
     in_round(monkeypatch, 3, kill_with_tasks_in_hand)
     assert same_weights(fastcbow.train(topics, client=client, **options), whole)
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=120)
     assert not pids.keys() & client.nthreads().keys()
     assert leftovers(client) == 0
 
