@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import fastcbow
-from fastcbow.system.files import check_writable, format_suffix, is_compressed, reading, shown
+from fastcbow.system.files import check_writable, compression_suffix, format_suffix, reading, shown
 from fastcbow.system.progress import printable
 
 from .messages import note, print_json, print_table
@@ -287,7 +287,7 @@ def convert(source: str, output: str, to: str | None, load: Load) -> None:
     if to == "vocabulary":
         vectors.save_vocabulary(output)
     elif to == "projector":
-        compression = Path(output).suffix if is_compressed(output) else ""
+        compression = Path(output).suffix if compression_suffix(output) else ""
         metadata = Path(output.removesuffix(compression)).with_suffix(f".metadata.tsv{compression}")
         vectors.save_projector(output, metadata)
         output += f" and {metadata}"

@@ -22,7 +22,7 @@ from fastcbow.network.network import Network, initial_position_weights
 
 from .sizes import chunk_size
 from .tables import INPUT_SHARE, for_each_worker, new_loss, shortened, streams_for, word_rates
-from .threads import compiled_for, run_on_threads
+from .threads import run_on_threads
 
 SLICE_SECONDS = 0.2  # Python sees Ctrl-C only between launches
 _MOST_PRIVATE_FLOATS = 1 << 19
@@ -132,7 +132,7 @@ class Engine:
         return self.weights, self._architecture, self.loss, text, launch, self.space
 
     def compile(self, text: ExampleSource) -> None:
-        compiled_for(work, self.threads, self.arguments(text, np.zeros(0), np.zeros(1), np.uint64(0)))
+        self.launch(text, np.zeros(0), np.zeros(1), np.uint64(0), Totals())
 
     def launch(
         self, text: ExampleSource, chunks: np.ndarray, alphas: np.ndarray, key: np.uint64, totals: Totals

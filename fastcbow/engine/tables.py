@@ -1,7 +1,5 @@
 """The tables and buffers of each loss and of each word's learning rate, and how a loss uses threads."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from fastcbow.corpus.vocabulary import keep_probabilities
@@ -33,12 +31,6 @@ def word_rates(network: Network, share: float = 1) -> np.ndarray:
     targets = counts * keep_probabilities(counts, options.sample) * options.epochs
     rates = ((targets + _FEWEST_TARGETS) / _USUAL_TARGETS) ** -(share * options.rare_boost)
     return rates.astype(np.float32)
-
-
-class LossAndThreads(NamedTuple):
-    loss: NegativeSampling | HierarchicalSoftmax | Softmax
-    workers: int  # that take examples
-    threads: int  # those, and any that assist them
 
 
 def for_each_worker(workers: int, length: int, dtype: type[np.generic]) -> np.ndarray:
@@ -94,21 +86,24 @@ def noise_table(counts: np.ndarray, exponent: float) -> np.ndarray:
 
 def new_loss(
     network: Network, streams: tuple[int, ...], chunk_size: int, workers: int, threads: int
-) -> LossAndThreads:
-    """`workers` is how many the corpus has enough chunks for, and `threads` how many were asked for."""
+) -> tuple[NegativeSampling | HierarchicalSoftmax | Softmax, int, int]:
+    """The loss, the workers that take examples, and the threads: those and any that assist them.
+
+    `workers` is how many the corpus has enough chunks for, and `threads` how many were asked for.
+    """
     options = network.options
     if options.loss == "softmax":
         return _softmax(network, threads)
     if options.loss == "hierarchical":
         starts, turns = trees.paths(network.tree)
         decisions = _decisions(workers, chunk_size, int(np.diff(starts).max()), 0, ONE_STREAM)
-        return LossAndThreads(HierarchicalSoftmax(decisions, starts, turns), workers, workers)
+        return HierarchicalSoftmax(decisions, starts, turns), workers, workers
     decisions = _decisions(workers, chunk_size, options.negative + 1, options.score_offset, streams)
     noise, rates = noise_table(network.counts, options.ns_exponent), shortened(word_rates(network))
-    return LossAndThreads(NegativeSampling(decisions, noise, options.negative, rates), workers, workers)
+    return NegativeSampling(decisions, noise, options.negative, rates), workers, workers
 
 
-def _softmax(network: Network, threads: int) -> LossAndThreads:
+def _softmax(network: Network, threads: int) -> tuple[Softmax, int, int]:
     words, size = network.w_in.shape
     shards = max(1, min(threads, words * size // _FLOATS_FOR_A_SHARD))
     blocks = -(-words // EXP_LANES)
@@ -125,4 +120,4 @@ def _softmax(network: Network, threads: int) -> LossAndThreads:
         numbers=aligned_zeros(groups, np.float64),
     )
     # Threads meet after every example, so one without a core would stall the rest. Only the shards decide the bits.
-    return LossAndThreads(loss, 1, min(shards, usable_cores()))
+    return loss, 1, min(shards, usable_cores())

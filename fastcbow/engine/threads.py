@@ -25,19 +25,18 @@ def numbas_pool() -> Iterator[None]:
         _owns_the_process.reset(token)
 
 
-def compiled_for(kernel: Kernel, threads: int, arguments: tuple[object, ...]) -> tuple[Any, Any]:
-    """The kernel's machine code, and that which runs it on Numba's pool, or None where that is not to be used."""
-    compiled = kernel.compile(*arguments)
+def pool_driver(threads: int, arguments: tuple[object, ...]) -> Any:
+    """The machine code that runs a kernel on Numba's pool, or None where that is not to be used."""
     if _owns_the_process.get() and 1 < threads <= numba.get_num_threads():
         with contextlib.suppress(Exception):  # Numba's private parts may move; Python's threads do as well
-            return compiled, on_threads.compile(threads, address_of(compiled), arguments)
+            return on_threads.compile(threads, 0, arguments)
         _owns_the_process.set(False)
-    return compiled, None
+    return None
 
 
 def run_on_threads(kernel: Kernel, threads: int, arguments: tuple[object, ...]) -> None:
-    compiled, driver = compiled_for(kernel, threads, arguments)
-    if driver:
+    compiled = kernel.compile(*arguments)
+    if driver := pool_driver(threads, arguments):
         driver.entry_point(threads, address_of(compiled), arguments)
         return
     with ThreadPool(threads) as pool:

@@ -31,6 +31,14 @@ def name_for(function: Callable[..., object], signature: tuple[numba.types.Type,
     return f"{function.__name__}_{_source_hash()}_{_hash(signature)}"
 
 
+def lacks(function: Callable[..., object]) -> bool:
+    """Whether there is a cache, and it has no variant of this function."""
+    with contextlib.suppress(Exception):
+        variants = Path(_cache_class()(function).cache_path).glob(f"{function.__name__}_{_source_hash()}_*")
+        return bool(_source_hash()) and not any(variants)
+    return False
+
+
 def install(dispatcher: Any) -> None:
     if _source_hash():
         with contextlib.suppress(Exception):  # such as no writable folder

@@ -19,6 +19,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # The fastmath flags are named because the full set assumes that NaN never occurs.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract", "nsz"}, "no_cfunc_wrapper": True}
 _OPTIONS |= {"no_rewrites": True}  # they are for array expressions, and cost time to compile
+_PARALLEL_OPTIONS = _OPTIONS | {"parallel": True, "_nrt": True, "no_rewrites": False}
 
 
 class _InlinedOnly(compiler.Compiler):
@@ -61,8 +62,8 @@ class Kernel:
     """
 
     def __init__(self, function: Callable[..., Any], parallel: bool = False) -> None:
-        self._function = function
-        self._parallel = parallel
+        self.function = function
+        self._options = _PARALLEL_OPTIONS if parallel else _OPTIONS
         self._variants: dict[tuple[Any, ...], Any] = {}
 
     def __call__(self, *arguments: Any) -> Any:
@@ -85,14 +86,8 @@ class Kernel:
     def _dispatcher(self, signature: tuple[Any, ...]) -> Any:
         if config.DISABLE_JIT:
             raise ValueError("fastcbow's kernels exist only as machine code; unset NUMBA_DISABLE_JIT")
-        function = types.FunctionType(self._function.__code__, self._function.__globals__)
-        function.__qualname__ = cache.name_for(self._function, signature)
-        options = _OPTIONS | {
-            "nogil": True,
-            "parallel": self._parallel,
-            "_nrt": self._parallel,
-            "no_rewrites": not self._parallel,
-        }
-        dispatcher = njit(**options)(function)
+        function = types.FunctionType(self.function.__code__, self.function.__globals__)
+        function.__qualname__ = cache.name_for(self.function, signature)
+        dispatcher = njit(nogil=True, **self._options)(function)
         cache.install(dispatcher)
         return dispatcher

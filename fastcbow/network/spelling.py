@@ -30,28 +30,24 @@ _STEP, _STEP_COUNT = 1.8, 200  # a rare word's step, and the count from which it
 _OFFSET_SCALE = 2.0  # above 1, so that a word's own forms do not crowd its neighbours out
 
 
-class Spellings:
-    """Words as one array of code points, each between "<" and ">".
+def code_points(words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The words as one array, each between "<" and ">", and their lengths in it.
 
     In lower case and decomposed, so that an accent is a character and a Korean syllable is its letters.
     A Chinese character says as much as a syllable, so it stands three times.
     """
-
-    def __init__(self, words: Sequence[str]) -> None:
-        cut = [unicodedata.normalize("NFD", word).lower()[:_MAX_CHARACTERS] for word in words]
-        codes = np.frombuffer(f"<{'><'.join(cut)}>".encode("utf-32-le", "surrogatepass"), "<u4")
-        self.lengths = np.fromiter(map(len, cut), np.int64, len(cut)) + 2
-        self.codes = codes.copy()  # writable, as Numba compiles again for an array that is not
-        if codes.max() >= _IDEOGRAPHS[0]:
-            repeats = 1 + 2 * (np.searchsorted(_IDEOGRAPHS, codes, "right") % 2)
-            self.codes = np.repeat(codes, repeats)
-            self.lengths = np.add.reduceat(repeats, np.cumsum(self.lengths) - self.lengths)
+    cut = [unicodedata.normalize("NFD", word).lower()[:_MAX_CHARACTERS] for word in words]
+    codes = np.frombuffer(f"<{'><'.join(cut)}>".encode("utf-32-le", "surrogatepass"), "<u4")
+    lengths = np.fromiter(map(len, cut), np.int64, len(cut)) + 2
+    if codes.max() < _IDEOGRAPHS[0]:
+        return codes, lengths
+    repeats = 1 + 2 * (np.searchsorted(_IDEOGRAPHS, codes, "right") % 2)
+    return np.repeat(codes, repeats), np.add.reduceat(repeats, np.cumsum(lengths) - lengths)
 
 
 def _splits(words: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Each way to split a word: its id, hashes of the stem and the ending, and the ending's first character."""
-    spellings = Spellings(words)
-    codes, lengths = spellings.codes, spellings.lengths
+    codes, lengths = code_points(words)
     ends = np.cumsum(lengths)
     starts = ends - lengths
     # With a random factor for each place, the hash of a part is a difference of running sums.

@@ -3,8 +3,7 @@
 from .kinds import as_stored, checked
 from .model import Options
 from .presets import resolve
-from .reading import Reading, TokenizerFunction
-from .settings import Cluster, Settings
+from .run import Cluster, Reading, Settings, TokenizerFunction
 
 __all__ = [
     "Cluster",

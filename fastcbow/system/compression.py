@@ -2,8 +2,10 @@
 
 import contextlib
 import functools
+import gzip
 import io
 import sys
+import zlib
 from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO, Literal
 
@@ -60,9 +62,6 @@ class _Streams(io.RawIOBase):
 def _codec(stream: BinaryIO, ending: str, mode: Literal["rb", "wb"]) -> tuple[Any, type[Exception]]:
     """A stream through this format, and the exception with which it reports damage."""
     if ending == ".gz":
-        import gzip
-        import zlib
-
         # No name and no time, so that the same contents give the same bytes.
         return gzip.GzipFile("", mode, _GZIP_LEVEL, stream, mtime=0), zlib.error
     if ending == ".bz2":
@@ -122,7 +121,6 @@ def members(stream: BinaryIO, suffix: str, name: str) -> Members:
     import lzma
     import tarfile
     import zipfile
-    import zlib
 
     damage = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError)
 

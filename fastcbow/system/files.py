@@ -37,17 +37,13 @@ def shown(name: PathLike) -> str:
     return "standard input" if name == STANDARD_INPUT else without_secrets(name) if is_url(name) else name
 
 
-def _compression(name: PathLike) -> str:
+def compression_suffix(name: PathLike) -> str:
     return compression_of(shown(name))
-
-
-def is_compressed(name: PathLike) -> bool:
-    return bool(_compression(name))
 
 
 def format_suffix(name: PathLike) -> str:
     """The suffix that names a file's format: ".bin" for "vectors.BIN.gz" and for "https://host/v.bin?a=b"."""
-    return os.path.splitext(full_name(shown(name)).removesuffix(_compression(name)))[1]  # noqa: PTH122 - quicker
+    return os.path.splitext(full_name(shown(name)).removesuffix(compression_suffix(name)))[1]  # noqa: PTH122 - quicker
 
 
 @contextlib.contextmanager
@@ -56,7 +52,7 @@ def reading(name: PathLike, unpack: bool = True) -> Iterator[BinaryIO]:
     if os.fspath(name) == STANDARD_INPUT:
         yield sys.stdin.buffer
         return
-    download, ending = Download(os.fspath(name)) if is_url(name) else None, _compression(name) * unpack
+    download, ending = Download(os.fspath(name)) if is_url(name) else None, compression_suffix(name) * unpack
     with io.BufferedReader(download or io.FileIO(os.path.expanduser(name))) as stream:  # noqa: PTH111 - quicker
         # Some servers call a .gz file gzip-encoded, so that it arrives unpacked.
         may_be_unpacked = download and download.is_encoded and ending == ".gz"
@@ -154,7 +150,7 @@ def writing(path: PathLike, pack: bool = True, keep: bool = True) -> Iterator[Bi
         raise ValueError(f"cannot write to {shown(path)}: give a local path, and upload the file afterwards")
     try:
         with _destination(Path(path).expanduser(), keep) as stream:
-            if pack and (ending := _compression(path)):
+            if pack and (ending := compression_suffix(path)):
                 with packing(stream, ending) as packed:
                     yield packed
             else:

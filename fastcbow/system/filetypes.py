@@ -40,7 +40,6 @@ _TEXT = {
     rb'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:': "JSON; read it with the json module",
     rb"(?i:\s*<(?:!doctype html|html[^\n]*\s*<head))": "a web page; download the file that it links to",
 }
-_ANY_BINARY = re.compile(b"|".join(_BINARY), re.DOTALL)
 CLUSTER_FOLDER_PREFIX = "fastcbow-cluster-"
 CHECKPOINT_FILE = "checkpoint.safetensors"
 _WORKING_NAME = re.compile(r"tokens-[0-9a-f]{16}\.u32|(checkpoint|corpus)\.safetensors")
@@ -52,21 +51,11 @@ _NUMBER = re.compile(rb"-?\d+(\.\d*)?(e[-+]?\d+)?")
 _LONGEST_ROW = 1 << 22
 
 
-def _refuse(types: dict[bytes, str], head: bytes, name: str) -> None:
-    for start, what in types.items():
+def refuse_foreign(head: bytes, name: str, text_too: bool = True) -> None:
+    """Refuse an archive or another program's binary format, and text that is taken for vectors by mistake."""
+    for start, what in (_BINARY | _TEXT if text_too else _BINARY).items():
         if re.match(start, head, re.DOTALL):
             raise ValueError(f"{name} is {what}")
-
-
-def refuse_binary(head: bytes, name: str) -> None:
-    """Refuse what begins like an archive or another program's binary format, or stands in for one."""
-    if _ANY_BINARY.match(head):
-        _refuse(_BINARY, head, name)
-
-
-def refuse_foreign(head: bytes, name: str) -> None:
-    """Refuse the same, and the kinds of text that are taken for vectors or evaluation sets by mistake."""
-    _refuse(_BINARY | _TEXT, head, name)
 
 
 def is_working_name(name: str) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from safetensors import SafetensorError, safe_open
 
 from .files import PathLike, is_url, shown, writing
 
@@ -74,8 +75,6 @@ class Stored:
     """A stored file of one of these kinds. A tensor is read, and checked, only when it is asked for."""
 
     def __init__(self, path: PathLike, *kinds: str) -> None:
-        from safetensors import SafetensorError, safe_open
-
         if is_url(path):
             raise ValueError(f"a {kinds[0]} opens only from a local file; download {shown(path)} first")
         self.path = Path(path).expanduser()
@@ -99,8 +98,6 @@ class Stored:
         return name in self.header["checksums"]
 
     def tensor(self, name: str) -> np.ndarray:
-        from safetensors import SafetensorError
-
         try:
             found = self._file.get_slice(name).get_dtype()
             if found != _TYPES.get(name, found):

@@ -15,7 +15,6 @@ from fastcbow.corpus.vocabulary import Indexed
 from fastcbow.engine import Engine
 from fastcbow.model import Model
 from fastcbow.options import Reading
-from fastcbow.system.progress import announcing_compiles
 from fastcbow.system.threads import uninterrupted
 
 from .job import Job
@@ -88,10 +87,9 @@ class Backend:
 
     def trainer(self, run: PreparedRun) -> Trainer:
         network, workers = run.model.network, self.job.workers
-        with announcing_compiles("the training kernel", self.job.read_options.progress):
-            # The exact softmax's threads share each example, and so are deterministic as they are.
-            if not self.job.settings.deterministic or network.options.loss == "softmax":
-                return HogwildTrainer(run, workers)
-            if (replicas := useful_replicas(workers, run.position)) == 1:
-                return HogwildTrainer(run, 1)
-            return ReplicaTrainer(network, run.text, run.frozen, run.position.chunk_size, replicas)
+        # The exact softmax's threads share each example, and so are deterministic as they are.
+        if not self.job.settings.deterministic or network.options.loss == "softmax":
+            return HogwildTrainer(run, workers)
+        if (replicas := useful_replicas(workers, run.position)) == 1:
+            return HogwildTrainer(run, 1)
+        return ReplicaTrainer(network, run.text, run.frozen, run.position.chunk_size, replicas)

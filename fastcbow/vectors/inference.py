@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fastcbow.kernels.sums import add_rows
-from fastcbow.network.spelling import Spellings
+from fastcbow.network.spelling import code_points
 
 from .geometry import unit
 
@@ -20,13 +20,13 @@ _SAMPLED_WORDS = 2000
 
 def _ngrams(words: Sequence[str]) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """For each n in turn: every n-gram's hash with its low bits clear, the index of its word, and n."""
-    spellings = Spellings(words)
-    owners = np.repeat(np.arange(len(words), dtype=np.uint32), spellings.lengths)
+    codes, lengths = code_points(words)
+    owners = np.repeat(np.arange(len(words), dtype=np.uint32), lengths)
     hashes = np.zeros(len(owners), np.uint64)
     for n in range(1, _MAX_N + 1):
         ends = owners[n - 1 :]
         hashes = hashes[: len(ends)]
-        hashes += spellings.codes[n - 1 : len(owners)]
+        hashes += codes[n - 1 : len(owners)]
         hashes *= np.uint64(0x9E3779B97F4A7C15)
         hashes ^= hashes >> 29
         if n >= _MIN_N:

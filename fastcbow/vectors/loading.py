@@ -14,7 +14,15 @@ from pathlib import Path
 import numpy as np
 
 from fastcbow.network.stored import stored_vectors
-from fastcbow.system.files import PathLike, format_suffix, is_compressed, is_stream, is_url, reading, shown
+from fastcbow.system.files import (
+    PathLike,
+    compression_suffix,
+    format_suffix,
+    is_stream,
+    is_url,
+    reading,
+    shown,
+)
 from fastcbow.system.filetypes import SAFETENSORS, refuse_foreign
 from fastcbow.system.storage import Stored
 
@@ -30,7 +38,7 @@ _CONTROL = re.compile(rb"[\x00-\x08]")
 def _file_bytes(path: PathLike) -> int | None:
     """The size of the contents, where it is known without reading them."""
     file = os.path.expanduser(path)  # noqa: PTH111 (a Path would turn "./-" into "-")
-    return None if is_url(path) or is_stream(file) or is_compressed(path) else Path(file).stat().st_size
+    return None if is_url(path) or is_stream(file) or compression_suffix(path) else Path(file).stat().st_size
 
 
 def _as_rows(lines: list[bytes], word_end: bytes) -> list[list[bytes]]:

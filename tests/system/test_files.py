@@ -45,7 +45,7 @@ def write(name, content):
 )
 def test_names(name, shown, suffix, compressed):
     assert (files.shown(name), files.format_suffix(name)) == (shown, suffix)
-    assert files.is_compressed(name) == compressed
+    assert bool(files.compression_suffix(name)) == compressed
 
 
 @pytest.mark.parametrize(("ending", "codec"), CODECS.items())

@@ -41,7 +41,7 @@ def outcome(model):
 
 
 def pretend_cores(monkeypatch, cores):
-    for module in ("training.rounds", "engine.tables", "options.reading"):
+    for module in ("training.rounds", "engine.tables", "options.run"):
         monkeypatch.setattr(f"fastcbow.{module}.usable_cores", lambda: cores)
 
 

@@ -43,7 +43,7 @@ def _check_same_job(options: dict[str, Any]) -> None:
 
 def _plain_copy(corpus: str, folder: Path) -> Path:
     """Each run reads the corpus again, and the peers read only plain files."""
-    if corpus != files.STANDARD_INPUT and not files.is_url(corpus) and not files.is_compressed(corpus):
+    if corpus != files.STANDARD_INPUT and not files.is_url(corpus) and not files.compression_suffix(corpus):
         return Path(corpus)
     path = folder / f"corpus{files.format_suffix(corpus)}"
     with files.reading(corpus) as source, path.open("wb") as copy:

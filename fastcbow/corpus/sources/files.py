@@ -12,7 +12,7 @@ from typing import BinaryIO, cast
 
 from fastcbow.options import Reading
 from fastcbow.system.compression import ARCHIVES, members
-from fastcbow.system.files import format_suffix, is_compressed, is_stream, is_url, reading, shown
+from fastcbow.system.files import compression_suffix, format_suffix, is_stream, is_url, reading, shown
 
 from . import checks, tables
 from .columns import parquet_records
@@ -70,7 +70,7 @@ def fingerprint(name: str) -> Fingerprint:
 
 def format_by_name(name: str, read_options: Reading) -> str | None:
     """None for a file that is packed."""
-    is_packed = is_compressed(name) or (suffix := format_suffix(name)) in ARCHIVES
+    is_packed = compression_suffix(name) or (suffix := format_suffix(name)) in ARCHIVES
     return None if is_packed else read_options.format or BY_SUFFIX.get(suffix, "text")
 
 
@@ -86,7 +86,7 @@ def named_field(read_options: Reading) -> str | None:
 @contextlib.contextmanager
 def _seekable(stream: BinaryIO, chunks: Iterable[bytes], origin: Origin) -> Iterator[BinaryIO]:
     """Zip and Parquet have their index at the end, so a stream goes to a temporary file first."""
-    if origin.path and not is_compressed(origin.path) and stream.seekable():
+    if origin.path and not compression_suffix(origin.path) and stream.seekable():
         yield stream
         return
     with tempfile.TemporaryFile() as copy:

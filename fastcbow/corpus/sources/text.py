@@ -12,7 +12,7 @@ import numpy as np
 from fastcbow.corpus.tokenizers import LINE_BREAK, LONGEST_TOKEN
 from fastcbow.options import Reading
 from fastcbow.system.files import is_stream, reading, shown
-from fastcbow.system.filetypes import refuse_binary
+from fastcbow.system.filetypes import refuse_foreign
 
 T = TypeVar("T")
 BLOCK_BYTES = 2 << 20
@@ -129,7 +129,7 @@ def text_of(chunks: Iterator[bytes], origin: Origin, read_options: Reading) -> T
     if origin.start:
         return TextStream(origin, origin.start, "", _as_utf8(chunks, origin, read_options))
     head, rest = peek(chunks)
-    refuse_binary(head, origin.name)
+    refuse_foreign(head, origin.name, text_too=False)
     head, rest = peek(_as_utf8(itertools.chain([head], rest), origin, read_options))
     if b"\0" in head[:8192]:
         cure = "if it is UTF-16, pass --encoding utf-16 (encoding= in Python)"

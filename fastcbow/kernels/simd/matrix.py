@@ -56,9 +56,6 @@ class Matrix:
         self.type = MatrixType(-(-columns // lanes), lanes, registers)
 
 
-Row = Matrix  # inside a kernel
-
-
 class MatrixType(types.Type):
     """Rows of `vectors` vectors of `lanes` floats, of which `registers` fit the CPU at once.
 

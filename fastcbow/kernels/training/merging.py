@@ -13,7 +13,7 @@ from numba import uint64 as u64
 
 from fastcbow.kernels.compiling import Kernel, inline
 from fastcbow.kernels.simd.emitting import Argument, Emitter, emitted
-from fastcbow.kernels.simd.matrix import Matrix, Row
+from fastcbow.kernels.simd.matrix import Matrix
 from fastcbow.kernels.simd.rows import add_product, copy, dot, multiply, prefetch, row, subtract
 
 _ROWS_AHEAD = 2  # the CPU follows only a few matrices by itself
@@ -27,7 +27,7 @@ def _matrix_at(emit: Emitter, like: Argument, address: Argument) -> ir.Value:
 
 
 @inline
-def _adasum(a: Row, b: Row) -> None:
+def _adasum(a: Matrix, b: Matrix) -> None:
     half = dot(a, b) * np.float32(0.5)
     multiply(a, a, np.float32(1) - half / max(dot(a, a), _TINY))
     add_product(a, b, np.float32(1) - half / max(dot(b, b), _TINY))

@@ -16,7 +16,7 @@ from numba import uint64 as u64
 
 from fastcbow.kernels.compiling import inline
 from fastcbow.kernels.simd.activations import EXP_LANES, exponentials, largest
-from fastcbow.kernels.simd.matrix import Matrix, Row
+from fastcbow.kernels.simd.matrix import Matrix
 from fastcbow.kernels.simd.rows import add_product, clear, copy, dot, multiply, new_row, prefetch, row
 from fastcbow.kernels.simd.scalars import (
     COUNTER_SPACING,
@@ -162,7 +162,7 @@ def _sweep(loss: Softmax, w_out: Matrix, shard: int) -> None:
 
 
 @inline
-def _update_and_score(loss: Softmax, w_out: Matrix, word: int, pending: Row, hidden: Row) -> None:
+def _update_and_score(loss: Softmax, w_out: Matrix, word: int, pending: Matrix, hidden: Matrix) -> None:
     prefetch(w_out, word + 8)
     add_product(row(w_out, word), pending, loss.weights[u64(word)])
     loss.scores[u64(word)] = dot(row(w_out, word), hidden)
