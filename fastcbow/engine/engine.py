@@ -132,7 +132,7 @@ class Engine:
         return self.weights, self._architecture, self.loss, text, launch, self.space
 
     def compile(self, text: ExampleSource) -> None:
-        self.launch(text, np.zeros(0), np.zeros(1), np.uint64(0), Totals())
+        run_on_threads(work, self.threads, self.arguments(text, np.zeros(0), np.zeros(1), np.uint64(0)))
 
     def launch(
         self, text: ExampleSource, chunks: np.ndarray, alphas: np.ndarray, key: np.uint64, totals: Totals
