@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from fastcbow.corpus.vocabulary import Indexed, keep_probabilities
+from fastcbow.kernels.randomness import stream_key
 from fastcbow.kernels.simd.matrix import Matrix, aligned_zeros
 from fastcbow.kernels.simd.scalars import COUNTER_SPACING
 from fastcbow.kernels.training.cbow import Cbow
 from fastcbow.kernels.training.contexts import Average, WeightedByPosition
-from fastcbow.kernels.training.examples import Examples, ExampleSource, stream_key
+from fastcbow.kernels.training.examples import Examples, ExampleSource
 from fastcbow.kernels.training.interface import BATCH_ROWS, CHUNKS, Launch, Weights, Workspace
 from fastcbow.kernels.training.skipgram import SkipGram
 from fastcbow.kernels.training.softmax import Softmax
@@ -20,6 +21,7 @@ from fastcbow.kernels.training.windows import AHEAD, BLANKS
 from fastcbow.kernels.training.worker import work
 from fastcbow.network.network import Network, initial_position_weights
 
+from .adjustments import NO_ADJUSTMENTS, Adjustments
 from .sizes import chunk_size
 from .tables import INPUT_SHARE, for_each_worker, new_loss, shortened, streams_for, word_rates
 from .threads import run_on_threads
@@ -59,27 +61,41 @@ class Engine:
         tokens: int,
         frozen: np.ndarray | None = None,
         chunk: int | None = None,
+        adjustments: Adjustments = NO_ADJUSTMENTS,
+        shares_input_with: "Engine | None" = None,
     ) -> None:
+        adjustments.check(len(network.counts))
+        self._adjustments = adjustments
         options, counts = network.options, network.counts
         words, size = len(counts), options.vector_size
         self._options, self.chunk_size = options, chunk or chunk_size(network)
         keep = keep_probabilities(counts, options.sample)
+        if adjustments.keep_chances is not None:
+            keep = np.minimum(adjustments.keep_chances, 1)
         self._keep = shortened(np.round(keep * 2**31).astype(np.uint32))
 
         useful = max(1, min(threads, tokens // self.chunk_size // _CHUNKS_FOR_A_WORKER))
         streams = streams_for(network)
-        self.loss, self.workers, self.threads = new_loss(network, streams, self.chunk_size, useful, threads)
+        self.loss, self.workers, self.threads = new_loss(
+            network, streams, self.chunk_size, useful, threads, adjustments
+        )
 
         updates = counts * keep * (options.epochs * tokens / counts.sum())
         most = _MOST_PRIVATE_FLOATS // max(128, size)
         hot = np.count_nonzero(updates[:most] >= _UPDATES_FOR_A_PRIVATE_ROW * (self.workers - 1))
         private = int(hot) if self.workers > 1 else 0
         rates = word_rates(network, INPUT_SHARE)
+        if adjustments.input_rates is not None:
+            rates *= adjustments.input_rates
         if frozen is not None:
             rates[frozen] = 0
         w_in, w_out = (Matrix(words + 2 * private * self.workers, size) for _ in range(2))
+        if shares_input_with is not None:
+            w_in = shares_input_with.weights.w_in
         self.w_in, self.w_out = w_in.values[:words], w_out.values[: len(network.w_out)]
-        self.w_in[:], self.w_out[:] = network.w_in, network.w_out
+        if shares_input_with is None:
+            self.w_in[:] = network.w_in
+        self.w_out[:] = network.w_out
         positions = Matrix(len(network.w_positions) * (1 + 2 * self.workers), size)
         self.matrices = [self.w_in, self.w_out, positions.values[: len(network.w_positions)]]
         self.matrices[2][:] = network.w_positions
@@ -101,7 +117,7 @@ class Engine:
             room = -(-self.chunk_size // 16) * 16  # whole batches
             return SkipGram(room, for_each_worker(self.workers, room, np.int32))
         if not options.position_weights:
-            return Cbow(Average(exact))
+            return Cbow(Average(exact or self._adjustments.sums_context, not self._adjustments.sums_context))
         (left, right), norm = options.window, float(np.linalg.norm(initial_position_weights(options.window)))
         taps = min(6, 4, key=lambda count: -max(left, right) % count)  # whichever leaves fewer unused
         rows = BLANKS + 2 * (max(left, right) + taps)

@@ -14,6 +14,8 @@ from fastcbow.network import Network
 from fastcbow.network import tree as trees
 from fastcbow.system.machine import usable_cores
 
+from .adjustments import Adjustments
+
 INPUT_SHARE = 2 / 3  # of `rare_boost` for W, whose rows learn from every window that they are in
 _USUAL_TARGETS, _FEWEST_TARGETS = 1000, 30
 _FLOATS_FOR_A_SHARD = 1 << 16
@@ -52,15 +54,18 @@ def streams_for(network: Network) -> tuple[int, ...]:
     return FOUR_STREAMS if is_safe and may_share else ONE_STREAM
 
 
-def _decisions(workers: int, examples: int, most: int, offset: float, members: tuple[int, ...]) -> Decisions:
+def _decisions(
+    workers: int, examples: int, most: int, offset: float, members: tuple[int, ...], limit: float
+) -> Decisions:
     """Room for each worker's examples, laid out as `most` decisions each."""
     starts = for_each_worker(workers, examples + 2 * BATCH_ROWS, np.int64)
     starts[:] = most * len(members) * np.minimum(np.arange(starts.shape[1]), starts.shape[1] // len(members))
     rows = for_each_worker(workers, starts.max(), np.uint32)
     signs, rates, *results = (for_each_worker(workers, starts.max(), np.float32) for _ in range(5))
     signs[:], rates[:] = -1, 1
-    no_limit = np.float32(np.inf)
-    return Decisions._make([rows, signs, rates, *results, starts, np.float32(offset), no_limit, members])
+    return Decisions._make(
+        [rows, signs, rates, *results, starts, np.float32(offset), np.float32(limit), members]
+    )
 
 
 def noise_table(counts: np.ndarray, exponent: float) -> np.ndarray:
@@ -85,7 +90,12 @@ def noise_table(counts: np.ndarray, exponent: float) -> np.ndarray:
 
 
 def new_loss(
-    network: Network, streams: tuple[int, ...], chunk_size: int, workers: int, threads: int
+    network: Network,
+    streams: tuple[int, ...],
+    chunk_size: int,
+    workers: int,
+    threads: int,
+    adjustments: Adjustments,
 ) -> tuple[NegativeSampling | HierarchicalSoftmax | Softmax, int, int]:
     """The loss, the workers that take examples, and the threads: those and any that assist them.
 
@@ -96,10 +106,16 @@ def new_loss(
         return _softmax(network, threads)
     if options.loss == "hierarchical":
         starts, turns = trees.paths(network.tree)
-        decisions = _decisions(workers, chunk_size, int(np.diff(starts).max()), 0, ONE_STREAM)
+        decisions = _decisions(
+            workers, chunk_size, int(np.diff(starts).max()), 0, ONE_STREAM, adjustments.score_limit
+        )
         return HierarchicalSoftmax(decisions, starts, turns), workers, workers
-    decisions = _decisions(workers, chunk_size, options.negative + 1, options.score_offset, streams)
+    decisions = _decisions(
+        workers, chunk_size, options.negative + 1, options.score_offset, streams, adjustments.score_limit
+    )
     noise, rates = noise_table(network.counts, options.ns_exponent), shortened(word_rates(network))
+    if adjustments.noise_weights is not None:
+        noise = noise_table(adjustments.noise_weights, 1)
     return NegativeSampling(decisions, noise, options.negative, rates), workers, workers
 
 

@@ -3,7 +3,9 @@
 import contextlib
 import functools
 import hashlib
+import importlib.util
 import pickle
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -14,13 +16,22 @@ import numba
 from fastcbow.system.files import writing
 
 _DIGEST_BYTES = 32
+_IMPORT = re.compile(r"^from ((?:fastcbow\.kernels)?\.[\w.]+) import", re.MULTILINE)
 
 
 @functools.cache
-def _source_hash() -> str:
-    """Numba notices only edits to a function's own file. Without sources, as in a frozen program, this is empty."""
-    sources = [file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py"))]
-    return _hash((sys.version, numba.__version__, sources)) if sources else ""
+def _source_hash(module: str) -> str:
+    """Hash the source of a module and of the modules of `kernels` that it imports, at any depth.
+
+    Numba notices only edits to a function's own file. Without sources, as in a frozen program, this is empty.
+    """
+    path = Path(__file__).parents[2].joinpath(*module.split(".")).with_suffix(".py")
+    if not path.is_file():
+        return ""
+    source = path.read_text("utf-8")
+    package = module.rpartition(".")[0]
+    names = [importlib.util.resolve_name(name, package) for name in _IMPORT.findall(source)]
+    return _hash((sys.version, numba.__version__, source, [_source_hash(name) for name in names]))
 
 
 def _hash(parts: object) -> str:
@@ -28,19 +39,11 @@ def _hash(parts: object) -> str:
 
 
 def name_for(function: Callable[..., object], signature: tuple[numba.types.Type, ...]) -> str:
-    return f"{function.__name__}_{_source_hash()}_{_hash(signature)}"
-
-
-def lacks(function: Callable[..., object]) -> bool:
-    """Whether there is a cache, and it has no variant of this function."""
-    with contextlib.suppress(Exception):
-        variants = Path(_cache_class()(function).cache_path).glob(f"{function.__name__}_{_source_hash()}_*")
-        return bool(_source_hash()) and not any(variants)
-    return False
+    return f"{function.__name__}_{_source_hash(function.__module__)}_{_hash(signature)}"
 
 
 def install(dispatcher: Any) -> None:
-    if _source_hash():
+    if _source_hash(dispatcher.py_func.__module__):
         with contextlib.suppress(Exception):  # such as no writable folder
             dispatcher._cache = _cache_class()(dispatcher.py_func)
 

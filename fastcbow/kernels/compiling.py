@@ -1,7 +1,5 @@
 """How kernels are compiled."""
 
-import contextlib
-import gc
 import types
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -76,9 +74,7 @@ class Kernel:
             self._variants.setdefault(signature, self._dispatcher(signature))
         dispatcher = self._variants[signature]
         if not dispatcher.overloads:
-            with uninterrupted(), contextlib.ExitStack() as restoring:  # LLVM's callbacks would lose a Ctrl-C
-                restoring.callback(gc.set_threshold, *gc.get_threshold())
-                gc.set_threshold(0)  # the collector would walk the compiler's many objects again and again
+            with uninterrupted():  # LLVM's callbacks would lose a Ctrl-C
                 dispatcher.compile(signature)
         (compiled,) = dispatcher.overloads.values()
         return compiled

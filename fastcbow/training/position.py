@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 
 from fastcbow.engine import Totals
-from fastcbow.kernels.training.examples import stream_key
+from fastcbow.kernels.randomness import stream_key
 from fastcbow.options import Options
 
 

@@ -19,7 +19,6 @@ from fastcbow.system.threads import uninterrupted
 from .backend import Backend, PreparedRun, Trainer
 from .checkpoints import Checkpoints
 from .diagnosis import guessing_loss, warn_of_collapse, warn_of_slow_softmax
-from .first_run import SecondCompiler
 from .job import Job
 from .position import Position
 
@@ -47,22 +46,20 @@ def run_job(
 ) -> Result:
     """`check_words` sees the vocabulary before any training, and may refuse it."""
     times = [time.perf_counter()]
-    with SecondCompiler(job.options) as second_compiler:
-        if isinstance(job.source, Corpus):
-            corpus = job.source
-        elif checkpoints:
-            corpus = checkpoints.corpus(job.source, backend)
-        else:
-            corpus = backend.encode(job.source, job.read_options)
-        times.append(time.perf_counter())
+    if isinstance(job.source, Corpus):
+        corpus = job.source
+    elif checkpoints:
+        corpus = checkpoints.corpus(job.source, backend)
+    else:
+        corpus = backend.encode(job.source, job.read_options)
+    times.append(time.perf_counter())
 
-        run = prepare(job, corpus, checkpoints)
-        model, network = run.model, run.model.network
-        if check_words:
-            check_words(model.vocabulary.words)
-        with announcing_compiles("the training kernel", job.read_options.progress):
-            second_compiler.wait(network)
-            trainer = backend.trainer(run)
+    run = prepare(job, corpus, checkpoints)
+    model, network = run.model, run.model.network
+    if check_words:
+        check_words(model.vocabulary.words)
+    with announcing_compiles("the training kernel", job.read_options.progress):
+        trainer = backend.trainer(run)
     threads, details = trainer.threads, trainer.details
     warn_of_slow_softmax(network, len(corpus), threads)
     times.append(time.perf_counter())

@@ -33,9 +33,10 @@ class Average(NamedTuple):
     """h is the mean of the rows."""
 
     exact: bool  # whether each row gets 1 / C of the correction, or all of it
+    divides: bool
 
     def gather(self, hidden: Matrix, w_in: Matrix, chunk: Chunk, span: Span) -> None:
-        gather_means(hidden, w_in, chunk, span)
+        gather_means(hidden, w_in, chunk, span, self.divides)
 
     def scatter(self, corrections: Matrix, w_in: Matrix, chunk: Chunk, span: Span) -> None:
         scatter_evenly(corrections, w_in, chunk, span, self.exact)

@@ -10,11 +10,12 @@ from numba import int64 as i64
 from numba import uint64 as u64
 
 from fastcbow.kernels.compiling import inline
+from fastcbow.kernels.randomness import below, random_bits
 from fastcbow.kernels.simd.matrix import Matrix
 from fastcbow.kernels.simd.scalars import larger, own_buffers, prefetch_element, smaller
 
 from .decisions import Decisions, decide
-from .examples import below, entry, random_bits
+from .examples import entry
 from .interface import NO_TARGET, Chunk
 from .private_rows import own_row
 

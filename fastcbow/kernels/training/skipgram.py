@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import uint64 as u64
 
+from fastcbow.kernels.randomness import random_bits
 from fastcbow.kernels.simd.rows import add_product, copy, multiply, prefetch, row
 from fastcbow.kernels.simd.scalars import own_buffers, smaller
 
-from .examples import random_bits
 from .interface import NO_TARGET, Chunk, Weights, learn, plan
 
 

@@ -81,7 +81,9 @@ class _Side(NamedTuple):
 
 
 @emitted(types.void)
-def gather_means(emit: Emitter, hidden: Argument, w_in: Argument, chunk: Argument, span: Argument) -> None:
+def gather_means(
+    emit: Emitter, hidden: Argument, w_in: Argument, chunk: Argument, span: Argument, divides: Argument
+) -> None:
     """Set a row of `hidden` to each example's h, from a sum that slides along with the window."""
     run = _Run(emit, w_in, chunk, span)
     for tile in tiles(emit, w_in.type):
@@ -89,7 +91,7 @@ def gather_means(emit: Emitter, hidden: Argument, w_in: Argument, chunk: Argumen
         with emit.loop(run.start, run.place("stops", I64(0))) as place:
             window.add_row(run.row(place))
         with emit.loop(I64(0), run.size) as member:
-            target, share = run.row(run.place("centres", member)), run.share(member)
+            target, share = run.row(run.place("centres", member)), run.share(member, divides.value)
             for column, total in zip(tile, window.totals, strict=True):
                 run.slot(hidden, member)[column] = (total - target[column]) * share
             run.row(emit.plus(run.place("stops", member), AHEAD)).prefetch(tile, 0, 2)

@@ -9,10 +9,11 @@ from numba import int64 as i64
 from numba import uint64 as u64
 
 from fastcbow.kernels.compiling import Kernel, inline
+from fastcbow.kernels.randomness import random_bits
 from fastcbow.kernels.simd.rows import row
 from fastcbow.kernels.simd.scalars import COUNTER_SPACING, fetch_and_add, own_buffers, smaller
 
-from .examples import ExampleSource, draw_reach, entry, form_windows, random_bits, repeat_rate, subsample
+from .examples import ExampleSource, draw_reach, entry, form_windows, repeat_rate, subsample
 from .interface import (
     BATCH_ROWS,
     CHUNKS,
