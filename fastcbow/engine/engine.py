@@ -23,7 +23,15 @@ from fastcbow.network.network import Network, initial_position_weights
 
 from .adjustments import NO_ADJUSTMENTS, Adjustments
 from .sizes import chunk_size
-from .tables import INPUT_SHARE, for_each_worker, new_loss, shortened, streams_for, word_rates
+from .tables import (
+    INPUT_SHARE,
+    for_each_worker,
+    new_loss,
+    shortened,
+    streams_for,
+    trains_in_batches,
+    word_rates,
+)
 from .threads import run_on_threads
 
 SLICE_SECONDS = 0.2  # Python sees Ctrl-C only between launches
@@ -76,6 +84,7 @@ class Engine:
 
         useful = max(1, min(threads, tokens // self.chunk_size // _CHUNKS_FOR_A_WORKER))
         streams = streams_for(network)
+        self.trains_in_batches = trains_in_batches(network)
         self.loss, self.workers, self.threads = new_loss(
             network, streams, self.chunk_size, useful, threads, adjustments
         )
@@ -99,7 +108,7 @@ class Engine:
         positions = Matrix(len(network.w_positions) * (1 + 2 * self.workers), size)
         self.matrices = [self.w_in, self.w_out, positions.values[: len(network.w_positions)]]
         self.matrices[2][:] = network.w_positions
-        self.weights = Weights(w_in, w_out, shortened(rates), options.weight_decay, private)
+        self.weights: Weights = Weights(w_in, w_out, shortened(rates), options.weight_decay, private)
         self._architecture = self._new_architecture(positions)
 
         places = self.chunk_size + sum(options.window) + AHEAD

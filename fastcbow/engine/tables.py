@@ -54,6 +54,10 @@ def streams_for(network: Network) -> tuple[int, ...]:
     return FOUR_STREAMS if is_safe and may_share else ONE_STREAM
 
 
+def trains_in_batches(network: Network) -> bool:
+    return len(streams_for(network)) > 1
+
+
 def _decisions(
     workers: int, examples: int, most: int, offset: float, members: tuple[int, ...], limit: float
 ) -> Decisions:
