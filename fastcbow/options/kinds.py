@@ -116,6 +116,16 @@ TOKENIZER = Kind(
     typed_as=TOKENIZERS,
 )
 FIELD = Kind("str", "the name of a key or column", lambda v: isinstance(v, str) and bool(v), str, str)
+SEPARATOR = Kind(
+    "str",
+    "one or more characters without a line break, such as ',' or ';'",
+    lambda v: isinstance(v, str) and bool(v) and not {"\n", "\r"} & set(v),
+    str,
+    str,
+)
+TIME_FORMAT = Kind(
+    "str", "a strptime format, such as '%d/%m/%Y %H:%M'", lambda v: isinstance(v, str) and "%" in v, str, str
+)
 ENCODING = Kind("str", "the name of a text encoding, such as 'cp1252'", _known_to("a".encode), str, str)
 ERRORS = Kind("str", "an error handler, such as 'replace'", _known_to(codecs.lookup_error), str, str)
 CALLBACKS = Kind(

@@ -12,8 +12,8 @@ SOFTMAX_ALPHA, SKIPGRAM_ALPHA = 0.1, 0.025
 class Options:
     """What decides a model's weights. A model stores these, resolved."""
 
-    preset: str = option("classic", choice("classic", "fast", "quality", "items"),
-        "A set of defaults: word2vec's; the fastest or the best for text; or for ids. Options that you give win.",
+    preset: str = option("classic", choice("classic", "fast", "quality", "items", "documents"),
+        "A set of defaults: word2vec's; the fastest or the best for text; for ids; or for embed. Options that you give win.",
         "quality or items, by the corpus")
     architecture: str = option("cbow", choice("cbow", "skipgram"),
         "Predict a word from the mean of its context, or from each word of it alone, which takes longer.")

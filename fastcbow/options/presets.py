@@ -20,20 +20,27 @@ _ITEMS = _QUALITY | {
     "negative": 7, "sample": 3e-5, "export": "sum", "spelling": 0.0,
 }
 # fmt: on
-PRESETS: dict[str, dict[str, Any]] = {"classic": {}, "fast": _FAST, "quality": _QUALITY, "items": _ITEMS}
+_DOCUMENTS = dict(_QUALITY)
+PRESETS: dict[str, dict[str, Any]] = {
+    "classic": {},
+    "fast": _FAST,
+    "quality": _QUALITY,
+    "items": _ITEMS,
+    "documents": _DOCUMENTS,
+}
 MAX_POSITIONS = 1000
 
 # Their meaning depends on the recipe, so a program that gives one without a preset means word2vec's.
 _CLASSIC_OPTIONS = {"loss", "alpha", "gradient"}
 _FAST_SKIPGRAM_ALPHA = 0.06
-_ENOUGH_TOKENS = {"fast": 8_000_000, "quality": 10_000_000}  # over all epochs
+_ENOUGH_TOKENS = {"fast": 8_000_000, "quality": 10_000_000, "documents": 10_000_000}  # over all epochs
 _ENOUGH_PER_ITEM = 4000  # occurrences over all epochs
-_MAX_EPOCHS = {"fast": 10, "quality": 20, "items": 20}
-_MAX_SAMPLE = {"fast": 1e-3, "quality": 4e-4}
+_MAX_EPOCHS = {"fast": 10, "quality": 20, "items": 20, "documents": 20}
+_MAX_SAMPLE = {"fast": 1e-3, "quality": 4e-4, "documents": 4e-4}
 _LARGE_TEXT = 16_000_000  # tokens; in a smaller text, subsampling starts at the same count of a word
 _ITEM_SAMPLE_COUNT = 60  # the least `sample` times the tokens: items seen up to 157 times are all kept
 # Among fewer words, examples move the same rows again and again, and alpha must be lower.
-_FEW_WORDS = {"fast": 1000, "quality": 100, "items": 100}
+_FEW_WORDS = {"fast": 1000, "quality": 100, "items": 100, "documents": 100}
 _MIN_KEPT_SHARE = 0.25  # of the tokens. Among few words, subsampling would otherwise leave hardly a context
 
 

@@ -28,11 +28,17 @@ class Reading:
         "What the files hold.", "by each one's name and start")
     field: str | None = option(None, FIELD,
         "The key or column of a record that holds its text or its list of tokens; a.b is nested.", "text")
+    separator: str | None = option(None, kinds.SEPARATOR,
+        "What stands between the items of a line or a cell, such as a comma. Each item is one token, with its "
+        "spaces and its case.", "found from a sample")
     group_by: str | None = option(None, FIELD,
         "For a table of events: rows with the same value in this column are one sequence, and each cell of field "
         "is one token.")
     order_by: str | None = option(None, FIELD,
         "The column of numbers or times that orders each sequence.", "the order of the rows")
+    time_format: str | None = option(None, kinds.TIME_FORMAT,
+        "The strptime format of order_by, for a column that does not show which part is the day.",
+        "found from the column")
     unit: str | None = option(None, choice("line", "paragraph"),
         "Where windows stop: at each line's end, or only at a blank line and the end of a record or file.",
         "line, or paragraph for wrapped text")
@@ -49,6 +55,8 @@ class Reading:
     def __post_init__(self) -> None:
         if self.order_by and not self.group_by:
             raise ValueError("order_by needs --group-by (group_by= in Python), the column of the sequences")
+        if self.time_format and not self.order_by:
+            raise ValueError("time_format needs --order-by (order_by= in Python), the column of the times")
 
     @property
     def threads(self) -> int:
