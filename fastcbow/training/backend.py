@@ -18,7 +18,7 @@ from fastcbow.options import Reading
 from fastcbow.system.threads import uninterrupted
 
 from .job import Job
-from .position import Position
+from .position import RunPosition
 from .rounds import ReplicaTrainer, useful_replicas
 
 
@@ -27,7 +27,7 @@ class PreparedRun:
     """A run that is ready to train, from its start or from a checkpoint."""
 
     model: Model
-    position: Position
+    position: RunPosition
     corpus: Corpus
     text: Indexed
     held_out: Indexed | None
@@ -38,7 +38,7 @@ class Trainer(Protocol):
     threads: int
     details: dict[str, object]  # more for the report
 
-    def train_epoch(self, position: Position) -> Iterator[None]:
+    def train_epoch(self, position: RunPosition) -> Iterator[None]:
         """Train the rest of the epoch. At each pause, and after a Ctrl-C, `position` agrees with the weights."""
 
     def matrices(self) -> list[np.ndarray]:
@@ -59,7 +59,7 @@ class HogwildTrainer:
         self.details: dict[str, object] = {}
         self._engine.compile(self._text)
 
-    def train_epoch(self, position: Position) -> Iterator[None]:
+    def train_epoch(self, position: RunPosition) -> Iterator[None]:
         for chunks in self._engine.slices(position.remaining()):
             with uninterrupted():
                 started = time.perf_counter()

@@ -10,7 +10,7 @@ from fastcbow.options import Options
 
 
 @dataclasses.dataclass
-class Position:
+class RunPosition:
     options: Options
     chunk_size: int  # in tokens
     done: np.ndarray  # bool: the chunks that this epoch has trained on
@@ -50,3 +50,6 @@ class Position:
     def next_epoch(self) -> None:
         self.done[:] = False
         self.epoch, self._chunks_done, self.totals, self.seconds = self.epoch + 1, 0, Totals(), 0.0
+
+
+Position = RunPosition  # until its importers have the new name

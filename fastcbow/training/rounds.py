@@ -21,7 +21,7 @@ from fastcbow.network import Network
 from fastcbow.system.machine import usable_cores
 from fastcbow.system.threads import ThreadPool, uninterrupted
 
-from .position import Position
+from .position import RunPosition
 
 _MIN_CHUNKS_PER_REPLICA = 64  # in an epoch; with fewer, merging would take longer than training
 _FIRST_LENGTH, _LAST_LENGTH = 0.1, 3  # of rounds, against the usual one
@@ -39,7 +39,7 @@ class RoundWork(NamedTuple):
 
 
 def plan_rounds(
-    position: Position, queues: list[np.ndarray], round_length: Callable[[Position], int]
+    position: RunPosition, queues: list[np.ndarray], round_length: Callable[[RunPosition], int]
 ) -> Iterator[list[RoundWork]]:
     """The rest of the epoch, from a queue of chunks for each replica. Advance `position` after each round.
 
@@ -63,7 +63,9 @@ def launches(engine: Engine, text: ExampleSource, work: RoundWork, totals: Total
         yield
 
 
-def complete_round(position: Position, works: list[RoundWork], totals: list[Totals], seconds: float) -> None:
+def complete_round(
+    position: RunPosition, works: list[RoundWork], totals: list[Totals], seconds: float
+) -> None:
     for more in totals:
         position.totals.loss += more.loss
         position.totals.examples += more.examples
@@ -71,7 +73,7 @@ def complete_round(position: Position, works: list[RoundWork], totals: list[Tota
     position.advance(np.concatenate([work.chunks for work in works]), seconds)
 
 
-def useful_replicas(workers: int, position: Position) -> int:
+def useful_replicas(workers: int, position: RunPosition) -> int:
     return max(1, min(workers, len(position.done) // _MIN_CHUNKS_PER_REPLICA))
 
 
@@ -96,7 +98,7 @@ class ReplicaTrainer:
         self._engines[0].compile(self._text)
         merge_replicas(Matrix(0, network.options.vector_size), [])  # compiles
 
-    def train_epoch(self, position: Position) -> Iterator[None]:
+    def train_epoch(self, position: RunPosition) -> Iterator[None]:
         """A Ctrl-C drops the round that it comes in, which has not touched the merged weights yet."""
         stop = threading.Event()
         train, parts = functools.partial(self._train, stop), _PARTS_PER_THREAD * self._cores
@@ -116,7 +118,7 @@ class ReplicaTrainer:
             finally:
                 stop.set()
 
-    def _round_length(self, position: Position) -> int:
+    def _round_length(self, position: RunPosition) -> int:
         """Rounds are shortest at first, when the learning rate is high and replicas drift apart fastest."""
         epochs, words = position.options.epochs, len(self._merged[0].values)
         rounds = round(25 * self.threads ** (1 / 3) * epochs**0.5)  # in the run; found by measurement

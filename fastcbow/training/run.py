@@ -20,7 +20,7 @@ from .backend import Backend, PreparedRun, Trainer
 from .checkpoints import Checkpoints
 from .diagnosis import guessing_loss, warn_of_collapse, warn_of_slow_softmax
 from .job import Job
-from .position import Position
+from .position import RunPosition
 
 WordCheck = Callable[[list[str]], None]
 
@@ -86,7 +86,7 @@ def prepare(job: Job, corpus: Corpus, checkpoints: Checkpoints | None) -> Prepar
         model, text = job.start.model(corpus, job.start.options(job.given, corpus))
         check_examples(text, len(model.vocabulary), "the corpus")
         size = chunk_size(model.network)
-        position = Position(model.options, size, np.zeros(-(-len(text.tokens) // size), bool))
+        position = RunPosition(model.options, size, np.zeros(-(-len(text.tokens) // size), bool))
     model.tokenization = model.tokenization.given(job.read_options.tokenizer)
     validation = None
     if job.validation is not None:

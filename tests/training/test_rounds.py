@@ -4,7 +4,7 @@ import pytest
 from fastcbow.engine import Totals
 from fastcbow.kernels.training.merging import apply_change, merge_changes, take_change
 from fastcbow.options import resolve
-from fastcbow.training.position import Position
+from fastcbow.training.position import RunPosition
 from fastcbow.training.rounds import complete_round, plan_rounds
 
 
@@ -65,7 +65,7 @@ def test_one_replica_that_diverges_shows_in_the_merge(bad):
 
 
 def test_rounds_cover_the_corpus_a_small_section_at_a_time_and_resume_alike():
-    position = Position(resolve({}), 512, np.zeros(200_001, bool))
+    position = RunPosition(resolve({}), 512, np.zeros(200_001, bool))
     layout = pytest.importorskip("fastcbow.cluster.replica", exc_type=ImportError).Shares(position, 3)
     rounds = []
     for works in plan_rounds(position, layout.queues(position), lambda _: 4762):

@@ -8,7 +8,7 @@ import fastcbow
 from fastcbow.engine import engine, sizes
 from fastcbow.options import Options, Reading
 from fastcbow.system import machine, progress
-from fastcbow.training.position import Position
+from fastcbow.training.position import RunPosition
 from tests.samples import LOSSES, run_python, same_weights, topic_lines, topic_purity, zipf_lines
 
 LINES = topic_lines(1500)
@@ -80,7 +80,7 @@ def test_bits_do_not_depend_on_how_an_epoch_is_sliced(loss, monkeypatch):
 
 
 def test_the_rate_falls_linearly_over_the_whole_run():
-    position, rates = Position(Options(alpha=0.9, min_alpha=0.1, epochs=2), 1, np.zeros(4, bool)), []
+    position, rates = RunPosition(Options(alpha=0.9, min_alpha=0.1, epochs=2), 1, np.zeros(4, bool)), []
     for _ in range(2):
         for chunks in np.split(position.remaining(), 2):
             rates += position.alphas(2)[:2].tolist()
