@@ -1,55 +1,102 @@
-"""Lengths, directions and rankings of rows. A zero vector has the cosine 0 with everything."""
+"""Queries on the rows of a matrix, which serve both `Vectors` and gensim's `KeyedVectors`.
+
+A zero vector has the cosine 0 with everything.
+"""
 
 import math
 from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 
 Ranking = list[tuple[str, float]]
 
+_COSMUL_EPSILON = 1e-6  # as in gensim
+
 
 def lengths(rows: np.ndarray) -> np.ndarray:
-    """What to divide each row by to give it length 1. It is 1 for a row of zeros."""
+    """Return the Euclidean length of a vector, or of each row of a matrix, as float32."""
     # float32 squares would overflow or vanish for values that are themselves fine.
     squares = np.einsum("...k,...k->...", rows, rows, dtype=np.float64)
-    return np.where(squares == 0, 1, np.sqrt(squares)).astype(np.float32)
+    return np.sqrt(squares).astype(np.float32)
+
+
+def divisors(norms: np.ndarray) -> np.ndarray:
+    """Return lengths that are safe to divide by, so that a row of zeros stays zeros."""
+    return norms + (norms == 0)
 
 
 def unit(rows: np.ndarray) -> np.ndarray:
-    return rows / lengths(rows)[..., None]
+    """Scale a vector, or each row of a matrix, to length 1."""
+    return rows / divisors(lengths(rows))[..., None]
+
+
+def cosine(first: np.ndarray, second: np.ndarray) -> np.floating:
+    """Return the cosine of two vectors."""
+    one, other = first.astype(np.float64), second.astype(np.float64)
+    product_of_lengths = math.sqrt(one.dot(one) * other.dot(other))
+    return np.float32(one.dot(other) / (product_of_lengths or 1))
+
+
+def weighted_mean(vectors: Sequence[np.ndarray], weights: Sequence[float], size: int) -> np.ndarray:
+    """Return the weighted sum of the vectors over the sum of the weights' magnitudes. No vectors give zeros."""
+    total_weight = sum(map(abs, weights))
+    if not total_weight:
+        return np.zeros(size, np.float32)
+    return (np.dot(np.array(weights, np.float64), vectors) / total_weight).astype(np.float32)
+
+
+def by_centrality(keys: Sequence[Any], vectors: np.ndarray) -> list[tuple[Any, Any]]:
+    """Return (score, key) pairs, highest first. A score is a vector's extent in the direction of their mean."""
+    scores = vectors @ unit(vectors.mean(axis=0))
+    return sorted(zip(scores, keys, strict=True), key=lambda pair: (pair[0], str(pair[1])), reverse=True)
 
 
 def highest(scores: np.ndarray, count: int) -> np.ndarray:
-    """The indices of the highest scores, best first. Of equal scores the earlier comes first."""
-    # What reaches the top of a sample is a short list that holds the top of all.
+    """Return the indices of the highest scores, best first. Equal scores keep their order, and NaN comes last."""
+    # All of the best scores reach the top of a sample, which is a quick way to a short list.
     sample = scores[:: 1 + math.isqrt(len(scores) // (count + 1)) // 4]
-    least = np.partition(sample, -count)[-count] if 0 < count < len(sample) else -np.inf
-    indices = np.flatnonzero(scores >= least)
-    return indices[np.argsort(-scores[indices], kind="stable")[:count]]
+    if 0 < count < len(sample):
+        threshold = np.partition(sample, -count)[-count]
+        short_list = (scores >= threshold).nonzero()[0]
+        if len(short_list) >= count:  # unless NaNs have raised the threshold
+            return short_list[(-scores[short_list]).argsort(kind="stable")[:count]]
+    return (-scores).argsort(kind="stable")[:count]
 
 
 class Candidates:
-    """The words that a query may find: those of all rows of `matrix`, or of the sorted `rows`."""
+    """The rows that a query may find.
+
+    keys: the key of each row of `matrix`.
+    norms: the length of each row of `matrix`.
+    rows: the rows to search, in ascending order. A range needs no copy of them.
+    """
 
     def __init__(
-        self, words: Sequence[str], matrix: np.ndarray, norms: np.ndarray, rows: np.ndarray | None
+        self, keys: Sequence[Any], matrix: np.ndarray, norms: np.ndarray, rows: range | np.ndarray
     ) -> None:
-        self._words, self._all_rows = words, len(matrix)
-        chosen = slice(len(matrix)) if rows is None else rows[rows < len(matrix)]
-        self.rows, self._matrix, self._norms = np.arange(len(matrix))[chosen], matrix[chosen], norms[chosen]
+        chosen = slice(rows.start, rows.stop) if isinstance(rows, range) else rows
+        self.rows = rows
+        self._keys = keys
+        self._matrix = matrix[chosen]
+        self._divisors = divisors(norms[chosen])
 
     def cosines(self, queries: np.ndarray) -> np.ndarray:
-        """A column for each candidate. The queries have length 1."""
+        """Return each candidate's cosine with a query of length 1. A matrix of queries gives a row for each."""
         cosines = queries @ self._matrix.T
-        cosines /= self._norms
+        cosines /= self._divisors
         return cosines
 
-    def by_row(self, scores: np.ndarray) -> np.ndarray:
-        spread = np.full(self._all_rows, -np.inf, np.float32)
-        spread[self.rows] = scores
-        return spread
+    def cosmul_scores(self, positive: Sequence[np.ndarray], negative: Sequence[np.ndarray]) -> np.ndarray:
+        """Return each candidate's score by 3CosMul (Levy and Goldberg 2014), for vectors of length 1."""
+        shifted = (1 + self.cosines(np.array([*positive, *negative]))) / 2
+        numerator = shifted[: len(positive)].prod(axis=0)
+        denominator = shifted[len(positive) :].prod(axis=0)
+        return numerator / (denominator + _COSMUL_EPSILON)
 
-    def ranking(self, scores: np.ndarray, topn: int, left_out: Collection[str]) -> Ranking:
+    def ranking(self, scores: np.ndarray, topn: int, left_out: Collection[int]) -> Ranking:
+        """Return the best (key, score) pairs, without those of the rows in `left_out`."""
         best = highest(scores, topn + len(left_out))
-        found = zip(self.rows[best].tolist(), scores[best].tolist(), strict=True)
-        return [(self._words[row], score) for row, score in found if self._words[row] not in left_out][:topn]
+        rows = [self.rows[place] for place in best.tolist()]
+        found = zip(rows, scores[best].tolist(), strict=True)
+        return [(self._keys[row], score) for row, score in found if row not in left_out][:topn]

@@ -15,7 +15,7 @@ from fastcbow.system.files import PathLike, shown
 
 from . import saving
 from .alignment import rotation, word_pairs
-from .geometry import Candidates, Ranking, lengths, unit
+from .geometry import Candidates, Ranking, by_centrality, cosine, divisors, lengths, unit, weighted_mean
 from .words import Key, Keys, UnknownWord, as_list, as_word, is_vector, known_words, row_of
 
 if TYPE_CHECKING:
@@ -113,7 +113,7 @@ class Vectors:
     def _norms(self) -> np.ndarray:
         norms = self._cached_norms
         if norms is None:
-            norms = lengths(self._matrix)
+            norms = divisors(lengths(self._matrix))
             if not np.isfinite(norms).all():
                 word = self.index_to_key[np.isfinite(norms).argmin()]
                 raise ValueError(f"the vector of {word!r} is not finite; correct or remove it")
@@ -133,14 +133,15 @@ class Vectors:
 
     def _candidates(self, restrict_vocab: int | None, among: Keys | None) -> Candidates:
         _at_least(1, "restrict_vocab", restrict_vocab)
-        rows = None
-        if among is not None:
-            rows = np.unique(np.fromiter(map(self._row, known_words(among, self, stacklevel=4)), np.int64))
-        return Candidates(self.index_to_key, self._matrix[:restrict_vocab], self._norms(), rows)
+        searched = range(len(self))[:restrict_vocab]
+        if among is None:
+            return Candidates(self.index_to_key, self._matrix, self._norms(), searched)
+        rows = np.unique(np.fromiter(map(self._row, known_words(among, self, stacklevel=4)), np.int64))
+        return Candidates(self.index_to_key, self._matrix, self._norms(), rows[rows < len(searched)])
 
-    def _words_in(self, terms: Iterable[Term]) -> set[str]:
-        """The terms that are words, as the vocabulary spells them."""
-        return {self.index_to_key[self._row(term)] for term in terms if not isinstance(term, np.ndarray)}
+    def _rows_of(self, terms: Iterable[Term]) -> set[int]:
+        """Return the rows of those terms that are words."""
+        return {self._row(term) for term in terms if not isinstance(term, np.ndarray)}
 
     def infer(self, words: Keys) -> np.ndarray:
         """A vector for any word: its own if it has one, else one from its spelling. A list gives a matrix.
@@ -193,12 +194,9 @@ class Vectors:
         factors = np.ones(len(terms)) if weights is None else np.fromiter(weights, float)
         if len(factors) != len(terms) or not np.isfinite(factors).all():
             raise ValueError(f"{len(terms)} words or vectors need as many finite weights")
-        total, weight = np.zeros(self.vector_size), 0.0
-        for term, factor in zip(terms, factors, strict=True):
-            if not ignore_missing or not isinstance(term, Key) or term in self:
-                total += factor * self._vector(term, pre_normalize)
-                weight += abs(factor)
-        mean = (total / (weight or 1)).astype(np.float32)
+        is_used = [not ignore_missing or not isinstance(term, Key) or term in self for term in terms]
+        vectors = [self._vector(term, pre_normalize) for term in compress(terms, is_used)]
+        mean = weighted_mean(vectors, list(compress(factors, is_used)), self.vector_size)
         return unit(mean) if post_normalize else mean
 
     def most_similar(
@@ -224,8 +222,10 @@ class Vectors:
         candidates = self._candidates(restrict_vocab, among)
         cosines = candidates.cosines(query)
         if topn is None:
-            return candidates.by_row(cosines)
-        return candidates.ranking(cosines, topn, self._words_in(terms))
+            by_row = np.full(len(self._matrix[:restrict_vocab]), -np.inf, np.float32)
+            by_row[slice(None) if among is None else candidates.rows] = cosines
+            return by_row
+        return candidates.ranking(cosines, topn, self._rows_of(terms))
 
     def most_similar_cosmul(
         self,
@@ -241,11 +241,10 @@ class Vectors:
         added, subtracted = as_list(positive), as_list(negative)
         if not added:
             raise ValueError("give at least one positive word or vector")
-        queries = unit(np.array([self._vector(term) for term in added + subtracted]))
+        queries = [unit(self._vector(term)) for term in added + subtracted]
         candidates = self._candidates(restrict_vocab, among)
-        shifted = np.maximum(1 + candidates.cosines(queries), 0) / 2
-        scores = shifted[: len(added)].prod(axis=0) / (shifted[len(added) :].prod(axis=0) + 1e-6)
-        return candidates.ranking(scores, topn, self._words_in(added + subtracted))
+        scores = candidates.cosmul_scores(queries[: len(added)], queries[len(added) :])
+        return candidates.ranking(scores, topn, self._rows_of(added + subtracted))
 
     def most_similar_batch(
         self,
@@ -265,19 +264,19 @@ class Vectors:
             batch = terms[start : start + step]
             queries = unit(np.array([self._vector(term, normalize=False) for term in batch]))
             for cosines, term in zip(candidates.cosines(queries), batch, strict=True):
-                yield candidates.ranking(cosines, topn, self._words_in([term]))
+                yield candidates.ranking(cosines, topn, self._rows_of([term]))
 
     def similarity(self, w1: Term, w2: Term) -> float:
         """The cosine of two words or vectors."""
-        return float(unit(self._vector(w1, False)) @ unit(self._vector(w2, False)))
+        return float(cosine(self._vector(w1, normalize=False), self._vector(w2, normalize=False)))
 
     def doesnt_match(self, words: Iterable[Key]) -> str:
         """The word furthest from the mean of all. Unknown words are left out, with a warning."""
         known = known_words(words, self)
         if not known:
             raise ValueError("none of the words is in the vocabulary; give a list of known words")
-        cosines = unit(self[known]) @ self.get_mean_vector(known, post_normalize=True)
-        return min(zip(cosines.tolist(), known, strict=True))[1]
+        _, furthest = by_centrality(known, unit(self[known]))[-1]
+        return furthest
 
     def aligned_to(
         self,

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from fastcbow.vectors.geometry import lengths
+from fastcbow.vectors.geometry import divisors, lengths
 from fastcbow.vectors.words import row_of
 
 from .sets import EvaluationSet
@@ -46,7 +46,7 @@ class Evaluator:
         self, words: Sequence[str], matrix: np.ndarray, norms: np.ndarray, ignore_case: bool
     ) -> None:
         self._words, self._ignore_case = words, ignore_case
-        self._matrix, self._norms = matrix[: len(words)], norms[: len(words)]
+        self._matrix, self._norms = matrix[: len(words)], divisors(norms[: len(words)])
         self._fold = str.upper if ignore_case else str
         self._rows: dict[str, int] = {}
         firsts = [self._rows.setdefault(word, row) for row, word in enumerate(map(self._fold, words))]
