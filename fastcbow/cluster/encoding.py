@@ -13,13 +13,12 @@ import shutil
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
 
-import numpy as np
-
 from fastcbow.corpus import Corpus
 from fastcbow.corpus.encoded import write_index
+from fastcbow.corpus.encoding.document_ends import CorpusFiles, blocks_of
 from fastcbow.corpus.encoding.token_file import write_all
-from fastcbow.corpus.encoding.writing import MIXED, Encoding, encode_into, with_phrases
-from fastcbow.corpus.folder import new_token_file
+from fastcbow.corpus.encoding.writing import MIXED, Encoding, encode_into, reader_for, with_phrases
+from fastcbow.corpus.folder import documents_path, new_token_file
 from fastcbow.corpus.lexicon import Lexicon
 from fastcbow.corpus.sources.files import FileSource, fingerprint, format_by_name, text_content
 from fastcbow.corpus.sources.protocol import Content, Fingerprint, Reader, Source
@@ -32,7 +31,6 @@ from .checks import unreadable
 from .folder import new_file, read_arrays, stop_if_removed, write_arrays
 from .workers import Workers, threads_here
 
-_BLOCK = 1 << 20
 _STATEFUL_ENCODINGS = ("iso2022", "utf-7", "hz", "unicode-escape")
 
 
@@ -78,7 +76,8 @@ def _line_start(stream: BinaryIO, offset: int) -> int:
     offset = stream.seek(offset - 1)
     while block := stream.read(1 << 16):
         if found := re.search(b"[\r\n]", block):
-            return offset + found.end()
+            stream.seek(offset + found.start())
+            return offset + found.end() + (stream.read(2) == b"\r\n")
         offset += len(block)
     return offset
 
@@ -86,14 +85,17 @@ def _line_start(stream: BinaryIO, offset: int) -> int:
 class Share(Source):
     """Each worker judges a file by its start. If its lines cannot be read alone, the one with the start reads all."""
 
-    def __init__(self, spans: list[Span]) -> None:
+    def __init__(self, spans: list[Span], files_are_documents: bool = False) -> None:
         self._spans = spans
+        self.files_are_documents = files_are_documents
 
     def content(self, reader: Reader) -> Content:
+        reader.files_are_documents = self.files_are_documents
         for name, start, stop in self._spans:
+            whole_file = FileSource([name], self.files_are_documents)
             judged = dataclasses.replace(reader, line_format=None, empty_records=0)
             if start or stop:
-                next(FileSource([name]).content(judged), None)
+                next(whole_file.content(judged), None)
             if judged.line_format:
                 unit = reader.options.unit or "line"
                 options = dataclasses.replace(reader.options, format=judged.line_format, unit=unit)
@@ -102,13 +104,21 @@ class Share(Source):
                     length = stop and _line_start(stream, stop)
                     origin = Origin(shown(name), name, stream.seek(_line_start(stream, start)))
                     chunks = chunks_of(stream, length and length - origin.start)
-                    yield from text_content(text_of(chunks, origin, options), "", partial)
+                    yield from text_content(
+                        text_of(chunks, origin, options), "", partial, is_whole=stop is None
+                    )
                 reader.empty_records += partial.empty_records
             elif not start:
-                yield from FileSource([name]).content(reader)
+                yield from whole_file.content(reader)
 
 
-def encode(workers: Workers, destination: Path, names: list[str], read_options: Reading) -> Corpus:
+def encode(
+    workers: Workers,
+    destination: Path,
+    names: list[str],
+    read_options: Reading,
+    files_are_documents: bool = False,
+) -> Corpus:
     folder, count = workers.folder, len(workers.addresses)
     with (
         new_token_file(destination) as path,
@@ -119,7 +129,9 @@ def encode(workers: Workers, destination: Path, names: list[str], read_options: 
         shares = shares_of(names, [source["size"] for source in sources], count, read_options)
         encodings, filled = [], []
         for task in workers.each(
-            functools.partial(_encode_share, folder, read_options), range(count), shares
+            functools.partial(_encode_share, folder, read_options, files_are_documents or len(names) > 1),
+            range(count),
+            shares,
         ):
             length, encoding = workers.result(task)
             encodings.append(encoding)
@@ -128,7 +140,7 @@ def encode(workers: Workers, destination: Path, names: list[str], read_options: 
         if len({encoding.tokenization.name for encoding in filled}) > 1:
             raise ValueError(MIXED)
         whole = (filled or encodings)[0]._replace(
-            holds_items=all(encoding.holds_items for encoding in filled),
+            kind="items" if all(encoding.kind == "items" for encoding in filled) else None,
             empty_records=sum(encoding.empty_records for encoding in encodings),
         )
         join = functools.partial(_join_shares, folder, count, path, whole, read_options)
@@ -168,11 +180,14 @@ def _stored(encoding: Encoding, path: Path) -> Encoding:
     return encoding._replace(lexicon=Lexicon(*(array[:0] for array in encoding.lexicon)))
 
 
-def _encode_share(folder: Path, read_options: Reading, share: int, spans: list[Span]) -> tuple[int, Encoding]:
+def _encode_share(
+    folder: Path, read_options: Reading, files_are_documents: bool, share: int, spans: list[Span]
+) -> tuple[int, Encoding]:
     threads = threads_here(read_options.workers)
     read_options = dataclasses.replace(read_options, workers=threads, progress=False)
-    with new_file(folder / f"share-{share}-tokens") as file:
-        encoding = encode_into(cast(BinaryIO, _WhileWanted(file, folder)), folder, Share(spans), read_options)
+    with new_file(folder / f"share-{share}-tokens") as file, new_file(folder / f"share-{share}-ends") as ends:
+        files = CorpusFiles(cast(BinaryIO, _WhileWanted(file, folder)), ends, folder)
+        encoding = encode_into(files, Share(spans, files_are_documents), reader_for(read_options))
         length = file.tell() // 4
     return length, _stored(encoding, folder / f"share-{share}-lexicon")
 
@@ -182,14 +197,20 @@ def _join_shares(folder: Path, count: int, path: Path, whole: Encoding, read_opt
     from fastcbow.corpus.encoding.token_encoder import TokenEncoder  # loads Numba
 
     joined, own = TokenEncoder(), folder / f"share-all-{secrets.token_hex(4)}"
-    with own.open("wb+", buffering=0) as file:
+    own_ends = own.with_suffix(".ends")
+    with own.open("wb+", buffering=0) as file, own_ends.open("wb+", buffering=0) as ends_file:
         for share in range(count):
             ids = joined.add(Lexicon(*read_arrays(folder / f"share-{share}-lexicon")))
+            with (folder / f"share-{share}-ends").open("rb") as ends:
+                for block in blocks_of(ends, "<i8"):
+                    write_all(ends_file, block + file.tell() // 4, folder)
             with (folder / f"share-{share}-tokens").open("rb") as tokens:
-                while block := tokens.read(4 * _BLOCK):
+                for block in blocks_of(tokens, "<u4"):
                     stop_if_removed(folder)
-                    write_all(file, ids.take(np.frombuffer(block, "<u4")), folder)
+                    write_all(file, ids.take(block), folder)
         whole = whole._replace(lexicon=joined.lexicon())
-        whole = with_phrases(file, folder, whole, dataclasses.replace(read_options, progress=False))
+        files = CorpusFiles(file, ends_file, folder)
+        whole = with_phrases(files, whole, dataclasses.replace(read_options, progress=False))
     shutil.move(own, path)
+    shutil.move(own_ends, documents_path(path))
     return _stored(whole, folder / "lexicon")

@@ -22,7 +22,7 @@ def check_encoding(tokens: np.ndarray, encoding: Encoding, read_options: Reading
         warnings.warn(f"skipped {empty:,} record(s) whose {what} is null or empty", stacklevel=2)
     if skipped := int(encoding.lexicon.counts[OVERLONG]):
         warnings.warn(f"skipped {skipped:,} token(s) of more than {LONGEST_TOKEN:,} bytes", stacklevel=2)
-    if not checks.judges_words(read_options) or encoding.holds_items:
+    if not checks.judges_words(read_options) or encoding.kind in ("items", "walks"):
         return
     sample = tokens[:: len(tokens) // 1000 | 1]
     words = encoding.lexicon.spell(sample[sample >= FIRST_ID])

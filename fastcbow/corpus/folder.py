@@ -15,7 +15,7 @@ from fastcbow.system.files import locked
 
 INDEX = "corpus.safetensors"
 _LOCK = ".lock"
-_TOKENS = re.compile(r"tokens-[0-9a-f]{16}\.u32")
+_NUMBERS = re.compile(r"tokens-[0-9a-f]{16}\.u32|documents-[0-9a-f]{16}\.i64")
 
 
 def is_encoded(path: object) -> bool:
@@ -23,17 +23,28 @@ def is_encoded(path: object) -> bool:
     return isinstance(path, str | os.PathLike) and os.path.isfile(Path(path).expanduser() / INDEX)  # noqa: PTH113
 
 
+def documents_path(token_file: Path) -> Path:
+    """The file with the documents' ends that belongs to these tokens."""
+    return token_file.with_name(token_file.stem.replace("tokens", "documents") + ".i64")
+
+
+def map_numbers(file: BinaryIO, dtype: str) -> np.ndarray:
+    """A file of numbers as a read-only array, which stays valid when the file is closed."""
+    length = file.seek(0, os.SEEK_END) // np.dtype(dtype).itemsize
+    return np.asarray(np.memmap(file, dtype, "r", shape=length)) if length else np.frombuffer(b"", dtype)
+
+
 def map_tokens(file: BinaryIO) -> np.ndarray:
-    length = file.seek(0, os.SEEK_END) // 4
-    return np.asarray(np.memmap(file, "<u4", "r", shape=length)) if length else np.frombuffer(b"", "<u4")
+    return map_numbers(file, "<u4")
 
 
 def _remove_unused(path: Path) -> None:
     """The index says which token file counts, since Ctrl-C can come just after it was replaced."""
-    unused = [path]
+    own = [path, documents_path(path)]
+    unused = own
     with contextlib.suppress(OSError, ValueError):
         if storage.Stored(path.with_name(INDEX), "corpus").header["tokens"] == path.name:
-            unused = [old for old in path.parent.iterdir() if old != path and _TOKENS.fullmatch(old.name)]
+            unused = [old for old in path.parent.iterdir() if old not in own and _NUMBERS.fullmatch(old.name)]
     for old in [*unused, path.with_name(_LOCK)]:
         with contextlib.suppress(OSError):  # Windows keeps a file that is open or mapped
             old.unlink()
@@ -44,7 +55,7 @@ def new_token_file(folder: Path) -> Iterator[Path]:
     """A path for the tokens of a corpus in this folder. It stays only if `write_index` names it."""
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
-    others = [p.name for p in folder.iterdir() if not (_TOKENS.fullmatch(p.name) or p.name.startswith("."))]
+    others = [p.name for p in folder.iterdir() if not (_NUMBERS.fullmatch(p.name) or p.name.startswith("."))]
     if others and INDEX not in others:
         raise ValueError(f"{folder} holds other files, such as {others[0]}; choose a new or empty folder")
     path = folder.absolute() / f"tokens-{secrets.token_hex(8)}.u32"

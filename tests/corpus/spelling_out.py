@@ -23,3 +23,10 @@ def spelt(corpus):
 
 def read(source, **read_options):
     return spelt(encode_temporarily(None, as_source(source), Reading(**read_options)))
+
+
+def documents_of(corpus):
+    """Each document's words, with spaces between them."""
+    *documents, rest = np.split(corpus.tokens, corpus.document_ends)
+    assert len(rest) == 0
+    return [" ".join(corpus.lexicon.spell(tokens[tokens > 1])) for tokens in documents]

@@ -36,7 +36,7 @@ def test_encoding_again_replaces_the_corpus_only_when_it_succeeds(tmp_path):
     assert sorted(tmp_path.iterdir()) == before
     Corpus.encode(["c d e"], tmp_path)
     assert len(Corpus.open(tmp_path)) == 3
-    assert len(list(tmp_path.iterdir())) == 2
+    assert len(list(tmp_path.iterdir())) == 3
 
 
 def test_a_second_run_on_one_folder_is_refused_and_harms_nothing(tmp_path):

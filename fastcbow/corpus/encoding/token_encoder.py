@@ -65,6 +65,8 @@ class TokenEncoder:
                         if len(text) >= _BATCH_BYTES:
                             yield self._look_up(text)
                             text.clear()
+                else:
+                    text += b"\n"
         yield self._look_up(text)
 
     def ids(self, tokens: list[str], place: Place) -> np.ndarray:

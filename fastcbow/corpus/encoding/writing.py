@@ -1,23 +1,20 @@
-"""One pass over any source: its token ids go to a file, and its distinct tokens are counted."""
+"""One pass over any source: its token ids and its documents' ends go to files, and its tokens are counted."""
 
 import contextlib
 import dataclasses
 import itertools
 from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from fastcbow.corpus.lexicon import LINE_END, Lexicon
+from fastcbow.corpus.lexicon import Lexicon
 from fastcbow.corpus.sources import Source
-from fastcbow.corpus.sources.protocol import Reader, Records, TokenRows
-from fastcbow.corpus.sources.text import LINES, Block, lines_of
+from fastcbow.corpus.sources.protocol import Kind, NumberedRows, Reader, Records, TokenRows
+from fastcbow.corpus.sources.text import LINES, Block
 from fastcbow.corpus.tokenization import Tokenization
 from fastcbow.options import Reading, TokenizerFunction
 from fastcbow.system.progress import Progress, announcing_compiles
 
-from .token_file import write_all
+from .document_ends import CorpusFiles, TokenWriter, count_ends_in_lines, count_ends_in_tokens
 
 MIXED = "some of the corpus is text and some is lists of tokens; all must be of one kind"
 
@@ -27,72 +24,122 @@ class Encoding(NamedTuple):
 
     lexicon: Lexicon
     tokenization: Tokenization
-    holds_items: bool
+    kind: Kind | None = None
     empty_records: int = 0
 
 
-def _only(kind: type, content: Iterable[Any]) -> Iterator[Any]:
-    for item in content:
-        if not isinstance(item, kind):
-            where = f" ({item.place(0)} has tokens)" if isinstance(item, TokenRows) else ""
-            raise ValueError(MIXED + where)
-        yield item
+def reader_for(read_options: Reading) -> Reader:
+    """The state for a new pass over a source, with these options."""
+    tokenization = Tokenization.of(read_options)
+    separators = tokenization.rules.separators if tokenization.is_built_in else LINES
+    return Reader(read_options, separators)
 
 
-def _tokenized(lines: Iterable[str], tokenizer: TokenizerFunction) -> Iterator[object]:
-    for line in lines:
-        tokens = tokenizer(line)
+def encode_into(files: CorpusFiles, source: Source, reader: Reader) -> Encoding:
+    """Write the source's tokens, with no phrases joined yet."""
+    from .events import EventEncoder  # these load Numba
+    from .number_encoder import NumberEncoder
+    from .text_encoder import TextEncoder
+    from .token_encoder import TokenEncoder
+
+    options = reader.options
+    tokenization = Tokenization.of(options)
+    writer = TokenWriter(files)
+    total_bytes = None
+    encoder: Any
+    with contextlib.closing(source.content(reader)) as opened:
+        form, content = _of_one_form(opened)
+        if form is Records:
+            encoder = EventEncoder(reader, files.folder)
+        elif form is NumberedRows:
+            encoder = NumberEncoder()
+        elif form is TokenRows:
+            encoder = TokenEncoder()
+        elif tokenization.function:
+            encoder = TokenEncoder()
+            content = _tokenized(_announced(content, writer), tokenization.function)
+        else:
+            encoder = TextEncoder(tokenization.rules, options.threads, keeps_empty_lines=True)
+            content = _announced(content, writer)
+            total_bytes = source.size(options)
+        with announcing_compiles("the tokenizer", options.progress):
+            encoder.compile()
+        progress = Progress("Reading", total_bytes, options.progress)
+        with progress, contextlib.closing(encoder.encode(content)) as batches:
+            for batch in batches:
+                words = writer.write(batch)
+                bytes_read = min(encoder.bytes_read, total_bytes) if total_bytes else 0
+                progress.update(bytes_read, words, f"{writer.words:,} words")
+
+    holds_items = form in (Records, NumberedRows) or (form is TokenRows and encoder.are_integers)
+    return Encoding(
+        lexicon=encoder.lexicon(),
+        tokenization=tokenization if form is Block else Tokenization("whitespace"),
+        kind=source.kind or ("items" if holds_items else None),
+        empty_records=reader.empty_records,
+    )
+
+
+def _is_blank(part: object) -> bool:
+    return isinstance(part, Block) and part.data.isspace()
+
+
+def _of_one_form(content: Iterator[Any]) -> tuple[type, Iterator[Any]]:
+    """The type of the content's parts, and the content again. Empty documents fit any type."""
+    head = []
+    for part in content:
+        head.append(part)
+        if not _is_blank(part):
+            break
+    form = type(head[-1]) if head else Block
+
+    def parts() -> Iterator[Any]:
+        for part in itertools.chain(head, content):
+            if isinstance(part, form):
+                yield part
+            elif form is TokenRows and _is_blank(part):
+                yield TokenRows([[]] * part.data.count(b"\n"), str)
+            else:
+                where = f" ({part.place(0)} has tokens)" if isinstance(part, TokenRows) else ""
+                raise ValueError(MIXED + where)
+
+    return form, parts()
+
+
+def _announced(blocks: Iterable[Block], writer: TokenWriter) -> Iterator[Block]:
+    """The same blocks, after the writer has been told which of their line ends close a document."""
+    for block in blocks:
+        writer.announce(block.document_end_flags())
+        yield block
+
+
+def _tokenized(blocks: Iterable[Block], tokenizer: TokenizerFunction) -> Iterator[TokenRows]:
+    """What a user's function makes of each line. It never sees an empty one."""
+
+    def tokens_of(line: str) -> object:
+        tokens = tokenizer(line) if line else []
         if isinstance(tokens, str | bytes) or not isinstance(tokens, Iterable):
             raise TypeError(
                 f"the tokenizer must return a list of tokens, but made {tokens!r:.60} of {line!r:.60}"
             )
-        yield tokens
+        return tokens
+
+    for block in blocks:
+        lines = block.lines()
+        yield TokenRows(
+            map(tokens_of, lines),
+            lambda number, lines=lines: f"what the tokenizer made of {lines[number]!r:.60}",  # type: ignore[misc]
+        )
 
 
-def encode_into(file: BinaryIO, folder: Path, source: Source, read_options: Reading) -> Encoding:
-    """Write the source's tokens, with no phrases joined yet."""
-    from .events import EventEncoder  # these load Numba
-    from .text_encoder import TextEncoder
-    from .token_encoder import TokenEncoder
-
-    tokenization, total = Tokenization.of(read_options), None
-    reader = Reader(read_options, tokenization.rules.separators if tokenization.is_built_in else LINES)
-    with contextlib.closing(source.content(reader)) as opened:
-        head = list(itertools.islice(opened, 1))
-        kind = type(head[0]) if head else Block
-        content: Iterable[Any] = _only(kind, itertools.chain(head, opened))
-        encoder: Any
-        if kind is not Block:
-            encoder = EventEncoder(reader, folder) if kind is Records else TokenEncoder()
-            tokenization = Tokenization("whitespace")
-        elif tokenization.function:
-            rows = _tokenized(lines_of(content), tokenization.function)
-            place = "what the tokenizer made of line {:,} (counting from 0)".format
-            encoder, content = TokenEncoder(), [TokenRows(rows, place)]
-        else:
-            encoder, total = TextEncoder(tokenization.rules, read_options.threads), source.size(read_options)
-        with announcing_compiles("the tokenizer", read_options.progress):
-            encoder.compile()
-        last, words = LINE_END, 0
-        progress = Progress("Reading", total, read_options.progress)
-        with progress, contextlib.closing(encoder.encode(content)) as batches:
-            for batch in batches:
-                if len(batch) and batch[0] == last == LINE_END:  # one line end, wherever the batches were cut
-                    batch = batch[1:]
-                last, more = batch[-1] if len(batch) else last, int(np.count_nonzero(batch))
-                write_all(file, batch, folder)
-                words += more
-                progress.update(min(encoder.bytes_read, total) if total else 0, more, f"{words:,} words")
-    holds_items = kind is Records or (kind is TokenRows and encoder.are_integers)
-    return Encoding(encoder.lexicon(), tokenization, holds_items, reader.empty_records)
-
-
-def with_phrases(file: BinaryIO, folder: Path, encoding: Encoding, read_options: Reading) -> Encoding:
-    """Join the phrases that are asked for, in a file that `encode_into` wrote."""
+def with_phrases(files: CorpusFiles, encoding: Encoding, read_options: Reading) -> Encoding:
+    """Join the phrases that are asked for, in files that `encode_into` wrote."""
     if not read_options.phrases:
         return encoding
     from .phrases import join_phrases  # loads Numba
 
-    lexicon, phrases = join_phrases(file, folder, encoding.lexicon, read_options)
+    count_ends_in_lines(files)
+    lexicon, phrases = join_phrases(files.tokens, files.folder, encoding.lexicon, read_options)
+    count_ends_in_tokens(files)
     tokenization = dataclasses.replace(encoding.tokenization, phrases=phrases)
     return encoding._replace(lexicon=lexicon, tokenization=tokenization)

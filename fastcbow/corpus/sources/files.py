@@ -8,7 +8,7 @@ import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 from fastcbow.options import Reading
 from fastcbow.system.compression import ARCHIVES, members
@@ -19,7 +19,7 @@ from .columns import parquet_records
 from .paths import BY_SUFFIX, Skipped
 from .protocol import Content, Fingerprint, Fingerprints, Reader, Records, Source
 from .records import Fields, batched, record_content
-from .text import Block, Origin, TextStream, chunks_of, peek, text_of
+from .text import Block, Origin, TextStream, as_one_document, chunks_of, lines_as_documents, peek, text_of
 
 _DEEPEST = 3  # archives in archives
 _SAMPLES, _SAMPLE_BYTES = 16, 4096
@@ -28,10 +28,12 @@ _STARTS = re.compile(rf"(?P<jsonl>{_JSON})|(?P<mediawiki>\s*(<[?!][^>]*>\s*)*<me
 
 
 class FileSource(Source):
-    def __init__(self, names: list[str]) -> None:
+    def __init__(self, names: list[str], files_are_documents: bool = False) -> None:
         self._names = names
+        self.files_are_documents = files_are_documents
 
     def content(self, reader: Reader) -> Content:
+        reader.files_are_documents = self.files_are_documents
         for name in self._names:
             with reading(name) as stream:
                 yield from _content(stream, Origin(shown(name), name), reader, 0)
@@ -101,12 +103,14 @@ def _content(stream: BinaryIO, origin: Origin, reader: Reader, depth: int) -> Co
         chunks, by_start = itertools.chain([head], rest), head.startswith(b"PAR1\x15") and "parquet"
         if (options.format or by_start or BY_SUFFIX.get(suffix)) == "parquet":
             with _seekable(stream, chunks, origin) as file:
-                yield from record_content(parquet_records(file, name, Fields(options, name)), name, reader)
+                records = parquet_records(file, name, Fields(options, name, reader.id_field))
+                yield from _naming_rows(record_content(records, name, reader), name, reader)
         else:
             yield from text_content(text_of(chunks, origin, options), suffix, reader)
         return
     if depth == _DEEPEST:
         raise ValueError(f"{name} is an archive inside {depth} others, which is past the limit; unpack it")
+    reader.files_are_documents = True
     skipped, is_zip = Skipped(among_records=bool(options.field)), suffix == ".zip"
     with _seekable(stream, chunks_of(stream), origin) if is_zip else contextlib.nullcontext(stream) as file:
         for path, open_member in members(file, suffix, name):
@@ -120,7 +124,7 @@ def _records(stream: TextStream, suffix: str, reader: Reader) -> Iterator[Record
     """None for plain text. Slow imports are made only where they are needed, so that it starts quickly."""
     options, name, head = reader.options, stream.origin.name, stream.head
     kind = options.format or format_by_start(head) or BY_SUFFIX.get(suffix)
-    fields, field = Fields(options, name), named_field(options)
+    fields, field = Fields(options, name, reader.id_field), named_field(options) or reader.id_field
     if kind in ("text", "mediawiki") and field:
         raise ValueError(f"{name} is read as {kind}, which has no field {field!r}; leave out that option")
     if kind == "mediawiki":
@@ -149,14 +153,41 @@ def _records(stream: TextStream, suffix: str, reader: Reader) -> Iterator[Record
     return None
 
 
-def text_content(stream: TextStream, suffix: str, reader: Reader) -> Content:
+def text_content(stream: TextStream, suffix: str, reader: Reader, is_whole: bool = True) -> Content:
     options, name, head, reader.line_format = reader.options, stream.origin.name, stream.head, None
     if (records := _records(stream, suffix, reader)) is not None:
-        yield from record_content(records, name, reader)
+        yield from _naming_rows(record_content(records, name, reader), name, reader)
         return
     if options.format is None:
         checks.refuse_syntax(head, name)
     unit, has_html = checks.judged_unit(head, name, options), checks.judges_words(options) and "<br" in head
     reader.line_format = "text" if unit == "line" and not has_html else None
-    for block in stream.blocks(reader.separators, unit):
-        yield Block(checks.without_html(block.decode()).encode()) if has_html else block
+    if not head.strip() and (suffix in BY_SUFFIX or named_field(options)) and len(head) < 100:
+        return  # an empty table has no documents
+    blocks = lines_as_documents(stream.blocks(reader.separators, unit))
+    if has_html:
+        blocks = map(_without_html, blocks)
+    if not reader.files_are_documents:
+        yield from _naming_rows(blocks, name, reader)
+        return
+    yield from as_one_document(blocks, is_whole)
+    if reader.ids is not None:
+        reader.ids.append(name)
+
+
+def _without_html(block: Block) -> Block:
+    *documents, rest = block.decode().split("\n")
+    texts = [checks.without_html(text).replace("\n", "\r") for text in [*documents, rest]]
+    return Block("\n".join(texts).encode())
+
+
+def _naming_rows(content: Iterable[Any], name: str, reader: Reader) -> Content:
+    """The same content. If its documents need ids and have none, each is named by its file and row."""
+    if reader.ids is None or reader.id_field or reader.options.group_by:
+        yield from content
+        return
+    rows = 0
+    for part in content:
+        rows += part.data.count(b"\n") if isinstance(part, Block) else len(part.rows)
+        yield part
+    reader.ids += (f"{name}:{row}" for row in range(1, rows + 1))

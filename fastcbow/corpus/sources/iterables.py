@@ -29,7 +29,7 @@ class IterableSource(Source):
 
     def content(self, reader: Reader) -> Content:
         given: Any = self._given
-        fields = Fields(reader.options, _NAME)
+        fields = Fields(reader.options, _NAME, reader.id_field)
         if isinstance(given, bytes | Mapping) or not isinstance(given, Iterable | Sized):
             cure = "; pass one of its values, such as source['train']" if isinstance(given, Mapping) else ""
             kinds = "a path, Files, a Corpus, a table or an iterable"
@@ -54,7 +54,7 @@ class IterableSource(Source):
             fields.check_seen()
         elif isinstance(first, str):
             yield from self._text_content(map(_strings, batched(rows)), reader)
-        elif head and (field := named_field(reader.options)):
+        elif head and (field := named_field(reader.options) or reader.id_field):
             raise ValueError(f"{_NAME} has no field {field!r}, since its rows are not dicts")
         else:
             yield TokenRows(rows, row_place)
@@ -65,16 +65,17 @@ class IterableSource(Source):
         if options.format == "parquet":
             raise ValueError("format is 'parquet', but the source is text; pass the file's path")
         has_syntax = options.format != "text" and (
-            options.format or format_by_start(head) or start_of(head, "")
+            options.format or (reader.is_for_training and (format_by_start(head) or start_of(head, "")))
         )
-        if self.is_a_file or has_syntax or named_field(options):
+        if self.is_a_file or has_syntax or named_field(options) or reader.id_field:
             # These lines belong together: a paragraph or a record may take several.
             chunks = (utf8_of(list(map(_ended, lines)), b"", options, at) for (lines,), at in batches)
             stream = text_of(chunks, Origin(_NAME), dataclasses.replace(options, encoding="utf-8"))
             yield from text_content(stream, format_suffix(str(getattr(self._given, "name", ""))), reader)
             return
         if options.format is None:
-            _refuse_paths(first.columns[0][:2])
+            refuse_paths(first.columns[0][:2])
+        if options.format is None and reader.is_for_training:
             checks.refuse_syntax(checks.without_html(head) if checks.judges_words(options) else head, _NAME)
         yield from record_content(batches, _NAME, dataclasses.replace(reader))  # a blank line is not counted
 
@@ -91,7 +92,7 @@ def _strings(batch: Records) -> Records:
     return Records([[row.removeprefix("\ufeff") for row in rows]], place)
 
 
-def _refuse_paths(strings: list[str]) -> None:
+def refuse_paths(strings: list[str]) -> None:
     """A word may happen to name a file, so one without a dot or a slash counts only beside another."""
     are_paths = [os.path.exists(s) or bool(re.fullmatch(r"\w+://\S+", s)) for s in strings]  # noqa: PTH110
     if are_paths[0] and (all(are_paths) or re.search(r"\w[./\\]\w", strings[0])):

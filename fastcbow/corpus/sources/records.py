@@ -16,6 +16,7 @@ LONGEST_LIST = 5_000_000  # of the items in one record, each of which becomes a 
 _BATCH = 1 << 19  # characters
 _RECORDS_TO_FIND_A_FIELD = 100_000
 _ABSENT = object()
+_END = b"\xff"  # marks the end of a record for a while, since UTF-8 never has this byte
 _ITEM = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?\d++"""
 _PRINTED_LIST = re.compile(rf"\[(?:\s*(?:{_ITEM})\s*,?)*+\]|")  # as pandas writes a list into a table
 
@@ -68,11 +69,12 @@ def _key_paths(record: object) -> Iterator[str]:
 class Fields:
     """The fields that are wanted of one file or table. Some of its records may lack one, but not all."""
 
-    def __init__(self, options: Reading, name: str) -> None:
-        wanted = options.field or "text", options.group_by, options.order_by
-        self._options = dict(zip(wanted, ("field", "group_by", "order_by"), strict=True))
+    def __init__(self, options: Reading, name: str, id_field: str | None = None) -> None:
+        id_field = None if options.group_by else id_field  # a group is named by its value
+        wanted = options.field or "text", options.group_by, options.order_by, id_field
+        self._options = dict(zip(wanted, ("field", "group_by", "order_by", "id_field"), strict=True))
         self.names, self._name = list(filter(None, wanted)), name
-        self._is_named = bool(options.field or options.group_by)
+        self._is_named = bool(options.field or options.group_by or id_field)
         self.unseen, self._records, self._sample = set(self.names), 0, list[Any]()
 
     def missing(self, field: str, keys: Iterable[Any], hint: str = "") -> ValueError:
@@ -199,7 +201,10 @@ def record_content(batches: Iterable[Records], name: str, reader: Reader) -> Con
     if options.group_by:
         yield from batches
         return
-    for (values,), place in batches:
+    for columns, place in batches:
+        values = columns[0]
+        if reader.id_field and reader.ids is not None:
+            reader.ids += _ids(columns[-1], options, place)
         values, kind = _typed(values, kind, options, place)
         if kind is list and reader.lists_are_text is None:
             items = (item for row in values[:200] for item in row[:100])
@@ -212,12 +217,30 @@ def record_content(batches: Iterable[Records], name: str, reader: Reader) -> Con
             values = ["\n\n".join(str(item) for item in row if item is not None) for row in values]
         reader.empty_records += (empty := values.count("") + sum(map(str.isspace, values)))
         if empty == len(values):
+            yield from [text.Block(b"\n" * empty)] if empty else []
             continue
-        data = utf8_of(values, b"\n\n", options, place)  # a blank line ends even a paragraph
+        data = utf8_of(values, _END, options, place)
         if checks.judges_words(options) and any(sign in data for sign in b"<&\\"):
-            data = utf8_of(list(map(checks.without_html, values)), b"\n\n", options, place)
+            data = utf8_of(list(map(checks.without_html, values)), _END, options, place)
         if unit is None:
-            checks.refuse_single_items(values, name, options)
-            unit = checks.judged_unit(data[: text.HEAD_BYTES].decode(errors="ignore"), name, options)
+            if reader.is_for_training:
+                checks.refuse_single_items(values, name, options)
+            head = data[: text.HEAD_BYTES].replace(_END, b"\n\n").decode(errors="ignore")
+            unit = checks.judged_unit(head, name, options)
             reader.line_format = reader.line_format if unit == "line" or options.unit else None
-        yield from text.cut([data], reader.separators, unit, text.Origin())
+        data = text.unwrap(data) if unit == "paragraph" else data
+        data = data.replace(b"\n", b"\r").replace(_END, b"\n")
+        for block in text.cut([data], reader.separators, None, text.Origin()):
+            yield block._replace(is_unwrapped=unit == "paragraph")
+
+
+def _ids(values: Iterable[Any], options: Reading, place: Place) -> Iterator[str]:
+    """The text of each record's id. A number is the same id in a column of floats."""
+    for number, value in enumerate(tidied(values, options, place)):
+        if isinstance(value, float) and value.is_integer():
+            value = int(value)
+        if isinstance(value, list | Mapping) or not str(value).strip():
+            raise ValueError(
+                f"{place(number)} has {value!r:.60} as its id; each record needs a name or a number"
+            )
+        yield str(value).strip()

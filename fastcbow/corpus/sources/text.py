@@ -9,7 +9,7 @@ from typing import BinaryIO, NamedTuple, TypeVar
 
 import numpy as np
 
-from fastcbow.corpus.tokenizers import LINE_BREAK, LONGEST_TOKEN
+from fastcbow.corpus.tokenizers import LONGEST_TOKEN
 from fastcbow.options import Reading
 from fastcbow.system.files import is_stream, reading, shown
 from fastcbow.system.filetypes import refuse_foreign
@@ -25,6 +25,8 @@ _OVERLONG = b"x" * (LONGEST_TOKEN + 1)
 _RECORD_BYTES = 1 << 17  # in a block, so that the Python objects made of it stay in the cache
 _LONGEST_GAP = 1 << 20
 _WRAP = re.compile(rb"\n(?![ \t\f\v]*\n)")
+_BEFORE_BLANK_LINE = re.compile(rb"\n(?=[ \t\f\v]*\n)")
+_LONE_CR = re.compile(rb"\r(?!\n)")
 
 
 class Origin(NamedTuple):
@@ -53,7 +55,10 @@ class Origin(NamedTuple):
 
 
 class Block(NamedTuple):
-    """Bytes that claim to be UTF-8, and where they start. Checking is left to whoever decodes them."""
+    """Bytes that claim to be UTF-8, and where they start. Checking is left to whoever decodes them.
+
+    In the blocks that a source gives, LF ends a document, and CR ends only a line.
+    """
 
     data: bytes
     origin: Origin = Origin()
@@ -65,6 +70,19 @@ class Block(NamedTuple):
             return self.data.decode()
         except UnicodeDecodeError as error:
             raise self.origin.undecodable(self.offset + error.start, "utf-8") from None
+
+    def lines(self) -> list[str]:
+        """A line for each CR and each LF, of a block that was cut at LINES."""
+        lines = self.decode().replace("\r", "\n").split("\n")[:-1]
+        return [re.sub("  +", " ", line).strip(" ") for line in lines] if self.is_unwrapped else lines
+
+    def document_end_flags(self) -> np.ndarray:
+        """For each CR and each LF in turn, whether it is an LF."""
+        codes = np.frombuffer(self.data, np.uint8)
+        if b"\r" not in self.data:
+            return np.ones(np.count_nonzero(codes == ord("\n")), bool)
+        controls = codes[codes <= ord("\r")]
+        return controls[(controls == ord("\r")) | (controls == ord("\n"))] == ord("\n")
 
 
 class TextStream(NamedTuple):
@@ -157,14 +175,38 @@ def _as_utf8(chunks: Iterable[bytes], origin: Origin, read_options: Reading) -> 
         raise origin.undecodable(0, encoding) from None
 
 
+def unwrap(data: bytes) -> bytes:
+    """Spaces in place of line ends, but for one LF between paragraphs. Every byte keeps its offset."""
+    data = data.replace(b"\r\n", b" \n").replace(b"\r", b"\n")
+    return _BEFORE_BLANK_LINE.sub(b" ", _WRAP.sub(b" ", data))
+
+
 def _unwrapped(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Line ends become spaces unless a blank line follows. Every byte keeps its offset."""
+    """The text with each paragraph on one line, and no empty lines."""
     gap = b""
+    has_begun = False
     for chunk in chunks:
         data = gap + chunk
+        if not has_begun:
+            data = data.lstrip().rjust(len(data))
+            has_begun = bool(data.strip())
         end = max(len(data.rstrip()), len(data) - _LONGEST_GAP)  # what trailing space means is not known yet
-        data, gap = data[:end], data[end:]
-        yield _WRAP.sub(b" ", data.replace(b"\r\n", b" \n").replace(b"\r", b"\n"))
+        gap = data[end:]
+        yield unwrap(data[:end])
+
+
+def lines_as_documents(blocks: Iterable[Block]) -> Iterator[Block]:
+    """The blocks with an LF at the end of every line, also where a file ends its lines with CR alone."""
+    for block in blocks:
+        yield block._replace(data=_LONE_CR.sub(b"\n", block.data)) if b"\r" in block.data else block
+
+
+def as_one_document(blocks: Iterable[Block], is_whole: bool = True) -> Iterator[Block]:
+    """The blocks with CR at the end of their lines. An LF follows, unless the document goes on elsewhere."""
+    for block in blocks:
+        yield block._replace(data=block.data.replace(b"\n", b"\r"))
+    if is_whole:
+        yield Block(b"\n")
 
 
 def cut(
@@ -201,8 +243,7 @@ def cut(
 def lines_of(blocks: Iterable[Block]) -> Iterator[str]:
     """The lines that are not empty, of blocks that were cut at LINES."""
     for block in blocks:
-        for line in filter(None, LINE_BREAK.split(block.decode())):
-            yield re.sub("  +", " ", line).strip(" ") if block.is_unwrapped else line
+        yield from filter(None, block.lines())
 
 
 def file_lines(name: str, read_options: Reading) -> Iterator[str]:
