@@ -70,7 +70,7 @@ class Fields:
     """The fields that are wanted of one file or table. Some of its records may lack one, but not all."""
 
     def __init__(self, options: Reading, name: str, id_field: str | None = None) -> None:
-        id_field = None if options.group_by else id_field  # a group is named by its value
+        self._id_field = id_field = None if options.group_by else id_field  # a group is named by its value
         wanted = options.field or "text", options.group_by, options.order_by, id_field
         self._options = dict(zip(wanted, ("field", "group_by", "order_by", "id_field"), strict=True))
         self.names, self._name = list(filter(None, wanted)), name
@@ -102,7 +102,7 @@ class Fields:
             self.unseen -= {field} if any(value is not _ABSENT for value in values) else set()
             columns.append([None if value is _ABSENT else value for value in values])
         self._records, self._sample = self._records + len(records), self._sample or records[:20]
-        if self._records > _RECORDS_TO_FIND_A_FIELD:
+        if self._records > _RECORDS_TO_FIND_A_FIELD or self._id_field in self.unseen:
             self.check_seen()
         return Records(columns, place)
 
