@@ -19,7 +19,7 @@ from fastcbow.options import Reading
 from fastcbow.system.threads import uninterrupted
 from fastcbow.training.backend import Backend, PreparedRun, Trainer
 from fastcbow.training.job import Job
-from fastcbow.training.position import Position
+from fastcbow.training.position import RunPosition
 from fastcbow.training.rounds import RoundWork, complete_round, plan_rounds
 
 from . import encoding, replica
@@ -114,7 +114,7 @@ class ClusterTrainer:
         }
         return self._handles
 
-    def train_epoch(self, position: Position) -> Iterator[None]:
+    def train_epoch(self, position: RunPosition) -> Iterator[None]:
         for works in plan_rounds(position, self._plan.shares.queues(position), lambda _: self._length):
             started = time.perf_counter()
             outcomes, patch_bytes = self._run_round(works)

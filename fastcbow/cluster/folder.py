@@ -14,7 +14,7 @@ import numpy as np
 
 from fastcbow.kernels.training.merging import Change, apply_change
 from fastcbow.options import Settings
-from fastcbow.system.filetypes import CLUSTER_FOLDER_PREFIX
+from fastcbow.system.own_files import CLUSTER_FOLDER_PREFIX
 
 _ROUNDS_PER_SNAPSHOT = 6  # a patch is up to a quarter of the weights
 

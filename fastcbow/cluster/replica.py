@@ -17,7 +17,7 @@ from fastcbow.engine import Engine, Totals
 from fastcbow.kernels.training.merging import merge_changes, take_change
 from fastcbow.network import Network
 from fastcbow.options import Options
-from fastcbow.training.position import Position
+from fastcbow.training.position import RunPosition
 from fastcbow.training.rounds import RoundWork, launches
 
 from .folder import Journal, Patch, read_arrays, size_of, snapshot_of, stop_if_removed
@@ -31,7 +31,7 @@ _BLOCK_TOKENS, _BLOCKS_PER_SECTION = 1 << 19, 16
 class Shares:
     """Each replica keeps to one stretch of the corpus, its share."""
 
-    def __init__(self, position: Position, replicas: int) -> None:
+    def __init__(self, position: RunPosition, replicas: int) -> None:
         self._replicas, self.length = replicas, -(-len(position.done) // replicas)  # in chunks
         self._block = -(-_BLOCK_TOKENS // position.chunk_size)
         self._sections = -(-self.length // (self._block * _BLOCKS_PER_SECTION))  # in a share
@@ -40,7 +40,7 @@ class Shares:
         owners, places = np.divmod(chunks, self.length)
         return owners * self._sections + places // self._block % self._sections
 
-    def queues(self, position: Position) -> list[np.ndarray]:
+    def queues(self, position: RunPosition) -> list[np.ndarray]:
         """Each replica's chunks for the rest of the epoch, section by section."""
         remaining, sections = position.remaining(), self._sections
         stops = np.cumsum(np.bincount(remaining // self.length, minlength=self._replicas))

@@ -1,15 +1,14 @@
-"""What a file really is, by its first bytes: another program's, or one that fastcbow wrote."""
+"""Recognising other programs' files by their first bytes."""
 
 import re
-from pathlib import Path
 
-from .files import PathLike, format_suffix, reading
+from .own_files import CHECKPOINT_FILE, is_own_file, is_working_name  # noqa: F401
 
 SAFETENSORS = rb'(?s).{4}\x00{4}\{"'
 
 _FASTTEXT = rb"\xba\x16\x4f\x2f"
 _RENAME = "unpack it, or end its name in"
-# The first that matches counts.
+# How each format starts, and what to tell the user. The first that matches counts.
 _BINARY = {
     _FASTTEXT + rb".{32}\x03": "a fastText classifier; get its word vectors with "
     "model = fasttext.load_model(path), then Vectors(model.words, [model[word] for word in model.words])",
@@ -40,47 +39,14 @@ _TEXT = {
     rb'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:': "JSON; read it with the json module",
     rb"(?i:\s*<(?:!doctype html|html[^\n]*\s*<head))": "a web page; download the file that it links to",
 }
-CLUSTER_FOLDER_PREFIX = "fastcbow-cluster-"
-CHECKPOINT_FILE = "checkpoint.safetensors"
-_WORKING_NAME = re.compile(r"tokens-[0-9a-f]{16}\.u32|(checkpoint|corpus)\.safetensors")
-_STORED_OR_REPORT = re.compile(
-    rb'.{8}\{"__metadata__":\{"fastcbow"|\{\n  "version": "[^"]+",\n  "options": \{', re.DOTALL
-)
-_VECTORS_HEADER = re.compile(rb"\d+ (\d+)\r?\n")
-_NUMBER = re.compile(rb"-?\d+(\.\d*)?(e[-+]?\d+)?")
-_LONGEST_ROW = 1 << 22
 
 
 def refuse_foreign(head: bytes, name: str, text_too: bool = True) -> None:
-    """Refuse an archive or another program's binary format, and text that is taken for vectors by mistake."""
-    for start, what in (_BINARY | _TEXT if text_too else _BINARY).items():
+    """Raise a ValueError that says what to do, if a file's first bytes are those of another program's format.
+
+    With `text_too`, JSON and web pages are refused as well: they are no files of vectors.
+    """
+    formats = _BINARY | _TEXT if text_too else _BINARY
+    for start, description in formats.items():
         if re.match(start, head, re.DOTALL):
-            raise ValueError(f"{name} is {what}")
-
-
-def is_working_name(name: str) -> bool:
-    """Whether a checkpoint or an encoded corpus gives one of its files this name."""
-    return bool(_WORKING_NAME.fullmatch(name))
-
-
-def is_own_file(path: PathLike) -> bool:
-    """Whether this regular file is a word2vec file, a model, a report, or part of a checkpoint or encoded corpus."""
-    file = Path(path)
-    try:
-        if not file.is_file():
-            return False
-        if is_working_name(file.name) or (file.name == "lock" and not file.stat().st_size):
-            return True
-        if any(folder.startswith(CLUSTER_FOLDER_PREFIX) for folder in file.parts[:-1]):
-            return True
-        with reading(file.absolute()) as stream:
-            head = stream.read(64)
-            if not (header := _VECTORS_HEADER.match(head)):
-                return bool(_STORED_OR_REPORT.match(head))
-            row = (head[header.end() :] + stream.readline(_LONGEST_ROW)).partition(b"\n")[0]
-    except (OSError, ValueError):  # whoever reads it as text will say what is wrong
-        return False
-    numbers = row.split()[1:]
-    # Lines of integer tokens can have this shape too, but no fractions.
-    is_text = len(numbers) == int(header[1]) and all(map(_NUMBER.fullmatch, numbers)) and b"." in row
-    return is_text or format_suffix(file) == ".bin"
+            raise ValueError(f"{name} is {description}")
