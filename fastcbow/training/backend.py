@@ -1,7 +1,6 @@
 """The reading and the arithmetic of a run, done on this machine. `cluster` has another backend."""
 
 import dataclasses
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Protocol
@@ -15,8 +14,8 @@ from fastcbow.corpus.vocabulary import Indexed
 from fastcbow.engine import Engine
 from fastcbow.model import Model
 from fastcbow.options import Reading
-from fastcbow.system.threads import uninterrupted
 
+from .epochs import EngineWithText, train_chunks
 from .job import Job
 from .position import RunPosition
 from .rounds import ReplicaTrainer, useful_replicas
@@ -35,6 +34,8 @@ class PreparedRun:
 
 
 class Trainer(Protocol):
+    """Holds the weights during a run, and updates them."""
+
     threads: int
     details: dict[str, object]  # more for the report
 
@@ -42,10 +43,10 @@ class Trainer(Protocol):
         """Train the rest of the epoch. At each pause, and after a Ctrl-C, `position` agrees with the weights."""
 
     def matrices(self) -> list[np.ndarray]:
-        """The current weights, as a `Network` holds them. They may be views."""
+        """Return the current weights, as a `Network` holds them. They may be views."""
 
     def mean_loss(self, text: Indexed) -> float:
-        """The loss on held-out text, after `matrices`."""
+        """Return the loss on held-out text. Call `matrices` first."""
 
 
 class HogwildTrainer:
@@ -53,20 +54,17 @@ class HogwildTrainer:
 
     def __init__(self, run: PreparedRun, threads: int) -> None:
         network = run.model.network
-        self._engine = Engine(network, threads, len(run.text.tokens), run.frozen, run.position.chunk_size)
-        network.matrices = self._engine.matrices
-        self._text, self.threads = self._engine.text(run.text), self._engine.threads
+        self._engine = Engine(
+            network, threads, tokens=len(run.text.tokens), frozen=run.frozen, chunk=run.position.chunk_size
+        )
+        network.matrices = self._engine.matrices  # frees the network's own copy
+        self.threads = self._engine.threads
         self.details: dict[str, object] = {}
+        self._text = self._engine.text(run.text)
         self._engine.compile(self._text)
 
     def train_epoch(self, position: RunPosition) -> Iterator[None]:
-        for chunks in self._engine.slices(position.remaining()):
-            with uninterrupted():
-                started = time.perf_counter()
-                alphas = position.alphas(len(chunks))
-                self._engine.launch(self._text, chunks, alphas, position.key, position.totals)
-                position.advance(chunks, time.perf_counter() - started)
-            yield
+        return train_chunks([EngineWithText(self._engine, self._text)], position)
 
     def matrices(self) -> list[np.ndarray]:
         return self._engine.matrices
@@ -77,19 +75,24 @@ class HogwildTrainer:
 
 @dataclasses.dataclass
 class Backend:
+    """Reads and trains on this machine."""
+
     job: Job
 
     def encode(self, source: Source, read_options: Reading, folder: Path | None = None) -> Corpus:
-        """Into this folder, or for this run only."""
+        """Encode the source into this folder, or into a temporary file if there is none."""
         if folder is None:
             return encode_temporarily(self.job.settings.scratch, source, read_options)
         return encode_to(folder, source, read_options)
 
     def trainer(self, run: PreparedRun) -> Trainer:
-        network, workers = run.model.network, self.job.workers
+        """Choose and make the run's trainer."""
+        network = run.model.network
+        workers = self.job.workers
         # The exact softmax's threads share each example, and so are deterministic as they are.
         if not self.job.settings.deterministic or network.options.loss == "softmax":
             return HogwildTrainer(run, workers)
-        if (replicas := useful_replicas(workers, run.position)) == 1:
+        replicas = useful_replicas(workers, run.position)
+        if replicas == 1:
             return HogwildTrainer(run, 1)
         return ReplicaTrainer(network, run.text, run.frozen, run.position.chunk_size, replicas)

@@ -24,9 +24,12 @@ from fastcbow.system.threads import ThreadPool, uninterrupted
 from .position import RunPosition
 
 _MIN_CHUNKS_PER_REPLICA = 64  # in an epoch; with fewer, merging would take longer than training
-_FIRST_LENGTH, _LAST_LENGTH = 0.1, 3  # of rounds, against the usual one
+# The first and the last round are this many times as long as the usual one.
+_FIRST_LENGTH = 0.1
+_LAST_LENGTH = 3
 # With this many tokens for each replica, a merge takes a few hundredths of a round's time.
-_AMPLE_TOKENS_PER_WORD, _AMPLE_TOKENS = 8, 1 << 17
+_AMPLE_TOKENS_PER_WORD = 8
+_AMPLE_TOKENS = 1 << 17
 _PARTS_PER_THREAD = 4  # of a merge, so that a slow core holds nobody up
 
 
@@ -41,16 +44,19 @@ class RoundWork(NamedTuple):
 def plan_rounds(
     position: RunPosition, queues: list[np.ndarray], round_length: Callable[[RunPosition], int]
 ) -> Iterator[list[RoundWork]]:
-    """The rest of the epoch, from a queue of chunks for each replica. Advance `position` after each round.
+    """Yield the epoch's other rounds, from a queue of chunks for each replica.
 
+    The caller advances `position` after each round.
     `round_length` gives the chunks for each replica from the position alone, so a resumed run gets the same rounds.
     """
     while any(map(len, queues)):
         length = round_length(position)
-        portions, queues = [queue[:length] for queue in queues], [queue[length:] for queue in queues]
-        first, last = position.alphas(sum(map(len, portions)))[[0, -1]]
+        portions = [queue[:length] for queue in queues]
+        queues = [queue[length:] for queue in queues]
+        alphas = position.alphas(sum(map(len, portions)))
         yield [
-            RoundWork(chunks, np.linspace(first, last, len(chunks) + 1), position.key) for chunks in portions
+            RoundWork(chunks, np.linspace(alphas[0], alphas[-1], len(chunks) + 1), position.key)
+            for chunks in portions
         ]
 
 
@@ -66,6 +72,7 @@ def launches(engine: Engine, text: ExampleSource, work: RoundWork, totals: Total
 def complete_round(
     position: RunPosition, works: list[RoundWork], totals: list[Totals], seconds: float
 ) -> None:
+    """Add the replicas' totals to the position, and advance it past the round."""
     for more in totals:
         position.totals.loss += more.loss
         position.totals.examples += more.examples
@@ -74,34 +81,39 @@ def complete_round(
 
 
 def useful_replicas(workers: int, position: RunPosition) -> int:
+    """Return for how many of these workers the corpus has enough chunks."""
     return max(1, min(workers, len(position.done) // _MIN_CHUNKS_PER_REPLICA))
 
 
 class ReplicaTrainer:
-    """Each replica is an engine of one thread. The cores decide only how many of them run at once."""
+    """Trains deterministically. Each replica is an engine of one thread, and the cores only run them."""
 
     def __init__(
         self, network: Network, text: Indexed, frozen: np.ndarray, chunk_size: int, replicas: int
     ) -> None:
         check_memory(len(network.counts), network.options, replicas)
-        self.threads, self._cores = replicas, min(replicas, usable_cores())
+        self.threads = replicas
+        self._cores = min(replicas, usable_cores())
         self.details: dict[str, object] = {}
         self._merged = [Matrix(*values.shape) for values in network.matrices]
         for merged, values in zip(self._merged, network.matrices, strict=True):
             merged.values[:] = values
         network.matrices = self.matrices()
+
+        def new_replica(_: int) -> Engine:
+            return Engine(network, threads=1, tokens=len(text.tokens), frozen=frozen, chunk=chunk_size)
+
         with ThreadPool(self._cores) as pool:
-            self._engines = list(
-                pool.map(lambda _: Engine(network, 1, len(text.tokens), frozen, chunk_size), range(replicas))
-            )
+            self._engines = list(pool.map(new_replica, range(replicas)))
         self._text = self._engines[0].text(text)
         self._engines[0].compile(self._text)
         merge_replicas(Matrix(0, network.options.vector_size), [])  # compiles
 
     def train_epoch(self, position: RunPosition) -> Iterator[None]:
-        """A Ctrl-C drops the round that it comes in, which has not touched the merged weights yet."""
+        """Train round after round. A Ctrl-C drops its round, which has not touched the merged weights yet."""
         stop = threading.Event()
-        train, parts = functools.partial(self._train, stop), _PARTS_PER_THREAD * self._cores
+        train = functools.partial(self._train, stop)
+        parts = _PARTS_PER_THREAD * self._cores
         remaining = position.remaining()
         queues = [remaining[k :: self.threads] for k in range(self.threads)]
         with ThreadPool(self._cores) as pool:
@@ -119,8 +131,12 @@ class ReplicaTrainer:
                 stop.set()
 
     def _round_length(self, position: RunPosition) -> int:
-        """Rounds are shortest at first, when the learning rate is high and replicas drift apart fastest."""
-        epochs, words = position.options.epochs, len(self._merged[0].values)
+        """Return the chunks for each replica in the next round.
+
+        Rounds are shortest at first, when the learning rate is high and replicas drift apart fastest.
+        """
+        epochs = position.options.epochs
+        words = len(self._merged[0].values)
         rounds = round(25 * self.threads ** (1 / 3) * epochs**0.5)  # in the run; found by measurement
         usual = epochs * len(position.done) / (self.threads * rounds)
         length = usual * (_FIRST_LENGTH + (_LAST_LENGTH - _FIRST_LENGTH) * position.progress)
@@ -128,7 +144,7 @@ class ReplicaTrainer:
         return math.ceil(min(length, ample))
 
     def _refresh(self, engine: Engine) -> None:
-        """A callback may have changed the weights."""
+        """Copy the merged weights to a replica, since a callback may have changed them."""
         for own, merged in zip(engine.matrices, self._merged, strict=True):
             own[:] = merged.values
 
@@ -147,5 +163,5 @@ class ReplicaTrainer:
         return [matrix.values for matrix in self._merged]
 
     def mean_loss(self, text: Indexed) -> float:
-        """On one thread, since `patience` must see the same bits each time."""
+        """Return the loss on held-out text. One thread computes it, since `patience` must see the same bits each time."""
         return self._engines[0].mean_loss(self._engines[0].text(text))
