@@ -14,7 +14,7 @@ from safetensors import SafetensorError, safe_open
 from .files import PathLike, is_url, shown, writing
 
 # The newest version of each format. docs/formats.md describes them; tests/formats keeps a file of each.
-VERSIONS = {"model": 2, "corpus": 3, "checkpoint": 2}
+VERSIONS = {"model": 2, "corpus": 4, "checkpoint": 2}
 _KEY = "fastcbow"
 # A checksum covers a tensor's bytes, but not what they are read as.
 _TYPES = {

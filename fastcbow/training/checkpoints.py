@@ -20,12 +20,12 @@ from fastcbow.model.model import Model, from_stored, stored_parts
 from fastcbow.network.stored import stored_options
 from fastcbow.system import storage
 from fastcbow.system.files import check_writable, locked
-from fastcbow.system.filetypes import CHECKPOINT_FILE
+from fastcbow.system.own_files import CHECKPOINT_FILE
 from fastcbow.system.progress import log
 
 from .backend import Backend
 from .job import Job
-from .position import Position
+from .position import RunPosition
 
 
 def _file_differences(old: list[Fingerprint], new: list[Fingerprint]) -> Iterator[str]:
@@ -121,7 +121,7 @@ class Checkpoints:
                 f"To resume with that one, give {kept.directory} as the corpus",
             )
 
-    def restore(self, corpus: Corpus) -> tuple[Model, Position] | None:
+    def restore(self, corpus: Corpus) -> tuple[Model, RunPosition] | None:
         """The saved run, if there is one. Later checkpoints belong to this corpus."""
         self._corpus = _checksums(corpus)
         stored, self._stored = self._stored, None  # Windows cannot replace a file that is open
@@ -133,9 +133,9 @@ class Checkpoints:
         chunks = -(-len(corpus.tokens) // saved["chunk_size"])
         done = np.unpackbits(stored.tensor("chunks_done"), count=chunks).astype(bool)
         saved = saved | {"totals": Totals(**saved["totals"])}
-        return model, Position(model.options, done=done, **saved)
+        return model, RunPosition(model.options, done=done, **saved)
 
-    def save(self, model: Model, position: Position) -> None:
+    def save(self, model: Model, position: RunPosition) -> None:
         header, tensors = stored_parts(model)
         saved = {name: getattr(position, name) for name in ("epoch", "chunk_size", "seconds", "stopped")}
         header["position"] = saved | {"totals": dataclasses.asdict(position.totals)}

@@ -119,7 +119,7 @@ def test_saves_take_at_most_a_fifth_of_the_time(tmp_path, monkeypatch):
     """On a clock by which a launch takes 1 s and a save 5 s."""
     events, launch = [], engine.Engine.launch
     clock = types.SimpleNamespace(monotonic=lambda: sum(events), perf_counter=float)
-    monkeypatch.setattr("fastcbow.training.run.time", clock)
+    monkeypatch.setattr("fastcbow.training.supervision.time", clock)
     monkeypatch.setattr(engine, "SLICE_SECONDS", 0)
     monkeypatch.setattr(engine.Engine, "launch", lambda *arguments: (launch(*arguments), events.append(1)))
     monkeypatch.setattr(checkpoints.Checkpoints, "save", lambda *_: events.append(5))
