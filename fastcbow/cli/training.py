@@ -21,6 +21,7 @@ from fastcbow.system.version import __version__
 from .messages import counted, note
 from .options import GroupedCommand, flags_of
 from .outputs import Outputs
+from .walks import walk_flags, walks_of
 
 if TYPE_CHECKING:
     from fastcbow.corpus.sources import SourceLike
@@ -101,6 +102,7 @@ def _report(result: "Result", writing_seconds: float) -> dict[str, Any]:
     }
 
 
+@walk_flags
 @flags_of(Options, Reading, Settings, Cluster)
 @click.command(cls=GroupedCommand)
 @click.argument("corpus", nargs=-1, required=True)
@@ -128,6 +130,7 @@ def train(
     Examples:
       fastcbow train corpus.txt -o vectors.txt
       fastcbow train sales.csv --field item --group-by customer --order-by time -o items.txt
+      fastcbow train edges.txt --walks -o nodes.txt
       fastcbow train books/ --preset fast --vector-size 300 -o vectors.bin
       fastcbow train huge.txt.gz --model model.safetensors --checkpoint run/ --resume
     """
@@ -138,13 +141,15 @@ def train(
         from fastcbow.engine.threads import numbas_pool
         from fastcbow.vectors.saving import check_exportable
 
+        source = walks_of(corpus, options) or source_of(corpus)
         with numbas_pool():
-            result = run(source_of(corpus), options, check_exportable if output else None)
+            result = run(source, options, check_exportable if output else None)
         started = time.perf_counter()
         outputs.write(result.model, lambda: _report(result, time.perf_counter() - started))
     _summarise(_report(result, time.perf_counter() - started), outputs)
 
 
+@walk_flags
 @flags_of(Reading)
 @click.command()
 @click.argument("corpus", nargs=-1, required=True)
@@ -160,7 +165,8 @@ def encode(corpus: tuple[str, ...], output: str, **options: Any) -> None:
     from fastcbow.corpus import Corpus
 
     with _stopping_on_signals():
-        encoded = Corpus.encode(source_of(corpus), output, **options)
+        source = walks_of(corpus, options) or source_of(corpus)
+        encoded = Corpus.encode(source, output, **options)
     note(f"Encoded {len(encoded):,} tokens in {output}.")
 
 
