@@ -56,7 +56,8 @@ class EngineWithText(NamedTuple):
 def train_chunks(engines: Sequence[EngineWithText], position: RunPosition) -> Iterator[None]:
     """Train on the chunks that the epoch has left, and pause after each launch.
 
-    Several engines take turns on the same chunks. At each pause, and after a Ctrl-C, `position` agrees with the weights.
+    Several engines take turns on the same chunks. At each pause, and after a Ctrl-C, `position` agrees with
+    the weights.
     """
     for chunks in _portions(engines, position.remaining()):
         with uninterrupted():

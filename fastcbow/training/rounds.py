@@ -163,5 +163,5 @@ class ReplicaTrainer:
         return [matrix.values for matrix in self._merged]
 
     def mean_loss(self, text: Indexed) -> float:
-        """Return the loss on held-out text. One thread computes it, since `patience` must see the same bits each time."""
+        """Return the loss on held-out text. It uses one thread, so that `patience` always sees the same bits."""
         return self._engines[0].mean_loss(self._engines[0].text(text))

@@ -61,7 +61,6 @@ def run_job(
     network.w_in = network.w_in.copy()
     network.w_out = network.w_out.copy()
     network.w_positions = network.w_positions.copy()
-    job.start.restore_signs(model)
     warn_of_collapse(network)
 
     seconds = {
