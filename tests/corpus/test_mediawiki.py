@@ -59,6 +59,10 @@ DUMP = (
         ('a\n{{top}}\n|-\n|1||x\n{{sum}}2||colspan="2"|-||9\n|}\nb || c', "a b || c"),
         ("a -{zh-hans:软件; zh-hant:軟體;}- -{b}- -{H|zh-cn:x;zh-tw:y}- -{A|zh-tw:c;zh-cn:x}-", "a 软件 b c"),
         ("a[[分类:x y]]\n[[Kategorija:x|y]] [[Kategorija:z]]\n[[Alien: B]]\n* [[Re:C]]", "a Alien: B Re:C"),
+        ('a\n<div style="x">{| class="y"\n|-\n| x\n|}</div>\nb', "a b"),
+        ("a <center><small> {{x}} :{| border=1\n! x\nx\n</small>|}\nb", "a b"),
+        ("{|\n| x <div>{| class=y\n| x\n|}\nx\n|}\na", "a"),
+        ("a [[Media:x.ogg|b c]] [[media:x.pdf]] [[ :Media:x|d]] [[File:x.ogg|x]]", "a b c d"),
         ("[[:Category:X|a b]] [[:File:x.jpg|c]] [[:de:D]] [[:Category:E]] [[:F]]", "a b c D E F"),
     ],
 )
@@ -94,6 +98,13 @@ def test_the_whole_pages_of_a_cut_dump_can_be_read(tmp_path, end):
     (tmp_path / "a.xml").write_bytes(data[: data.rindex(end.encode()) + 2])
     with pytest.warns(UserWarning, match="cut off"):
         assert read(tmp_path / "a.xml", errors="ignore") == [["the", "last", "one"], ["second"]]
+
+
+def test_a_link_to_a_file_keeps_its_label_under_the_wikis_own_name(tmp_path):
+    names = '<namespace key="-2">Medium</namespace><namespace key="6">Datei</namespace>'
+    text = page("die [[Medium:x.ogg|Hymne]] [[Datei:x.ogg|mini|nein]]")
+    (tmp_path / "a.xml").write_text(f"<mediawiki><siteinfo>{names}</siteinfo>{text}</mediawiki>", "utf-8")
+    assert read(tmp_path / "a.xml") == [["die", "hymne"]]
 
 
 def test_only_wikitext_is_read(tmp_path):

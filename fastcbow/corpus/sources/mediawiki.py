@@ -12,7 +12,11 @@ from fastcbow.system.threads import ThreadPool
 from .text import LONGEST_RECORD, TextStream, too_long
 from .wikitext import Wikitext
 
-_MEDIA_FILE_CATEGORY = ("-2", "6", "14")  # the namespaces whose links are no part of a sentence
+# The keys of namespaces, which are the same in every wiki.
+_MEDIA = "-2"
+_MAIN = "0"
+_FILE = "6"
+_CATEGORY = "14"
 _CUT_OFF = (expat.XML_ERROR_NO_ELEMENTS, expat.XML_ERROR_UNCLOSED_TOKEN, expat.XML_ERROR_PARTIAL_CHAR)
 
 
@@ -73,7 +77,10 @@ def articles(stream: TextStream, errors: str) -> Iterator[str]:
     for page in _site_and_pages(stream, errors):
         if page.tag == "siteinfo":
             namespaces = {name.text: name.get("key", "") for name in page.iter("namespace") if name.text}
-            wikitext = Wikitext([name for name, key in namespaces.items() if key in _MEDIA_FILE_CATEGORY])
+            wikitext = Wikitext(
+                hidden=[name for name, key in namespaces.items() if key in (_FILE, _CATEGORY)],
+                media=[name for name, key in namespaces.items() if key == _MEDIA],
+            )
             continue
         prefix, colon, _ = page.findtext("title", "").partition(":")
         namespace = page.findtext("ns", namespaces.get(prefix, "0") if colon else "0").strip()

@@ -25,6 +25,7 @@ _TABLE_LINE = re.compile(
     r"[ \t\v:]*(?:(?P<start>\{\|)|(?P<end>\|\})|(?P<row>\|-))|[ \t\v]*[|!]"
     r"| *\v.*(?:\|\||!!|\b(?:class|style|colspan|rowspan|align|bgcolor|width) *=)"  # a template began the row
 )
+_TAG_BEFORE_TABLE_EDGE = re.compile(r">(?=[ \t\v:]*(?:\{\||\|\}))")  # as in <div class="wide">{|
 _AFTER_TABLE = re.compile(r"=.*=\s*$| *\v\s*$")  # a heading, or a template such as {{end}}
 _VARIANTS = re.compile(r"-\{(?:([A-Za-z; -]*)\|)?([^{}]*)\}-")
 _FIRST_VARIANT = re.compile(r"(?:[^:;]*=>)?\s*(?:[a-z]{2,3}-[a-zA-Z-]+|zh|sr)\s*:((?:&#?\w+;|[^;])*)")
@@ -67,7 +68,7 @@ def _without_tables(text: str) -> str:
     """Templates may open and close tables, so a line is a cell's only if more of the same table follows it."""
     kept: list[str] = []
     depth = prose = 0  # kept[:prose] is outside any table
-    for line in text.split("\n"):
+    for line in _TAG_BEFORE_TABLE_EDGE.sub(">\n", text).split("\n"):
         if not (markup := _TABLE_LINE.match(line)):
             kept.append(line)
             if depth and _AFTER_TABLE.match(line):
@@ -104,18 +105,25 @@ def _one_variant(rule: re.Match[str]) -> str:
 
 
 class Wikitext:
-    """`namespaces` are the wiki's own names for files and categories; the English and Chinese ones hold everywhere."""
+    """Strips the markup of one wiki's articles.
 
-    def __init__(self, namespaces: Iterable[str]) -> None:
-        names = ("File", "Image", "Media", "Category", "分类", "分類", *namespaces)
-        self._hidden = {name.casefold() for name in names}
+    `hidden` has the wiki's own names for the namespaces of files and categories, whose links are no part of a
+    sentence. `media` has its name for links to a file, which are. The English and Chinese names hold everywhere.
+    """
+
+    def __init__(self, hidden: Iterable[str] = (), media: Iterable[str] = ()) -> None:
+        self._hidden = {name.casefold() for name in ("File", "Image", "Category", "分类", "分類", *hidden)}
+        self._media = {name.casefold() for name in ("Media", "媒体", "媒體", *media)}
 
     def _label(self, link: re.Match[str]) -> str:
         target, _, label = link[1].partition("|")
         if ":" not in target:
             return label or target
         prefix, _, name = target.lstrip(": ").partition(":")
-        is_hidden = prefix.replace("_", " ").strip().casefold() in self._hidden or _FILE_NAME.search(target)
+        namespace = prefix.replace("_", " ").strip().casefold()
+        if namespace in self._media:
+            return label or " "
+        is_hidden = namespace in self._hidden or _FILE_NAME.search(target)
         is_foreign = _LANGUAGE.fullmatch(prefix)
         if target.lstrip().startswith(":"):  # which makes any link an ordinary one
             return label or (name if name and (is_hidden or is_foreign) else target.lstrip(": "))
