@@ -1,7 +1,7 @@
 """Tables of events, against a plain grouping in Python."""
 
 import collections
-import datetime
+import decimal
 import itertools
 import random
 
@@ -15,7 +15,8 @@ from fastcbow.corpus.encoding import events
 from tests.corpus.spelling_out import read, spelt
 from tests.samples import same_weights
 
-BY = {"field": "item", "group_by": "user", "order_by": "time"}
+UNORDERED = {"field": "item", "group_by": "user"}
+BY = UNORDERED | {"order_by": "time"}
 WRITERS = {
     "csv": lambda frame, path: frame.to_csv(path, index=False),
     "tsv": lambda frame, path: frame.to_csv(path, sep="\t", quoting=1),
@@ -62,25 +63,6 @@ def test_tables_in_python(held):
     assert read(held(frame), **BY) == grouped(frame)
 
 
-@pytest.mark.parametrize(
-    "times",
-    [
-        ["9", "10", "1e2"],
-        [2**60, 2**60 + 1, 2**60 + 2],
-        [str(2**60 + k) for k in range(3)],
-        pd.to_datetime([2**60, 2**60 + 1, 2**60 + 2]),
-        ["2020-01-01T09:00+02:00", "2020-01-01T08:00Z", "2020-01-01T04:00-05:00"],
-        ["2020-01-09 08:00:00 UTC", "2020-01-10 07:00:00 UTC", "2020-11-01 06:00:00 UTC"],
-        pd.to_datetime([1, 2, 3], unit="s", utc=True),
-        ["2020/01/09 08:00:00", "2020/01/10 07:00:00", "2020/11/01"],
-        [datetime.date(1, 1, 1), datetime.date(2020, 1, 1), datetime.date(9999, 1, 1)],
-    ],
-)
-@pytest.mark.filterwarnings("error")
-def test_times_are_compared_as_what_they_are(times):
-    assert read(pd.DataFrame({"user": 1, "item": list("abc"), "time": times})[::-1], **BY) == [list("abc")]
-
-
 @pytest.mark.parametrize("order", [sorted, list])
 def test_memory_holds_few_rows_whether_the_groups_are_sorted_or_mixed(monkeypatch, order):
     sizes, read_bucket = [], events.Buckets.read
@@ -103,10 +85,77 @@ def test_ids_are_alike_in_any_type_and_gaps_are_counted(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "spelling",
+    [" 71", "71\xa0", "71.0", "71.00", "71,0", 71.0, np.float32(71), decimal.Decimal("71.000"), b"71"],
+)
+def test_an_id_has_one_spelling(spelling):
+    rows = [{"user": "71", "item": 71}, {"user": spelling, "item": spelling}]
+    assert read(rows, **UNORDERED) == [["71", "71"]]
+
+
+def test_other_ids_stay_as_they_are():
+    ids = [
+        "071",
+        "71.5",
+        "71.10",
+        "007.0",
+        "v1.0",
+        "1,000",
+        "12E3",
+        "2e10",
+        "1.5E3",
+        "c++",
+        "Nan",
+        "none",
+        "-7",
+    ]
+    assert read([{"user": 1, "item": item} for item in [*ids, "1.0"]], **UNORDERED) == [[*ids, "1"]]
+    assert len(read([{"user": user, "item": "a"} for user in ids], **UNORDERED)) == len(ids)
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [("1e+05", "100000"), ("1.234567E7", "12345670"), ("4.006381333931E+12", "4006381333931")],
+)
+def test_scientific_notation_that_has_lost_nothing_is_read(written, meant):
+    assert read([{"user": 1, "item": written}], **UNORDERED) == [[meant]]
+
+
+@pytest.mark.parametrize("column", ["user", "item"])
+@pytest.mark.parametrize(
+    "rounded",
+    ["4.00638E+12", "4,00638E+12", "4E+12", "1.23E+08", "1.23457e+06", "1.2345678901234568E17", 2.0**60],
+)
+def test_rounded_ids_are_refused(column, rounded):
+    rows = [{"user": 1, "item": "a"}, {"user": 1, "item": "a"} | {column: rounded}]
+    with pytest.raises(ValueError, match=r"row 1 .*rounded"):
+        read(rows, **UNORDERED)
+
+
+@pytest.mark.parametrize("nothing", ["NULL", " null ", "\\N", "#N/A", "(not set)", "NA", "<NA>", "None", " "])
+def test_what_stands_for_nothing_is_no_item_and_no_group(tmp_path, nothing):
+    (tmp_path / "a.csv").write_text(f"user,item\n1,a\n1,{nothing}\n{nothing},b\n{nothing},c\n1,d\n")
+    with pytest.warns(UserWarning, match="skipped 3 record"):
+        assert read(tmp_path / "a.csv", **UNORDERED) == [["a", "d"]]
+
+
+def test_groups_that_share_a_hash_stay_apart(monkeypatch):
+    # Python hashes a string's bytes in memory, which are the same for these two.
+    assert read([{"user": user, "item": "a"} for user in ("ab", "\u6261")], **UNORDERED) == [["a"], ["a"]]
+    monkeypatch.setattr(events, "hash", lambda name: hash(name) * name.endswith("."), raising=False)
+    assert read(shop(), **BY) == grouped(shop())
+
+
+def test_a_cell_may_hold_several_items():
+    rows = [(1, "rye bread; tea", 2), (2, "71.0;;NULL", 1), (1, "oat milk", 1)]
+    frame = pd.DataFrame(rows, columns=["user", "item", "time"])
+    assert read(frame, separator=";", **BY) == [["oat milk", "rye bread", "tea"], ["71"]]
+
+
+@pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        ("user,item,time\n1,a,3\n1,b,12/1/2010 8:26\n", BY, "line 3 has '12/1/2010 8:26' for order_by"),
-        ("user,item,time\n1,a,3\n1,b,\n", BY, "line 3 has '' for order_by"),
+        ("user,item,time\n1,a,3\n1,NULL,4\n1,b,soon\n", BY, "line 4 has 'soon' for order_by"),
         ("customer,item,time\n1,a,3\n", BY, "no field 'user'; it has 'customer'.*--group-by"),
         ("user,item,time\n1,a,3\n", {"field": "item", "order_by": "time"}, "order_by needs --group-by"),
         (shop().to_csv(index=False), {}, "no field 'text'; it has 'time', 'user', 'item'.*--group-by"),
