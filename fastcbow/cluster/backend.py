@@ -51,7 +51,10 @@ class ClusterBackend(Backend):
 
     def encode(self, source: Source, read_options: Reading, folder: Path | None = None) -> Corpus:
         destination = folder or self.workers.folder / "corpus"
-        return encoding.encode(self.workers, destination, _files_for_workers(source), read_options)
+        files = _files_for_workers(source)
+        return encoding.encode(
+            self.workers, destination, files, read_options, files_are_documents=source.files_are_documents
+        )
 
     def trainer(self, run: PreparedRun) -> Trainer:
         return ClusterTrainer(self.job, self.workers, run)
