@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from .files import PathLike, format_suffix, reading
+from .files import PathLike, compression_suffix, format_suffix, reading
 
 CLUSTER_FOLDER_PREFIX = "fastcbow-cluster-"
 CHECKPOINT_FILE = "checkpoint.safetensors"
@@ -13,6 +13,9 @@ _WORKING_NAME = re.compile(
 _STORED_OR_REPORT = re.compile(
     rb'.{8}\{"__metadata__":\{"fastcbow"|\{\n  "version": "[^"]+",\n  "options": \{', re.DOTALL
 )
+_TABLE_HEADER = re.compile(rb"key[,\t]dim_0[,\t\r\n]|word[,\t]rank[,\t]neighbour[,\t]cosine\r?\n")
+_PARQUET_MARK = b"\x08fastcbow\x18\x07vectors"  # this key and value of its metadata, as the footer holds them
+_FOOTER_BYTES = 1 << 13
 _WORD2VEC_HEADER = re.compile(rb"\d+ (?P<vector_size>\d+)\r?\n")
 _NUMBER = re.compile(rb"-?\d+(\.\d*)?(e[-+]?\d+)?")
 _HEAD_BYTES = 64
@@ -42,9 +45,12 @@ def _is_working_file(file: Path) -> bool:
 def _starts_like_a_result(file: Path) -> bool:
     with reading(file.absolute()) as stream:
         head = stream.read(_HEAD_BYTES)
+        if head.startswith(b"PAR1") and not compression_suffix(file):
+            stream.seek(max(0, file.stat().st_size - _FOOTER_BYTES))
+            return _PARQUET_MARK in stream.read()
         header = _WORD2VEC_HEADER.match(head)
         if not header:
-            return bool(_STORED_OR_REPORT.match(head))
+            return bool(_STORED_OR_REPORT.match(head) or _TABLE_HEADER.match(head))
         rows = head[header.end() :] + stream.readline(_LONGEST_ROW)
     first_row = rows.partition(b"\n")[0]
     return format_suffix(file) == ".bin" or _is_word2vec_text(first_row, int(header["vector_size"]))
