@@ -26,6 +26,7 @@ class Result:
     """A model, and what a report says of its run."""
 
     model: Model
+    corpus: Corpus
     tokens: int
     threads: int
     seconds: dict[str, float]  # of each phase
@@ -68,7 +69,9 @@ def run_job(
         "preparing": prepared - read,
         "training": time.perf_counter() - prepared,
     }
-    return Result(model=model, tokens=len(corpus), threads=threads, seconds=seconds, details=details)
+    return Result(
+        model=model, corpus=corpus, tokens=len(corpus), threads=threads, seconds=seconds, details=details
+    )
 
 
 def _read_corpus(job: Job, backend: Backend, checkpoints: Checkpoints | None) -> Corpus:
