@@ -15,11 +15,12 @@ from distributed import Client
 
 from .corpus import Corpus, Files
 from .corpus.sources import SourceLike
+from .graphs import Walks
 from .model import Epoch, Model, load
 from .system.files import PathLike
 from .vectors import Vectors
 
-__all__ = ["Corpus", "Files", "Model", "Vectors", "load", "train"]
+__all__ = ["Corpus", "Files", "Model", "Vectors", "Walks", "load", "train"]
 __version__: str
 """
 

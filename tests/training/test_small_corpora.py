@@ -86,7 +86,7 @@ def test_a_stored_model_keeps_its_divisor_until_training_continues():
 
 def test_a_new_run_that_ends_far_worse_than_guessing_is_an_error(monkeypatch):
     model = fastcbow.train(LINES, epochs=3, **FAST)
-    monkeypatch.setattr("fastcbow.training.run.guessing_loss", lambda _: model.history[-1].loss / 2.5)
+    monkeypatch.setattr("fastcbow.training.supervision.guessing_loss", lambda _: model.history[-1].loss / 2.5)
     with pytest.raises(FloatingPointError, match="epoch 3: it predicts far worse than guessing; lower alpha"):
         fastcbow.train(LINES, epochs=3, **FAST)
     assert len(fastcbow.train(LINES, continue_from=model).history) > 3
