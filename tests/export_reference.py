@@ -27,22 +27,59 @@ def rules_of(words):
     return list(rules.values())
 
 
-def smoothed(vectors, words, counts, spelling):
-    rules = rules_of(words)
+def ramp(value, low, high):
+    return np.interp(value, [low, high], [0, 1])
+
+
+def likeness(vectors, rules):
+    """For each rule, its pairs' weights by how alike in use they are."""
     cosines = [np.array([vectors[a] @ vectors[b] for a, b in pairs]) for pairs in rules]
     means = [max(each.sum() / (len(each) + 5), 0) for each in cosines]
     typical = np.average(means, weights=np.multiply(means, [len(pairs) for pairs in rules]))
-    meaningful = np.clip(np.concatenate(cosines).mean() / 0.03, 0, 1)
-    predictions, totals = np.zeros_like(vectors), np.full(len(vectors), 0.5)
-    for pairs, each, mean in zip(rules, cosines, means, strict=True):
-        weights = meaningful * np.interp(np.sqrt(np.maximum(each, 0) * mean) / typical, [0.55, 1.3], [0, 1])
+    meaningful = ramp(np.concatenate(cosines).mean(), 0, 0.03)
+    return [
+        meaningful * ramp(np.sqrt(np.maximum(each, 0) * mean) / typical, 0.2, 1.1)
+        for each, mean in zip(cosines, means, strict=True)
+    ]
+
+
+def trusted(vectors, counts, pairs, weights):
+    """One rule's weights, less the doubts about words that have evidence of their own."""
+    differences = np.array([vectors[a] - vectors[b] for a, b in pairs])
+    others = [np.delete(np.arange(len(pairs)), k) for k in range(len(pairs))]
+    supports = [weights[rest].sum() for rest in others]
+    products = [
+        difference @ (weights[rest] @ differences[rest]) / (support + 5)
+        for difference, rest, support in zip(differences, others, supports, strict=True)
+    ]
+    usual = max(np.average(products, weights=weights), 1e-3)
+    result = []
+    for (a, b), weight, product, support in zip(pairs, weights, products, supports, strict=True):
+        cosine = vectors[a] @ vectors[b]
+        rarer, commoner = sorted([counts[a], counts[b]])
+        proof = max(ramp(product / usual, 0.2, 0.7), ramp(cosine, 0.3, 0.55)) * ramp(support, 0, 3)
+        weight *= 1 - ramp(commoner, 0, 100) * (1 - proof)
+        weight *= 1 - ramp(rarer, 0, 50) * (1 - ramp(cosine, 0.1, 0.28))
+        result.append(weight)
+    return np.array(result)
+
+
+def smoothed(vectors, words, counts, spelling):
+    """For a language whose lists do not get crowded."""
+    rules = [pairs for pairs in rules_of(words) if len(pairs) >= 3]
+    predictions = np.zeros_like(vectors)
+    totals = np.full(len(vectors), 0.5)
+    for pairs, alike in zip(rules, likeness(vectors, rules), strict=True):
+        if not alike.any():
+            continue
+        weights = trusted(vectors, counts, pairs, alike)
         offset = 2 * weights @ [vectors[a] - vectors[b] for a, b in pairs] / (weights.sum() + 5)
         for (a, b), weight in zip(pairs, weights, strict=True):
-            for word, partner, sign in (a, b, 1), (b, a, -1):
-                share = weight * counts[partner] / (counts[partner] + 10 + 0.2 * counts[word])
+            for word, partner, sign in [(a, b, 1), (b, a, -1)]:
+                share = weight * counts[partner] / (counts[partner] + 10)
                 predictions[word] += share * (vectors[partner] + sign * offset)
                 totals[word] += share
-    steps = 1.8 * spelling * np.sqrt(200 / (200 + counts))
+    steps = 2 * spelling * np.sqrt(200 / (200 + counts))
     return unit(vectors + (steps / totals)[:, None] * predictions)
 
 

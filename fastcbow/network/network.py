@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from fastcbow.options import Options
 from . import tree as trees
 
 NO_TREE = np.zeros((0, 2), np.int64)
+# The steps from weights to vectors. 1: release 0.1, with n-grams. 2: release 0.2, with word forms.
+EXPORT_VERSION = 3
 
 
 class EarlierVectors(NamedTuple):
@@ -32,18 +34,26 @@ class Network:
     w_out: np.ndarray  # W' transposed: (V, N), or a row for each inner node of the tree
     w_positions: np.ndarray  # P: a row for each place in the window, or none
     earlier: EarlierVectors | None = None
+    export_version: int = EXPORT_VERSION  # a stored network keeps that of the release that made it
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Only release 0.1 pickled a model's network as an object, and it had no `export_version`."""
+        vars(self).update({"export_version": 1} | state)
 
     @classmethod
     def untrained(cls, options: Options, counts: np.ndarray, tree: np.ndarray | None = None) -> "Network":
+        """Return a network with a random W and a W' of zeros. By default, a tree is Huffman's."""
         if tree is None:
             tree = trees.huffman(counts) if options.has_tree else NO_TREE
-        words, size = len(counts), options.vector_size
-        w_in = np.random.default_rng(options.seed).random((words, size), np.float32)
+        size = options.vector_size
+        w_in = np.random.default_rng(options.seed).random((len(counts), size), np.float32)
         w_in -= 0.5
         w_in *= 2 * options.initial_spread / size
-        w_out = np.zeros((len(tree) or words, size), np.float32)
-        column = initial_position_weights(options.window) if options.position_weights else np.zeros(0, "f4")
-        return cls(options, counts, tree, w_in, w_out, np.repeat(column[:, None], size, axis=1))
+        w_out = np.zeros((len(tree) or len(counts), size), np.float32)
+        w_positions = np.zeros((0, size), np.float32)
+        if options.position_weights:
+            w_positions = np.repeat(initial_position_weights(options.window)[:, None], size, axis=1)
+        return cls(options, counts, tree, w_in, w_out, w_positions)
 
     @property
     def matrices(self) -> list[np.ndarray]:
@@ -60,6 +70,8 @@ class Network:
 
 
 def initial_position_weights(window: tuple[int, int]) -> np.ndarray:
-    """A column of P: near places start with more weight. A mean above 1 makes W learn faster."""
-    nearness = np.abs(np.r_[-window[0] : 0, 1 : window[1] + 1]) ** -0.5
+    """Return a column of P, in which near places have more weight. A mean above 1 makes W learn faster."""
+    left, right = window
+    distances = np.concatenate([np.arange(left, 0, -1), np.arange(1, right + 1)])
+    nearness = distances**-0.5
     return (2.5 * nearness / nearness.mean()).astype(np.float32)

@@ -1,122 +1,121 @@
-"""Lets a word's vector learn from the other forms of that word. Importing this loads Numba.
-
-Two words with one stem are related by a rule, such as "ed" to "ing". A rule counts only if the words that it
-joins are alike in use, after Soricut and Och (2015), "Unsupervised Morphology Induction Using Word Embeddings".
-"""
+"""Finds the pairs of words that may be forms of one word, such as "walked" and "walking", by spelling alone."""
 
 import unicodedata
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from fastcbow.kernels.sums import add_rows
-
-Pairs = tuple[np.ndarray, np.ndarray, np.ndarray]  # each pair's two word ids, and a number for its rule
+from .rows import stable_order
 
 _MAX_CHARACTERS = 40  # of a longer token, such as a URL, the rest is ignored
 _IDEOGRAPHS = [0x3400, 0xA000, 0x20000, 0x40000]  # the starts and ends of their ranges
-_MIN_STEM, _MAX_ENDING = 3, 8  # characters
+_MIN_STEM = 3  # characters
+_MAX_ENDING = 8  # characters
 _MIN_ENDING_WORDS = 4  # a rarer ending makes no rule
 _MAX_PARTNERS = 8  # the words of a stem are paired with its most frequent ones
-_BLOCK_PAIRS = 512
 
-_RULE_PRIOR = 5  # a rule's means count this many more pairs, with zeros
-_LOW, _HIGH = 0.55, 1.3  # a pair's weight rises from 0 to 1 between these multiples of the typical similarity
-_CHANCE_COSINE = 0.03  # the step fades out as the mean cosine of all pairs falls below this
-# A partner gets weight 0.5 at this count plus this share of the word's own.
-_RELIABLE_COUNT, _RELIABLE_SHARE = 10, 0.2
-_PARTNER_PRIOR = 0.5  # the weight of a partner of zeros, so that doubtful ones move a word less
-_STEP, _STEP_COUNT = 1.8, 200  # a rare word's step, and the count from which it falls
-_OFFSET_SCALE = 2.0  # above 1, so that a word's own forms do not crowd its neighbours out
+
+class Pairs(NamedTuple):
+    """Pairs of words with one stem. A pair's rule is its two endings, such as "ed" and "ing"."""
+
+    first: np.ndarray  # word ids
+    second: np.ndarray  # word ids
+    rules: np.ndarray  # numbered from 0, without gaps
+
+    def where(self, is_kept: np.ndarray) -> "Pairs":
+        """Return the pairs that the mask keeps, with their rules numbered anew."""
+        rules = self.rules[is_kept]
+        numbers = np.cumsum(np.bincount(rules) > 0) - 1
+        return Pairs(self.first[is_kept], self.second[is_kept], numbers[rules])
+
+
+class _Splits(NamedTuple):
+    """Ways to split words into a stem and an ending, which may be empty."""
+
+    ids: np.ndarray  # of the words
+    stems: np.ndarray  # hashes
+    endings: np.ndarray  # hashes, and later numbers
+    initials: np.ndarray  # each ending's first character
+
+    def at(self, places: np.ndarray) -> "_Splits":
+        return _Splits(*(column[places] for column in self))
 
 
 def code_points(words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    """The words as one array, each between "<" and ">", and their lengths in it.
+    """Return the words as one array of characters, each word between "<" and ">", and their lengths in it.
 
-    In lower case and decomposed, so that an accent is a character and a Korean syllable is its letters.
-    A Chinese character says as much as a syllable, so it stands three times.
+    They are in lower case and decomposed, so that an accent is a character and a Korean syllable is its
+    letters. A Chinese character says as much as a syllable, so it stands three times.
     """
     cut = [unicodedata.normalize("NFD", word).lower()[:_MAX_CHARACTERS] for word in words]
     codes = np.frombuffer(f"<{'><'.join(cut)}>".encode("utf-32-le", "surrogatepass"), "<u4")
     lengths = np.fromiter(map(len, cut), np.int64, len(cut)) + 2
     if codes.max() < _IDEOGRAPHS[0]:
         return codes, lengths
-    repeats = 1 + 2 * (np.searchsorted(_IDEOGRAPHS, codes, "right") % 2)
-    return np.repeat(codes, repeats), np.add.reduceat(repeats, np.cumsum(lengths) - lengths)
-
-
-def _splits(words: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Each way to split a word: its id, hashes of the stem and the ending, and the ending's first character."""
-    codes, lengths = code_points(words)
-    ends = np.cumsum(lengths)
-    starts = ends - lengths
-    # With a random factor for each place, the hash of a part is a difference of running sums.
-    factors = np.random.default_rng(0).integers(0, 2**64, lengths.max(), np.uint64)
-    from_start = np.cumsum(factors[np.arange(len(codes)) - np.repeat(starts, lengths)] * codes)
-    from_end = np.cumsum(factors[np.repeat(ends - 1, lengths) - np.arange(len(codes))] * codes)
-    ids, ending_lengths = np.nonzero(lengths[:, None] - 2 - np.arange(_MAX_ENDING + 1) >= _MIN_STEM)
-    last = ends[ids] - 2 - ending_lengths  # of the stem
-    stems = from_start[last] - from_start[starts][ids]
-    return ids, stems, from_end[ends - 1][ids] - from_end[last], codes[last + 1]
+    high = np.flatnonzero(codes >= _IDEOGRAPHS[0])
+    ideographs = high[np.searchsorted(_IDEOGRAPHS, codes[high], "right") % 2 == 1]
+    owners = np.searchsorted(np.cumsum(lengths), ideographs, "right")
+    repeated = np.repeat(ideographs, 2)
+    return np.insert(codes, repeated, codes[repeated]), lengths + 2 * np.bincount(owners, minlength=len(cut))
 
 
 def word_pairs(words: Sequence[str]) -> Pairs:
-    """The pairs of words that differ only in their endings."""
-    ids, stems, endings, initials = _splits(words)
-    _, endings, uses = np.unique(endings, return_inverse=True, return_counts=True)
-    order = np.flatnonzero(uses[endings] >= _MIN_ENDING_WORDS)
-    order = order[np.argsort(stems[order], kind="stable")]
-    ids, stems, endings, initials = ids[order], stems[order], endings[order], initials[order]
-    heads = np.searchsorted(stems, stems)  # where the words of each one's stem begin
-    later, parts = np.arange(len(ids)), []
-    for place in range(_MAX_PARTNERS):
-        later = later[later > heads[later] + place]
-        earlier = heads[later] + place
+    """Return the pairs of words that differ only in their endings. Frequent words must come first."""
+    splits = _by_stem(_with_common_endings(_splits(words)))
+    ending_count = splits.endings.max(initial=0) + 1
+    places = np.arange(len(splits.ids))
+    starts_stem = np.ones(len(places), bool)
+    starts_stem[1:] = splits.stems[1:] != splits.stems[:-1]
+    heads = np.maximum.accumulate(places * starts_stem)  # where the words of each one's stem begin
+
+    parts = []
+    later = places
+    for rank in range(_MAX_PARTNERS):
+        later = later[later > heads[later] + rank]
+        earlier = heads[later] + rank
         # Endings that begin alike belong to a longer stem. Their order gives each rule one direction.
-        for one, other in (earlier, later), (later, earlier):
-            kept = initials[one] < initials[other]
-            one, other = one[kept], other[kept]
-            parts.append([ids[one], ids[other], endings[one] * len(uses) + endings[other]])
-    first, second, rules = np.concatenate(parts, axis=1)
-    del ids, stems, endings, order, heads, parts  # they would add to the peak of the whole job
-    return first, second, np.unique(rules, return_inverse=True)[1]
+        order = splits.initials[later].astype(np.int32) - splits.initials[earlier].astype(np.int32)
+        one = np.concatenate([earlier[order > 0], later[order < 0]])
+        other = np.concatenate([later[order > 0], earlier[order < 0]])
+        both_endings = splits.endings[one] * ending_count + splits.endings[other]
+        parts.append([splits.ids[one], splits.ids[other], both_endings])
+    first, second, both_endings = (np.concatenate(column) for column in zip(*parts, strict=True))
+    del splits, heads, places, parts  # they would add to the peak of the whole job
+    _, rules = np.unique(both_endings, return_inverse=True)
+    return Pairs(first, second, rules)
 
 
-def _pair_weights(unit: np.ndarray, first: np.ndarray, second: np.ndarray, rules: np.ndarray) -> np.ndarray:
-    """How surely each pair is two forms of one word, from 0 to 1. "police" and "policy" are not."""
-    cosines = np.empty(len(rules))
-    for start in range(0, len(rules), _BLOCK_PAIRS):
-        block = slice(start, start + _BLOCK_PAIRS)
-        cosines[block] = np.einsum("ij,ij->i", unit[first[block]], unit[second[block]])
-    of_rule = np.maximum(np.bincount(rules, cosines) / (np.bincount(rules) + _RULE_PRIOR), 0)[rules]
-    if not of_rule.any():
-        return of_rule
-    typical = np.average(of_rule, weights=of_rule)  # it grows with the corpus, as vectors get less noisy
-    similarities = np.sqrt(np.maximum(cosines, 0) * of_rule) / typical
-    meaningful = np.clip(cosines.mean() / _CHANCE_COSINE, 0, 1)  # 0 for ids, whose spelling says nothing
-    return meaningful * np.clip((similarities - _LOW) / (_HIGH - _LOW), 0, 1)
+def _splits(words: Sequence[str]) -> _Splits:
+    """Return each way to split each word, word by word."""
+    codes, lengths = code_points(words)
+    ends = np.cumsum(lengths)
+    starts = ends - lengths
+    # With a random factor for each place in a word, the hash of a part is a difference of running sums.
+    factors = np.random.default_rng(0).integers(0, 2**64, lengths.max(), np.uint64)
+    places = np.arange(len(codes))
+    from_start = np.cumsum(factors[places - np.repeat(starts, lengths)] * codes)
+    from_end = np.cumsum(factors[np.repeat(ends - 1, lengths) - places] * codes)
+
+    ways = np.clip(lengths - 2 - _MIN_STEM + 1, 0, _MAX_ENDING + 1)
+    ids = np.repeat(np.arange(len(words)), ways)
+    ending_lengths = np.arange(len(ids)) - np.repeat(np.cumsum(ways) - ways, ways)
+    stem_ends = ends[ids] - 2 - ending_lengths  # the place of the stem's last character
+    return _Splits(
+        ids=ids,
+        stems=from_start[stem_ends] - from_start[starts][ids],
+        endings=from_end[ends - 1][ids] - from_end[stem_ends],
+        initials=codes[stem_ends + 1],
+    )
 
 
-def smooth_by_word_forms(unit: np.ndarray, pairs: Pairs, counts: np.ndarray, strength: float) -> None:
-    """Add to each row what the word's other forms predict for it: their vector plus the rule's mean offset.
+def _with_common_endings(splits: _Splits) -> _Splits:
+    """Keep the splits whose ending several words have, and number the endings."""
+    _, numbers, uses = np.unique(splits.endings, return_inverse=True, return_counts=True)
+    return splits._replace(endings=numbers).at(np.flatnonzero(uses[numbers] >= _MIN_ENDING_WORDS))
 
-    `unit` has centred rows of length 1, and changes in place. Rare words move most.
-    """
-    first, second, rules = pairs
-    weights = _pair_weights(unit, first, second, rules)
-    kept = np.flatnonzero(weights)
-    first, second, weights = first[kept], second[kept], weights[kept]
-    used, rules = np.unique(rules[kept], return_inverse=True)
-    before = unit.copy()
-    offsets = np.zeros((len(used), unit.shape[1]), np.float32)  # from the second word to the first
-    shares = _OFFSET_SCALE * weights / (np.bincount(rules, weights) + _RULE_PRIOR)[rules]
-    add_rows(offsets, rules, before, first, shares)
-    add_rows(offsets, rules, before, second, -shares)
 
-    ids, partners = np.r_[first, second], np.r_[second, first]
-    shares = np.tile(weights, 2) * counts[partners]
-    shares /= counts[partners] + _RELIABLE_COUNT + _RELIABLE_SHARE * counts[ids]
-    steps = strength * _STEP * np.sqrt(_STEP_COUNT / (_STEP_COUNT + counts))
-    shares *= (steps / (np.bincount(ids, shares, len(unit)) + _PARTNER_PRIOR))[ids]
-    add_rows(unit, ids, before, partners, shares)
-    add_rows(unit, ids, offsets, np.tile(rules, 2), shares * np.repeat([1, -1], len(rules)))
+def _by_stem(splits: _Splits) -> _Splits:
+    """Sort the splits by stem, and those of one stem by word."""
+    _, stems = np.unique(splits.stems, return_inverse=True)
+    return splits.at(stable_order(stems))
