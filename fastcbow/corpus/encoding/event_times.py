@@ -6,6 +6,7 @@ number for its date's text, and `TimeColumn.settle` says what each such text mea
 
 import contextlib
 import dataclasses
+import operator
 import re
 import warnings
 from collections.abc import Callable, Sequence
@@ -25,8 +26,6 @@ TIME_FIELDS = [("time", "f8"), ("rest", "f4"), ("date", "u4")]
 
 _NO_TIME = NOTHING | {"-", "0000-00-00", "0000-00-00 00:00:00"}  # the last two are MySQL's
 _NUMBER_TEXT = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?")
-_ZEROS_FOR_DIGITS = str.maketrans("123456789", "000000000")
-_ISO_SHAPE = re.compile(r"0000-00-00(?:[ T]00:00(?::00(?:\.0{1,9})?)?(?P<utc>Z| UTC|\+00:00)?)?")
 _TIME_FORMAT = "--time-format (time_format= in Python)"
 
 # The forms of cells, as an error names them.
@@ -198,19 +197,19 @@ class TimeColumn:
             return self._read_in_format(cells, self._options.time_format)
         if (numbers := _parsed_numbers(cells.values)) is not None:
             return self._read_numbers(numbers, cells)
-        if (times := _parsed_iso_times(cells.values)) is not None:
+        if (times := time_text.iso_times(cells.values)) is not None:
             self._note(_DATE, cells)
             return _from_numpys_times(times)
-        dates, *clocks = _parts(cells.values)
-        if any(map(_NUMBER_TEXT.fullmatch, set(dates))):
+        parts = time_text.split(cells.values)
+        if any(map(_NUMBER_TEXT.fullmatch, set(parts.dates))):
             is_number = np.array([bool(_NUMBER_TEXT.fullmatch(text)) for text in cells.values])
-            if 0 < is_number.sum() < len(dates):
-                times = np.empty(len(dates), TIME_FIELDS)
+            if 0 < is_number.sum() < len(is_number):
+                times = np.empty(len(is_number), TIME_FIELDS)
                 times[~is_number] = self._read_text(cells.where(~is_number))
                 times[is_number] = self._read_text(cells.where(is_number))
                 return times
-        times = self._times_of_day(cells, *clocks)
-        times["date"] = self._date_numbers(dates, cells)
+        times = self._times_of_day(parts, cells)
+        times["date"] = self._date_numbers(parts.dates, cells)
         self._note(_DATE, cells, times["date"] > 0)
         self._note(_CLOCK, cells, times["date"] == 0)
         return times
@@ -228,7 +227,10 @@ class TimeColumn:
             is_in_range = (least <= numbers) & (numbers < most)
             self._note(form, cells, is_in_range)
             is_plain &= ~is_in_range
-        for row in np.sort(np.unique(np.where(is_plain, numbers, 0), return_index=True)[1]).tolist():
+        if not is_plain.any():
+            return times
+        _, first_rows = np.unique(np.where(is_plain, numbers, 0), return_index=True)
+        for row in np.sort(first_rows).tolist():
             number = numbers[row].item()
             if is_plain[row] and not (number % 1 == 0 and self._add_date(int(number), cells, row)):
                 self._forms[_NUMBER] = cells.quote(row)
@@ -240,29 +242,22 @@ class TimeColumn:
     def _read_in_format(self, cells: _Cells, time_format: str) -> np.ndarray:
         """Where the clock has a usual form, `strptime` sees only the dates, which are few."""
         if date_format := time_text.date_part(time_format):
-            dates, *clocks = _parts(cells.values)
-            times = self._times_of_day(cells, *clocks)
+            parts = time_text.split(cells.values)
+            times = self._times_of_day(parts, cells)
             times["time"] += self._each(
-                lambda date: time_text.parsed(date.rstrip(" T"), date_format), dates, cells
+                lambda date: time_text.parsed(date.rstrip(" T"), date_format), parts.dates, cells
             )
         else:
             times = np.zeros(len(cells.values), TIME_FIELDS)
             times["time"] = self._each(lambda text: time_text.parsed(text, time_format), cells.values, cells)
         return times
 
-    def _times_of_day(
-        self,
-        cells: _Cells,
-        minutes: Sequence[str],
-        seconds: Sequence[str],
-        halves: Sequence[str],
-        zones: Sequence[str],
-    ) -> np.ndarray:
+    def _times_of_day(self, parts: time_text.Parts, cells: _Cells) -> np.ndarray:
         """Return TIME_FIELDS with each cell's time since its date's midnight in UTC."""
-        clocks = list(zip(minutes, halves, strict=True))
-        since_midnight = self._each(lambda clock: time_text.since_midnight(*clock), clocks, cells)
-        offsets = self._each(time_text.utc_offset, zones, cells)
-        microseconds, nanoseconds = np.divmod(self._each(time_text.nanoseconds, seconds, cells), 1000)
+        clocks = list(map(operator.add, parts.minutes, parts.halves))
+        since_midnight = self._each(time_text.since_midnight, clocks, cells)
+        offsets = self._each(time_text.utc_offset, parts.zones, cells)
+        microseconds, nanoseconds = np.divmod(self._each(time_text.nanoseconds, parts.seconds, cells), 1000)
         times = np.zeros(len(clocks), TIME_FIELDS)
         times["time"] = since_midnight - offsets + microseconds
         times["rest"] = nanoseconds / 1000
@@ -331,30 +326,6 @@ def _parsed_numbers(texts: list[str]) -> np.ndarray | None:
             numbers = np.array(texts, kind)
             return numbers if np.isfinite(numbers).all() else None
     return None
-
-
-def _parsed_iso_times(texts: list[str]) -> np.ndarray | None:
-    """Have NumPy parse texts of one ISO 8601 shape, which is quick. It would take 30-11-10 for the year 30."""
-    shape = texts[0].translate(_ZEROS_FOR_DIGITS)
-    iso = _ISO_SHAPE.fullmatch(shape)
-    if not iso:
-        return None
-    lines = "\n".join(texts) + "\n"
-    if lines.translate(_ZEROS_FOR_DIGITS) != f"{shape}\n" * len(texts):
-        return None
-    if iso["utc"]:
-        if lines.count(f"{iso['utc']}\n") != len(texts):
-            return None
-        texts = lines.split(f"{iso['utc']}\n")[:-1]
-    with contextlib.suppress(ValueError):
-        return np.array(texts, "M8[ns]" if ".0000000" in shape else "M8[us]")
-    return None
-
-
-def _parts(texts: list[str]) -> list[tuple[str, ...]]:
-    """Return the five columns of `time_text.PARTS`."""
-    rows = [parts.groups("") for parts in map(time_text.PARTS.match, texts)]  # type: ignore[union-attr]
-    return list(zip(*rows, strict=True))
 
 
 def _from_numpys_times(array: np.ndarray) -> np.ndarray:

@@ -25,6 +25,7 @@ from .token_file import Buckets
 
 _BUCKETS = 512
 _BLOCK_ROWS = 1 << 19
+_FEW_ROWS = 1 << 12  # smaller buckets are joined, since each costs calls of NumPy
 # Two independent hashes tell groups apart. Among a trillion groups, the chance that any two share both is 1 in 10^14.
 _EVENT = np.dtype([("hash", "i8"), ("second_hash", "i8"), ("row", "i8"), *TIME_FIELDS, ("item", "u4")])
 _GROUPED = np.dtype([("first_row", "i8"), ("item", "u4")])
@@ -161,11 +162,14 @@ def _differs_from_previous(values: np.ndarray) -> np.ndarray:
 def _bucketed(
     arrays: Iterable[np.ndarray], bucket_of: Callable[[np.ndarray], np.ndarray], folder: Path
 ) -> Iterator[np.ndarray]:
-    """Give the same rows in the same order, as one array for each bucket that has any."""
+    """Give the rows bucket after bucket, and otherwise in their order. An array holds whole buckets."""
     with tempfile.TemporaryFile(buffering=0, dir=folder) as file:
         buckets = Buckets(file, folder, _BUCKETS)
         for block in map(np.concatenate, in_batches(arrays, len, _BLOCK_ROWS, _BLOCK_ROWS)):
             buckets.add(block, bucket_of(block).astype(np.uint16))
+        gathered: list[np.ndarray] = []
         for number in range(_BUCKETS):
-            if parts := list(buckets.read(number)):
-                yield np.concatenate(parts)
+            gathered += buckets.read(number)
+            if gathered and (number == _BUCKETS - 1 or sum(map(len, gathered)) >= _FEW_ROWS):
+                yield np.concatenate(gathered)
+                gathered.clear()

@@ -3,7 +3,13 @@
 import contextlib
 import datetime
 import functools
+import itertools
+import operator
 import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
 
 DAY_FIRST = "the day first"
 MONTH_FIRST = "the month first"
@@ -14,10 +20,14 @@ _REMEMBERED = 1 << 14  # results of `strptime`, which is slow; the days of 40 ye
 _EPOCH = datetime.datetime(1970, 1, 1)
 _MICROSECOND = datetime.timedelta(microseconds=1)
 
-# Splits any text into its date, its hour and minute, its seconds, AM or PM, and its zone. Each may be empty.
-PARTS = re.compile(
-    r"(.*?)(?:(?<![\d+])(\d\d?:\d\d)(?::((?:[0-5]\d|60)(?:[.,]\d+)?))?\s*([AaPp]\.? ?[Mm]\b\.?)?(.*)|\Z)",
-    re.DOTALL,
+_ZEROS_FOR_DIGITS = str.maketrans("123456789", "000000000")
+# These two match a text's shape, in which each digit is 0.
+_ISO_SHAPE = re.compile(r"0000-00-00(?:[ T]00:00(?::00(?:\.0{1,9})?)?(?P<utc>Z| UTC|\+00:00)?)?")
+_PARTS = re.compile(
+    r"""(?P<date>.*?)
+    (?: (?<![0+]) (?P<minute>00?:00) (?::(?P<seconds>00(?:[.,]0+)?))? \s* (?P<half>[ap]\.?\s?m\b\.?)? (?P<zone>.*)
+    | \Z)""",
+    re.DOTALL | re.IGNORECASE | re.VERBOSE,
 )
 _WORD_OR_NUMBER = re.compile(r"\d+|[^\W\d_]+")
 _FILLER = re.compile(r"t|at|of|st|nd|rd|th|(mon|tue|wed|thu|fri|sat|sun)(\w*day)?|[年月日년월일]")
@@ -50,6 +60,50 @@ _DATE_THEN_CLOCK = re.compile(
 )
 
 
+class Parts(NamedTuple):
+    """Texts such as "11/25/2021 9:05:24 PM -0400", with a column for each part. A part that is absent is ""."""
+
+    dates: Sequence[str]
+    minutes: Sequence[str]  # with their hours
+    seconds: Sequence[str]
+    halves: Sequence[str]  # AM or PM
+    zones: Sequence[str]
+
+
+def split(texts: list[str]) -> Parts:
+    """Cut any texts into their parts. A column has few shapes, so the pattern is matched only once for each."""
+    shapes = "\n".join(texts).translate(_ZEROS_FOR_DIGITS).split("\n")
+    if len(shapes) > len(texts):  # a cell holds a line break
+        shapes = [text.translate(_ZEROS_FOR_DIGITS) for text in texts]
+    cutters = {}
+    for shape in set(shapes):
+        found = _PARTS.match(shape)
+        assert found
+        cutters[shape] = operator.itemgetter(*(slice(*found.span(name)) for name in _PARTS.groupindex))
+    rows = map(operator.call, map(cutters.__getitem__, shapes), texts)
+    parts = list(itertools.chain.from_iterable(rows))
+    return Parts(*(parts[column :: _PARTS.groups] for column in range(_PARTS.groups)))
+
+
+def iso_times(texts: list[str]) -> np.ndarray | None:
+    """Have NumPy parse texts that all have one ISO 8601 shape, which is quick, or else return None.
+
+    It gets no other shapes, since it would take 30-11-10 for the year 30, and 20101201 for a year as well.
+    """
+    shape = texts[0].translate(_ZEROS_FOR_DIGITS)
+    iso = _ISO_SHAPE.fullmatch(shape)
+    if not iso:
+        return None
+    lines = "\n".join(texts) + "\n"
+    if lines.translate(_ZEROS_FOR_DIGITS) != f"{shape}\n" * len(texts):
+        return None
+    without_zones = lines.split(f"{iso['utc']}\n")[:-1] if iso["utc"] else texts
+    if len(without_zones) == len(texts):
+        with contextlib.suppress(ValueError):
+            return np.array(without_zones, "M8[ns]" if ".0000000" in shape else "M8[us]")
+    return None
+
+
 @functools.lru_cache(maxsize=_REMEMBERED)
 def parsed(text: str, time_format: str) -> int:
     """Return the time since 1970, in UTC if the format has a zone. Raises a ValueError if it does not fit."""
@@ -64,7 +118,7 @@ def parsed(text: str, time_format: str) -> int:
 
 
 def date_part(time_format: str) -> str | None:
-    """Return the date's part of a format, if the rest is nothing or a clock that PARTS finds anyway."""
+    """Return the date's part of a format, if the rest is nothing or a clock that `split` finds anyway."""
     found = _DATE_THEN_CLOCK.fullmatch(time_format)
     return found and found[1].rstrip(" T")
 
@@ -115,10 +169,13 @@ def _readings(text: str, layouts: dict[str, tuple[str, ...]]) -> dict[str, int]:
 
 
 @functools.lru_cache(maxsize=_REMEMBERED)
-def since_midnight(hour_and_minute: str, am_or_pm: str) -> int:
-    """Return the time of day that "21:05" and "", or "9:05" and "p.m.", stand for."""
-    if not hour_and_minute:
+def since_midnight(clock: str) -> int:
+    """Return the time of day that "21:05", "9:05PM" or "9:05p.m." stands for."""
+    if not clock:
         return 0
+    end = clock.index(":") + 3
+    hour_and_minute = clock[:end]
+    am_or_pm = clock[end:]
     if am_or_pm:  # not by %p, which follows the program's locale
         morning = datetime.datetime.strptime(hour_and_minute, "%I:%M")
         time = morning + datetime.timedelta(hours=12 if am_or_pm[0] in "Pp" else 0)
@@ -129,6 +186,8 @@ def since_midnight(hour_and_minute: str, am_or_pm: str) -> int:
 
 def nanoseconds(seconds: str) -> int:
     """Return the time that the seconds of a clock, such as "24.5" or "", stand for."""
+    if seconds >= "61":  # 60 is a leap second
+        raise ValueError("a minute has 60 seconds")
     return round(float(seconds.replace(",", ".") or 0) * 1e9)
 
 
