@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fastcbow
-from fastcbow.corpus.encoding import phrases as finding
+from fastcbow.corpus.encoding import phrase_finding as finding
 from tests.corpus.spelling_out import read, spelt
 from tests.samples import same_weights, topic_lines
 
@@ -40,7 +40,7 @@ def by_gensim(lines, passes, threshold=10, min_count=5):
 )
 def test_any_tokens_are_joined_as_by_gensim(lines, passes, threshold, block):
     with pytest.MonkeyPatch.context() as patch:
-        for name, value in {"BLOCK": block, "_PAIRS_IN_A_BUCKET": 9}.items():
+        for name, value in {"BLOCK": block, "_PAIRS_IN_A_BUCKET": 9, "_FIRST_SLOTS": 4}.items():
             patch.setattr(finding, name, value)
         joined = read(lines, phrases=passes, phrase_threshold=threshold, phrase_min_count=1)
     assert joined == by_gensim(lines, passes, threshold, 1)

@@ -70,3 +70,14 @@ class Buckets:
             start, stop = edges[bucket : bucket + 2].tolist()
             if stop > start:
                 yield read_into(np.empty(stop - start, self._dtype), self._file, start)
+
+    def read_joined(self, bucket: int, buffer: np.ndarray) -> Iterator[np.ndarray]:
+        """Give a bucket's rows in as few parts as fit the buffer, which has room for a block and is used again."""
+        filled = 0
+        for edges in self._edges:
+            start, stop = edges[bucket : bucket + 2].tolist()
+            if filled + stop - start > len(buffer):
+                yield buffer[:filled]
+                filled = 0
+            filled += len(read_into(buffer[filled : filled + stop - start], self._file, start))
+        yield buffer[:filled]
