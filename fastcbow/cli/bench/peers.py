@@ -1,4 +1,7 @@
-"""A whole job by gensim or fastText. It runs as a script, so that they do not pay for importing fastcbow."""
+"""A whole job by gensim or fastText, which prints the seconds of its phases as JSON.
+
+It runs as a script, so that they do not pay for importing fastcbow: `peers.py SYSTEM CORPUS OUTPUT OPTIONS`.
+"""
 
 import json
 import sys
@@ -7,9 +10,18 @@ from time import perf_counter
 from typing import Any
 
 _NAMED_AS_IN_GENSIM = (
-    "vector_size", "min_count", "max_final_vocab", "sample", "ns_exponent", "alpha", "min_alpha", "epochs",
-    "seed", "workers", "shrink_windows",
-)  # fmt: skip
+    "vector_size",
+    "min_count",
+    "max_final_vocab",
+    "sample",
+    "ns_exponent",
+    "alpha",
+    "min_alpha",
+    "epochs",
+    "seed",
+    "workers",
+    "shrink_windows",
+)
 
 
 def _gensim(corpus: str, output: str, options: dict[str, Any]) -> dict[str, float]:
@@ -37,11 +49,22 @@ def _fasttext(corpus: str, output: str, options: dict[str, Any]) -> dict[str, fl
 
     started = perf_counter()
     model = fasttext.train_unsupervised(
-        corpus, model=options["architecture"], minn=0, maxn=0, bucket=0, verbose=0, dim=options["vector_size"],
+        corpus,
+        model=options["architecture"],
+        minn=0,
+        maxn=0,
+        bucket=0,
+        verbose=0,
+        dim=options["vector_size"],
         loss={"negative": "ns", "hierarchical": "hs", "softmax": "softmax"}[options["loss"]],
-        lr=options["alpha"], ws=max(options["window"]), epoch=options["epochs"], minCount=options["min_count"],
-        neg=options["negative"], t=options["sample"] or 1, thread=options["workers"],
-    )  # fmt: skip
+        lr=options["alpha"],
+        ws=max(options["window"]),
+        epoch=options["epochs"],
+        minCount=options["min_count"],
+        neg=options["negative"],
+        t=options["sample"] or 1,
+        thread=options["workers"],
+    )
     trained = perf_counter()  # with reading, which fastText does not time apart
     # Its Python module has no export; these are the digits that its command line writes.
     row = " %.5g" * options["vector_size"] + "\n"
