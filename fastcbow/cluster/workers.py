@@ -1,5 +1,6 @@
 """The workers of a Dask cluster as one job uses them: who is there, who does what, and what went wrong."""
 
+import collections
 import concurrent.futures
 import contextlib
 import functools
@@ -100,6 +101,27 @@ def _restart_tasks(job: str, retry: bool, dask_scheduler: Scheduler) -> None:
         dask_scheduler.stimulus_retry([key for key, state in ours.items() if state == "erred"])
 
 
+def assigned(before: list[str], present: Iterable[str]) -> list[str]:
+    """Return a worker's address for each share, given the one that it had before.
+
+    A share stays with its worker, whose system has that part of the corpus in its cache, unless that makes a
+    round longer than it need be.
+    """
+    loads = collections.Counter(dict.fromkeys(sorted(present), 0))
+    most = -(-len(before) // len(loads))
+    addresses = list(before)
+    moving = []
+    for share, address in enumerate(before):
+        if address in loads and loads[address] < most:
+            loads[address] += 1
+        else:
+            moving.append(share)
+    for share in moving:
+        addresses[share] = min(loads, key=loads.__getitem__)
+        loads[addresses[share]] += 1
+    return addresses
+
+
 class Workers:
     """The work is cut into a fixed number of shares, so that the result does not depend on who does them."""
 
@@ -128,9 +150,9 @@ class Workers:
         self._present = set(threads)
 
     def refresh(self) -> None:
-        """Deal the shares to the workers that are there now."""
+        """Take note of the workers that have joined or left, and move shares where that is needed."""
         self._check_present(_TIMEOUTS_TO_WAIT * timeout())
-        self.addresses = list(itertools.islice(itertools.cycle(sorted(self._present)), len(self.addresses)))
+        self.addresses = assigned(self.addresses, self._present)
 
     def submit(self, address: str, task: Callable[..., Any], *futures: Any) -> Future:
         """A task that runs on `address` while that lives. Dask looks into arguments, so constants come bound."""
