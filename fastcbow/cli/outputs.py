@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from fastcbow.system.files import STANDARD_INPUT, check_writable, is_device, is_url
-from fastcbow.system.filetypes import is_own_file, is_working_name
+from fastcbow.system.own_files import is_own_file, is_working_name
 
 from .messages import describe, write_json
 

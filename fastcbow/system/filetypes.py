@@ -5,18 +5,16 @@ import re
 from .own_files import CHECKPOINT_FILE, is_own_file, is_working_name  # noqa: F401
 
 SAFETENSORS = rb'(?s).{4}\x00{4}\{"'
+# Before it had a magic number, fastText began with its options, of which the loss and the model are 1 to 3.
+FASTTEXT = rb"\xba\x16\x4f\x2f|..\0\0.{20}(?:[\x01-\x03]\0\0\0){2}"
+GENSIM = rb"(?:\x80[\x02-\x05]|c\w+\n).{,120}gensim\."
 
-_FASTTEXT = rb"\xba\x16\x4f\x2f"
 _RENAME = "unpack it, or end its name in"
 # How each format starts, and what to tell the user. The first that matches counts.
 _BINARY = {
-    _FASTTEXT + rb".{32}\x03": "a fastText classifier; get its word vectors with "
-    "model = fasttext.load_model(path), then Vectors(model.words, [model[word] for word in model.words])",
-    # Before its magic number, fastText began with its options, of which the loss and the model are 1 to 3.
-    _FASTTEXT + rb"|..\0\0.{20}(?:[\x01-\x03]\0\0\0){2}": "a fastText model; use its .vec file or, if there "
-    "is none, Vectors.from_gensim(gensim.models.fasttext.load_facebook_vectors(path))",
-    rb"\x80[\x02-\x05].{,40}gensim\.": "a pickle of gensim's; if you trust it, open it with "
-    "Vectors.from_gensim(gensim.models.KeyedVectors.load(path))",
+    FASTTEXT: "a fastText model; open its vectors with fastcbow.Vectors.load(path)",
+    GENSIM: "a file that gensim saved; open its vectors with fastcbow.Vectors.load(path), "
+    "or all of it with the load of fastcbow.gensim's Word2Vec or KeyedVectors",
     rb"\x80[\x02-\x05]": "a pickle; if you trust it, open it with pickle.load",
     rb"\x93NUMPY": "a NumPy array; open it with numpy.load. For vectors, use Vectors(words, numpy.load(path))",
     rb"PK\x03\x04.{26}[^\0]{,99}\.npy": "a NumPy archive; open it with numpy.load",
@@ -30,7 +28,8 @@ _BINARY = {
     rb"BZh\d1AY&SY": f"compressed with bzip2; {_RENAME} .bz2",
     rb"\xfd7zXZ\0": f"compressed with xz; {_RENAME} .xz",
     rb"\x28\xb5\x2f\xfd": f"compressed with Zstandard; {_RENAME} .zst",
-    rb"PAR1\x15": "a Parquet file; to train on it, pass --format parquet (format= in Python)",
+    rb"PAR1\x15": "a Parquet file; to train on it, pass --format parquet (format= in Python). "
+    "If it holds vectors, open it with fastcbow.Vectors.load",
     rb"ARROW1\0|\xff{4}..\0\0": "an Arrow file; open it with pyarrow or datasets, and pass that to fastcbow.train",
     rb"\x89HDF|SQLite format 3\0": "an HDF5 or SQLite file; open it with that format's library",
     rb"version https://git-lfs": "a Git LFS pointer; fetch the file itself with git lfs pull",

@@ -1,10 +1,10 @@
-"""Vectors for unknown words, from the known words that share their character n-grams. This loads Numba."""
+"""Vectors for unknown words, from the known words that share their character n-grams."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fastcbow.kernels.sums import add_rows
+from fastcbow.network.rows import add_rows
 from fastcbow.network.spelling import code_points
 
 from .geometry import unit

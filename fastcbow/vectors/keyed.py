@@ -15,7 +15,10 @@ from fastcbow.system.files import PathLike, shown
 
 from . import saving
 from .alignment import rotation, word_pairs
+from .formats.rows import Contents, ReadOptions
+from .gensim_names import AdvisingType, missing_attribute
 from .geometry import Candidates, Ranking, by_centrality, cosine, divisors, lengths, unit, weighted_mean
+from .subwords import Subwords
 from .words import Key, Keys, UnknownWord, as_list, as_word, is_vector, known_words, row_of
 
 if TYPE_CHECKING:
@@ -41,13 +44,15 @@ def _at_least(minimum: int, name: str, value: int | None) -> None:
         raise ValueError(f"{name} must be {minimum} or more, not {value}")
 
 
-class Vectors:
+class Vectors(metaclass=AdvisingType):
     """A float32 vector for each word.
 
     words: strings or integer ids, each once.
     vectors: a row for each word. A C-contiguous float32 array is used as it is, not copied.
     counts: how often each word occurred, if that is known.
     """
+
+    _subwords: Subwords | None = None  # those of the fastText model that the vectors came from
 
     def __init__(self, words: Sequence[Key], vectors: np.ndarray, counts: np.ndarray | None = None) -> None:
         self.index_to_key = [word if type(word) is str else as_word(word) for word in words]
@@ -101,8 +106,14 @@ class Vectors:
         first = [f"{word!r:.30}" for word in self.index_to_key[:3]] + ["..."] * (len(self) > 3)
         return f"<Vectors: {len(self):,} words of size {self.vector_size} [{', '.join(first)}]>"
 
+    if not TYPE_CHECKING:  # so that type checkers still find misspelt names
+
+        def __getattr__(self, name: str) -> Any:
+            raise missing_attribute(name)
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.index_to_key, self._matrix, self.counts)
+        state = None if self._subwords is None else {"_subwords": self._subwords}
+        return type(self), (self.index_to_key, self._matrix, self.counts), state
 
     def _row(self, key: object) -> int:
         row = row_of(as_word(key), self.key_to_index)
@@ -153,7 +164,8 @@ class Vectors:
         matrix = np.empty((len(asked), self.vector_size), np.float32)
         matrix[is_known] = self[compress(asked, is_known)]
         if unknown := list(compress(asked, ~is_known)):
-            matrix[~is_known] = guesses = self._ngrams.infer(unknown, self._matrix, self._norms())
+            guesses = self._guess(unknown)
+            matrix[~is_known] = guesses
             if zeros := [unknown[k] for k in np.flatnonzero(~guesses.any(axis=1))]:
                 warnings.warn(
                     f"{len(zeros):,} word(s) share no part of their spelling with the vocabulary, "
@@ -162,9 +174,15 @@ class Vectors:
                 )
         return matrix[0] if isinstance(words, Key) else matrix
 
+    def _guess(self, words: Sequence[str]) -> np.ndarray:
+        """Return a vector for each of these unknown words."""
+        if self._subwords is not None:
+            return self._subwords.vectors_for(words)
+        return self._ngrams.infer(words, self._matrix, self._norms())
+
     @functools.cached_property
     def _ngrams(self) -> "NgramIndex":
-        from .inference import NgramIndex  # loads Numba
+        from .inference import NgramIndex
 
         return NgramIndex(self.index_to_key)
 
@@ -362,7 +380,14 @@ class Vectors:
         """
         from .loading import read_vectors
 
-        return cls(*read_vectors(path, binary, limit, encoding, errors))
+        options = ReadOptions(binary=binary, limit=limit, encoding=encoding, errors=errors)
+        return cls._from_contents(read_vectors(path, options))
+
+    @classmethod
+    def _from_contents(cls, contents: Contents) -> "Vectors":
+        vectors = cls(contents.words, contents.matrix, contents.counts)
+        vectors._subwords = contents.subwords
+        return vectors
 
     def save(self, path: PathLike, binary: bool | None = None, *, write_header: bool = True) -> None:
         """Write a word2vec file, compressed if `path` ends in ".gz" or the like.
@@ -370,7 +395,11 @@ class Vectors:
         binary: by default, whether the name ends in ".bin".
         write_header: text without the header is GloVe's format.
         """
-        saving.write_word2vec(path, self.index_to_key, self._matrix, binary, write_header)
+        saving.write_vectors(path, self.index_to_key, self._matrix, binary=binary, header=write_header)
+
+    def save_table(self, path: PathLike) -> None:
+        """Write a table with a row for each key: Parquet or TSV if the name says so, and otherwise CSV."""
+        saving.write_table(path, self.index_to_key, self._matrix)
 
     def save_vocabulary(self, path: PathLike) -> None:
         """Write a line `word count` for each word, like the original tool's -save-vocab."""
@@ -406,13 +435,6 @@ class Vectors:
     @classmethod
     def from_gensim(cls, keyed: Any) -> "Vectors":
         """A copy of gensim's KeyedVectors, or of those in a gensim model."""
-        keyed = getattr(keyed, "wv", keyed)
-        # gensim leaves empty rows at the end for the duplicates that it skipped in a file.
-        words = [word for word in keyed.index_to_key if word is not None]
-        counts = keyed.expandos.get("count")
-        if counts is not None:
-            counts = counts[: len(words)].copy()
-            # For a file without counts, gensim makes them up: V, V - 1 and so on.
-            if np.array_equal(counts, len(keyed.index_to_key) - np.arange(len(words))):
-                counts = None
-        return cls(words, np.array(keyed.vectors[: len(words)], np.float32), counts)
+        from .formats.gensim_vectors import contents_of
+
+        return cls._from_contents(contents_of(vars(getattr(keyed, "wv", keyed))))

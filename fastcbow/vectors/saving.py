@@ -1,90 +1,86 @@
-"""Writing vectors in other tools' formats."""
+"""Saving vectors, their vocabulary and their neighbours: choosing the format by the name, and checking it fits."""
 
-import codecs
-import csv
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
 
 import numpy as np
 
-from fastcbow.system.files import PathLike, check_writable, format_suffix, shown, writing
-from fastcbow.system.threads import map_ahead
+from fastcbow.system.files import PathLike, check_writable, compression_suffix, format_suffix, shown, writing
 
-_BLOCK_NUMBERS = 1 << 17
-_WHITE_SPACE = re.compile(r"[ \t\n\r\v\f]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
+from .formats import parquet, tables
+from .formats.spreadsheets import DELIMITERS, as_cell
+from .formats.word2vec_writing import (
+    check_encodable,
+    check_words,
+    text_blocks,
+    write_binary_rows,
+    write_text_rows,
+)
+from .geometry import Ranking
+
+TABLE_SUFFIXES = (*DELIMITERS, ".parquet")
 # Such a name promises a format that is not written here.
 _OTHER_FORMAT = re.compile(
-    r"\.(np[yz]|pth?|pkl|pickle|joblib|h5|hdf5|onnx|mat|ftz|magnitude|parquet|arrow|feather|jsonl?|xlsx?"
+    r"\.(np[yz]|pth?|pkl|pickle|joblib|h5|hdf5|onnx|mat|ftz|magnitude|arrow|feather|jsonl?|xlsx?"
     r"|sqlite|zip|tar|t[gx]z|7z|rar|gzip|bzip2|zstd|lz4|lzma|safetensors)"
 )
 # These are also in use for word2vec files, so they only get a warning.
-_MISLEADING_SUFFIXES = (".model", ".kv", ".wordvectors", ".csv", ".tsv", ".vocab")
-_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-=+@])")
+_MISLEADING_SUFFIXES = (".model", ".kv", ".wordvectors", ".vocab")
+_USE_A_TABLE = "save the vectors as .csv, .tsv or .parquet, which hold any key"
 _BLANK = re.compile(r"[\s\ufeff]+")
 
 
 def check_vector_name(path: PathLike) -> None:
-    """Refuse a name under which vectors are never written. It can be asked before they exist."""
-    if _OTHER_FORMAT.fullmatch(suffix := format_suffix(path)):
+    """Refuse a name under which vectors cannot be written. This can be asked before the vectors exist."""
+    suffix = format_suffix(path)
+    if _OTHER_FORMAT.fullmatch(suffix):
         is_model = suffix == ".safetensors"
-        kind = "that name is for whole models" if is_model else f"fastcbow writes no {suffix} files"
+        cause = "that name is for whole models" if is_model else f"fastcbow writes no {suffix} files"
         raise ValueError(
-            f"cannot write vectors to {shown(path)}: {kind}; use .txt or .bin (.gz compresses). "
-            "In Python, Vectors.load(...).vectors is the matrix and .index_to_key its words"
+            f"cannot write vectors to {shown(path)}: {cause}; use .txt or .bin, or for a table .csv, .tsv or "
+            ".parquet. In Python, Vectors.load(...).vectors is the matrix and .index_to_key its words"
         )
+    if suffix == ".parquet":
+        if compression_suffix(path):
+            raise ValueError(
+                f"cannot write {shown(path)}: Parquet compresses itself, so end the name in .parquet"
+            )
+        parquet.import_pyarrow()
 
 
-def check_exportable(words: Sequence[str]) -> None:
-    """Refuse, by name, a token that would not read back from a word2vec file."""
-    joined = "".join(words)
-    if all(words) and not _WHITE_SPACE.search(joined) and not _SURROGATE.search(joined):
-        return
-    word = next(word for word in words if not word or _WHITE_SPACE.search(word) or _SURROGATE.search(word))
-    if _SURROGATE.search(word):
-        raise ValueError(f"cannot write the token {word!r} as UTF-8; decode its text with errors='replace'")
-    raise ValueError(
-        f"cannot write the token {word!r} to a vector file, where white space ends a word; "
-        f"replace it, as in {_WHITE_SPACE.sub('_', word) or '_'!r}"
-    )
+def check_exportable(words: Sequence[str], path: PathLike | None = None) -> None:
+    """Refuse, by name, a word that would not read back from `path`, or by default from a word2vec file."""
+    if path is not None and format_suffix(path) in TABLE_SUFFIXES:
+        check_encodable(words)
+    else:
+        check_words(words, cure=_USE_A_TABLE)
 
 
-def _blocks(words: Sequence[str], matrix: np.ndarray) -> Iterator[tuple[Sequence[str], np.ndarray]]:
-    step = max(1, _BLOCK_NUMBERS // matrix.shape[1])
-    for start in range(0, len(words), step):
-        rows = matrix[start : start + step]
-        if not np.isfinite(rows).all():
-            word = words[start + int(np.isfinite(rows).all(axis=1).argmin())]
-            raise ValueError(f"cannot write the vector of {word!r}: it holds a value that is not finite")
-        yield words[start : start + step], rows
+def _check_text_name(path: PathLike) -> None:
+    """Refuse the name of another format for a file that is always text."""
+    if format_suffix(path) == ".parquet":
+        raise ValueError(f"cannot write {shown(path)}: this is a text file, so name it .txt or .tsv")
+    check_vector_name(path)
 
 
-def _write_text(
-    stream: BinaryIO, words: Sequence[str], matrix: np.ndarray, separator: str = " ", labelled: bool = True
-) -> None:
-    from fastcbow.kernels.text.formatting import format_block  # loads Numba
-
-    for text in map_ahead(
-        lambda block: format_block(block[0], block[1], separator, labelled), _blocks(words, matrix)
-    ):
-        stream.write(text.data)
-
-
-def _write_binary(stream: BinaryIO, words: Sequence[str], matrix: np.ndarray) -> None:
-    for labels, rows in _blocks(words, matrix):
-        pairs = zip(labels, rows.astype("<f4", copy=False), strict=True)
-        stream.write(b"".join([b"%b %b\n" % (word.encode(), row.tobytes()) for word, row in pairs]))
-
-
-def write_word2vec(
+def write_vectors(
     path: PathLike, words: Sequence[str], matrix: np.ndarray, binary: bool | None, header: bool
 ) -> None:
+    """Write a table or a word2vec file, as `Vectors.save` describes."""
     check_vector_name(path)
+    suffix = format_suffix(path)
+    if suffix in TABLE_SUFFIXES:
+        if binary or not header:
+            raise ValueError(
+                f"cannot write {shown(path)} as binary or without a header: that name is for a table; "
+                "use .bin for word2vec's binary, and .txt for GloVe's text"
+            )
+        write_table(path, words, matrix)
+        return
     if binary is None:
-        binary = format_suffix(path) == ".bin"
+        binary = suffix == ".bin"
     if binary and not header:
         raise ValueError(
             f"cannot write {shown(path)} without a header: only a text file can be read without one"
@@ -93,8 +89,11 @@ def write_word2vec(
     with writing(path) as stream:
         if header:
             stream.write(b"%d %d\n" % matrix.shape)
-        (_write_binary if binary else _write_text)(stream, words, matrix)
-    if format_suffix(path) in _MISLEADING_SUFFIXES:
+        if binary:
+            write_binary_rows(stream, words, matrix, row_end=b"\n")
+        else:
+            write_text_rows(stream, words, matrix)
+    if suffix in _MISLEADING_SUFFIXES:
         warnings.warn(
             f"{shown(path)} holds word2vec {'binary' if binary else 'text'}, not what its name suggests; "
             "name it .txt or .bin, or see fastcbow convert --help for other formats",
@@ -102,47 +101,63 @@ def write_word2vec(
         )
 
 
+def write_table(path: PathLike, keys: Sequence[str], matrix: np.ndarray) -> None:
+    """Write a row for each key, as Parquet or TSV if the name says so, and else as CSV."""
+    suffix = format_suffix(path)
+    check_vector_name(path)
+    if suffix == ".bin":
+        raise ValueError(f"cannot write a table to {shown(path)}: name it .csv, .tsv or .parquet")
+    check_encodable(keys)
+    with writing(path) as stream:
+        if suffix == ".parquet":
+            parquet.write_parquet(stream, keys, matrix)
+        else:
+            tables.write_table(stream, keys, matrix, DELIMITERS.get(suffix, ","))
+
+
 def write_vocabulary(path: PathLike, words: Sequence[str], counts: np.ndarray | None) -> None:
+    """Write a line `word count` for each word."""
     if counts is None:
         raise ValueError(
             f"cannot write {shown(path)}: a vector file has no word counts; start from the saved model"
         )
-    check_vector_name(path)
-    check_exportable(words)
+    _check_text_name(path)
+    check_words(words, cure="in Python, the counts are in vectors.counts")
+    lines = (f"{word} {count}\n" for word, count in zip(words, counts.tolist(), strict=True))
     with writing(path) as stream:
-        stream.write("".join(map("{} {}\n".format, words, counts.tolist())).encode())
+        stream.write("".join(lines).encode())
 
 
 def write_projector(
     path: PathLike, metadata_path: PathLike, words: Sequence[str], matrix: np.ndarray
 ) -> None:
+    """Write the numbers and the words for TensorBoard's projector. Both files are replaced, or neither."""
     if Path(path).resolve() == Path(metadata_path).resolve():
         raise ValueError(f"the vectors and their words need two files, not {shown(path)} for both")
-    check_vector_name(path)
+    _check_text_name(path)
     # The projector skips a line of white space, which would shift all later labels.
     labels = [ascii(word) if _BLANK.fullmatch(word) else word for word in words]
-    check_exportable([label.replace(" ", "_") for label in labels])  # a label may hold spaces
+    check_words([label.replace(" ", "_") for label in labels], cure=_USE_A_TABLE)  # a label may hold spaces
     check_writable(path)
     with writing(metadata_path) as metadata:
         # The projector expects no header above a single column.
         metadata.write("".join(f"{label}\n" for label in labels).encode())
         metadata.flush()  # a full disk must show before the other file is replaced
         with writing(path) as stream:
-            _write_text(stream, words, matrix, separator="\t", labelled=False)
+            stream.writelines(text for _, text in text_blocks(words, matrix, separator="\t", labelled=False))
 
 
-def write_neighbours(
-    path: PathLike, words: Sequence[str], rankings: Iterable[Sequence[tuple[str, float]]]
-) -> None:
-    if _OTHER_FORMAT.fullmatch(suffix := format_suffix(path)) or suffix == ".bin":
+def write_neighbours(path: PathLike, words: Sequence[str], rankings: Iterable[Ranking]) -> None:
+    """Write a row for each neighbour of each word, as TSV if the name says so, and else as CSV."""
+    suffix = format_suffix(path)
+    if _OTHER_FORMAT.fullmatch(suffix) or suffix in (".bin", ".parquet"):
         raise ValueError(f"cannot write a table to {shown(path)}: name it .csv or .tsv (.gz compresses)")
-    # A spreadsheet would run a word like =1+1 as a formula, unless an apostrophe comes first.
-    escaped = {word: f"'{word}" for word in words if _FORMULA.match(word)}
-    style: dict[str, Any] = {"delimiter": "\t"} if suffix == ".tsv" else {"quoting": csv.QUOTE_NONNUMERIC}
+    check_encodable(words)
+    delimiter = DELIMITERS.get(suffix, ",")
+    cells = {word: as_cell(word, delimiter) for word in words}
     with writing(path) as stream:
-        stream.write(style.get("delimiter", ",").join(["word", "rank", "neighbour", "cosine\r\n"]).encode())
-        csv.writer(codecs.getwriter("utf-8")(stream), **style).writerows(
-            (escaped.get(word, word), rank, escaped.get(neighbour, neighbour), round(cosine, 6))
-            for word, ranking in zip(words, rankings, strict=True)
-            for rank, (neighbour, cosine) in enumerate(ranking, 1)
-        )
+        stream.write(f"{delimiter.join(['word', 'rank', 'neighbour', 'cosine'])}\r\n".encode())
+        for word, ranking in zip(words, rankings, strict=True):
+            for rank, (neighbour, cosine) in enumerate(ranking, start=1):
+                row = [cells[word], str(rank), cells[neighbour], str(round(cosine, 6))]
+                stream.write(f"{delimiter.join(row)}\r\n".encode())

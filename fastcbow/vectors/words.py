@@ -15,6 +15,7 @@ Keys = Key | Iterable[Key]
 
 # Near spellings are sought among the most frequent words only, which keeps the search under a second.
 _SUGGESTED_WORDS = 100_000
+_WHOLE_NUMBER = re.compile(r"\s*0*([0-9]+)(?:\.0*)?\s*")
 _ID = re.compile(r"\d|^[-_A-Z]+$")  # a number, or a code
 
 
@@ -60,10 +61,22 @@ def row_of(word: str, rows: Mapping[str, int]) -> int | None:
     return row
 
 
+def _same_number(word: str, known: Sequence[str]) -> list[str]:
+    """Return the known words that spell the same whole number, such as "0071" or "71.0" for "71"."""
+    number = _WHOLE_NUMBER.fullmatch(word)
+    if number is None:
+        return []
+    spelling = re.compile(rf"\s*0*{number[1]}(?:\.0*)?\s*")
+    return list(filter(spelling.fullmatch, known))
+
+
 def _advice(word: str, known: Sequence[str]) -> str:
+    """Return the likeliest reason why a word is not among the known ones."""
     folded = word.casefold()
     if same := [other for other in known if other.casefold() == folded]:
         return f"only the letter case differs from {' and '.join(map(repr, same[:3]))}"
+    if stored := _same_number(word, known):
+        return f"the same number is stored as {' and '.join(map(repr, stored[:3]))}"
     if _ID.search(word):  # ids that are spelt alike have nothing else in common
         return "it may be new, or rarer than min_count"
     composed = unicodedata.normalize("NFC", folded)

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 import fastcbow
 from fastcbow.cli import main
-from fastcbow.system.filetypes import is_own_file
+from fastcbow.system.own_files import is_own_file
 from tests.samples import same_weights, topic_lines, write_lines
 
 LINES = topic_lines(500)

@@ -1,6 +1,7 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 
 from fastcbow import Vectors
 
@@ -13,10 +14,22 @@ def vectors():
     return Vectors(words, matrix, counts=np.arange(300, 0, -1) * 3)
 
 
+@pytest.fixture(scope="session")
+def gensim():
+    """The real one. A test that asks for it is skipped where it is not installed."""
+    return pytest.importorskip("gensim")
+
+
 @pytest.fixture
-def peer(vectors):
+def files():
+    """The folder of files that other programs wrote."""
+    return Path(__file__).parent / "files"
+
+
+@pytest.fixture
+def peer(gensim, vectors):
     """The same vectors in gensim, put there by gensim's own code."""
-    keyed = KeyedVectors(vectors.vector_size)
+    keyed = gensim.models.KeyedVectors(vectors.vector_size)
     keyed.add_vectors(vectors.index_to_key, vectors.vectors)
     return keyed
 

@@ -18,8 +18,8 @@ def assert_same_analogies(vectors, path, **options):
 
 @pytest.mark.parametrize("options", [{}, {"restrict_vocab": 200}, {"case_insensitive": False}])
 def test_analogies_agree_with_gensim(tmp_path, monkeypatch, options):
-    monkeypatch.setattr("fastcbow.vectors.evaluation.scoring._BATCH_QUESTIONS", 7)
-    monkeypatch.setattr("fastcbow.vectors.evaluation.scoring._BLOCK_WORDS", 50)
+    monkeypatch.setattr("fastcbow.vectors.evaluation.analogies._BATCH_QUESTIONS", 7)
+    monkeypatch.setattr("fastcbow.vectors.evaluation.analogies._BLOCK_WORDS", 50)
     random = np.random.default_rng(1)
     # Word 2k + 1 is word 2k moved one way; some words come again in capitals, slightly changed.
     matrix = np.repeat(random.normal(size=(130, 8)), 2, axis=0) + random.normal(0, 0.4, (260, 8))
@@ -35,7 +35,7 @@ def test_analogies_agree_with_gensim(tmp_path, monkeypatch, options):
 
 
 def test_skipping_words_that_cannot_win_changes_no_answer(tmp_path, monkeypatch):
-    monkeypatch.setattr("fastcbow.vectors.evaluation.scoring._BLOCK_WORDS", 5)
+    monkeypatch.setattr("fastcbow.vectors.evaluation.analogies._BLOCK_WORDS", 5)
     random = np.random.default_rng(2)
     matrix = random.normal(size=(1500, 12))
     matrix[20:40] = matrix[:20] + 0.7 + random.normal(0, 0.4, (20, 12))
@@ -57,7 +57,7 @@ def test_the_public_analogies_agree_with_gensim(data):
 
 
 @pytest.mark.parametrize("name", ["wordsim353.tsv", "simlex999.txt", "men3000.txt", "rarewords.txt"])
-def test_the_public_pairs_agree_with_gensim(data, name):
+def test_the_public_pairs_agree_with_gensim(gensim, data, name):
     vectors = Vectors.load(data / "vectors" / "gensim-euclidean_vectors.bin")
     _, spearman, unknown = vectors.to_gensim().evaluate_word_pairs(data / "eval" / name)
     score = vectors.evaluate(data / "eval" / name)

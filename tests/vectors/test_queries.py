@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors, Word2Vec
 
 import fastcbow
 from fastcbow import Vectors
@@ -235,7 +234,7 @@ def test_pickling_and_repr(vectors):
     assert repr(copy) == "<Vectors: 300 words of size 12 ['king', 'queen', 'man', ...]>"
 
 
-def test_to_gensim_gives_a_working_copy(vectors, tmp_path):
+def test_to_gensim_gives_a_working_copy(gensim, vectors, tmp_path):
     keyed = vectors.to_gensim()
     assert_same_ranking(keyed.most_similar("king"), vectors.most_similar("king"))
     assert keyed.get_vecattr("queen", "count") == 897
@@ -248,12 +247,12 @@ def test_to_gensim_gives_a_working_copy(vectors, tmp_path):
     assert "dwarf" not in vectors
 
 
-def test_from_gensim_takes_models_and_drops_made_up_counts(tmp_path):
-    model = Word2Vec([[5, 5, 5, 9]], min_count=1, vector_size=3, workers=1)
+def test_from_gensim_takes_models_and_drops_made_up_counts(gensim, tmp_path):
+    model = gensim.models.Word2Vec([[5, 5, 5, 9]], min_count=1, vector_size=3, workers=1)
     vectors = Vectors.from_gensim(model)
     assert (vectors.index_to_key, vectors.counts.tolist()) == (["5", "9"], [3, 1])
     (tmp_path / "v.txt").write_text("3 1\na 1\na 2\nb 3\n")
-    loaded = Vectors.from_gensim(KeyedVectors.load_word2vec_format(tmp_path / "v.txt"))
+    loaded = Vectors.from_gensim(gensim.models.KeyedVectors.load_word2vec_format(tmp_path / "v.txt"))
     assert (loaded.index_to_key, loaded.vectors.tolist(), loaded.counts) == (["a", "b"], [[1], [3]], None)
 
 

@@ -6,7 +6,6 @@ import warnings
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -32,9 +31,11 @@ def binary(words=WORDS, numbers=NUMBERS, end=b"\n", count=None):
     return b"%d %d\n" % (count or len(words), numbers.shape[1]) + b"".join(rows)
 
 
-@pytest.fixture
-def load(tmp_path, monkeypatch):
-    """Reads bytes as a file, in blocks so small that rows straddle them."""
+@pytest.fixture(params=["numpy", "kernel"])
+def load(request, tmp_path, monkeypatch):
+    """Reads bytes as a file, with each of the two parsers, in blocks so small that rows straddle them."""
+    if request.param == "kernel":
+        monkeypatch.setattr("fastcbow.vectors.formats.decimals.KERNEL_FROM_BYTES", 0)
     monkeypatch.setattr("fastcbow.vectors.loading.BLOCK_BYTES", 64)
 
     def load(contents, name="v.txt", **options):
@@ -51,12 +52,12 @@ def assert_holds(vectors, words=WORDS, numbers=NUMBERS):
 
 
 @pytest.mark.filterwarnings("ignore:.*does not end in a line break")
-def test_other_tools_files_read_as_in_gensim(data):
+def test_other_tools_files_read_as_in_gensim(gensim, data):
     files = sorted((data / "vectors").iterdir())
     assert files
     for file in files:
         headerless = file.suffix == ".nodims" or "glove" in file.name
-        keyed = KeyedVectors.load_word2vec_format(
+        keyed = gensim.models.KeyedVectors.load_word2vec_format(
             file, binary=file.suffix == ".bin", no_header=headerless, unicode_errors="replace"
         )
         assert_holds(Vectors.load(file, errors="replace"), keyed.index_to_key, keyed.vectors)
@@ -107,12 +108,12 @@ def test_odd_words_of_published_files(load, header, place, word, end):
 
 
 @pytest.mark.parametrize("name", ["v.txt", "v.bin"])
-def test_the_first_of_duplicates_is_kept_as_in_gensim(load, tmp_path, name):
+def test_the_first_of_duplicates_is_kept_as_in_gensim(gensim, load, tmp_path, name):
     words, numbers = list("abacdbefa"), np.arange(18, dtype=np.float32).reshape(9, 2)
     text = "9 2\n" + "".join(f"{word} {x} {y}\n" for word, (x, y) in zip(words, numbers, strict=True))
     with pytest.warns(UserWarning, match=r"left out 3 .*row 3 \('a'\) repeats row 1") as caught:
         vectors = load(text.encode() if name == "v.txt" else binary(words, numbers), name)
-    keyed = KeyedVectors.load_word2vec_format(tmp_path / name, binary=name == "v.bin")
+    keyed = gensim.models.KeyedVectors.load_word2vec_format(tmp_path / name, binary=name == "v.bin")
     assert len(caught) == 1
     assert_holds(vectors, list("abcdef"), keyed[list("abcdef")])
 

@@ -5,10 +5,8 @@ import pickle
 import re
 import shutil
 
-import gensim
 import numpy as np
 import pytest
-from gensim.test.utils import datapath
 
 from fastcbow import Vectors
 from fastcbow.vectors.loading import refuse_other_than_model
@@ -25,43 +23,21 @@ def advice(path):
 
 def follow(path, **names):
     code = re.search(r"Vectors[.(].*", advice(path))[0]
-    return eval(code, {"Vectors": Vectors, "gensim": gensim, "numpy": np, "path": str(path), **names})
+    return eval(code, {"Vectors": Vectors, "numpy": np, "path": str(path), **names})
 
 
-@pytest.mark.parametrize(
-    ("model", "text"),
-    [("lee_fasttext.bin", "lee_fasttext.vec"), ("crime-and-punishment.bin", "crime-and-punishment.vec")],
-    ids=["old", "new"],
-)
-def test_a_fasttext_model_gives_the_vectors_of_its_vec_file(model, text):
-    ours, theirs = follow(datapath(model)), Vectors.load(datapath(text))
-    assert ours.index_to_key == theirs.index_to_key
-    words = [word for word in ours if word != "</s>"]  # gensim gives this marker subwords
-    np.testing.assert_allclose(ours[words], theirs[words], atol=1e-3)
-
-
-def test_a_fasttext_classifier(tmp_path):
-    fasttext, path = pytest.importorskip("fasttext"), str(tmp_path / "model.bin")
-    (tmp_path / "text").write_text("__label__a the cat\n__label__b the dog\n")
-    trained = fasttext.train_supervised(str(tmp_path / "text"), dim=10, thread=10, verbose=0)
-    trained.save_model(path)
-    assert "model = fasttext.load_model(path)" in advice(path)
-    np.testing.assert_array_equal(follow(path, model=fasttext.load_model(path))["cat"], trained["cat"])
-
-
-@pytest.mark.parametrize("name", ["w2v.model", "w2v.bin", "w2v.model.gz"])
-def test_what_gensim_saved(tmp_path, name):
-    model = gensim.models.Word2Vec(vector_size=4, min_count=1)
-    model.build_vocab([["a", "b"]])
-    for saved in (model, model.wv):
-        saved.save(str(tmp_path / name))
-        np.testing.assert_array_equal(follow(tmp_path / name).vectors, model.wv.vectors)
+@pytest.mark.parametrize("name", ["subwords.bin", "gensim-4.3.model"])
+def test_another_tools_model_is_not_a_damaged_one_of_ours(files, name):
+    with pytest.raises(ValueError, match=r"open its vectors with fastcbow\.Vectors\.load"):
+        refuse_other_than_model(files / name)
 
 
 @pytest.mark.parametrize("contents", [b"PK\3\4", b"the 31\n", b"2 1\na 1\nb x\n", b"3 1\na 1\n", b"a,b,c\n"])
 def test_no_message_shows_the_query_of_a_url(vectors, monkeypatch, contents):
-    for module in ("loading", "evaluation.sets"):
-        monkeypatch.setattr(f"fastcbow.vectors.{module}.reading", lambda _: io.BytesIO(contents))
+    class Download(io.BytesIO):
+        is_encoded = False
+
+    monkeypatch.setattr("fastcbow.system.files.Download", lambda _: Download(contents))
     for read in (Vectors.load, vectors.evaluate):
         with pytest.raises(ValueError, match=r"localhost/v\.txt") as caught:
             read("http://localhost/v.txt?signature=secret")

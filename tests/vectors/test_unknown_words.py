@@ -121,3 +121,12 @@ def test_parts_of_speech_are_dropped_from_a_set_that_has_them_throughout(tmp_pat
     vectors = Vectors(["sun", "moon", "tea"], [[1, 0], [1, 1], [-1, 4]])
     (tmp_path / "men").write_text("sun-n moon-n 40\nmoon-n tea-n 20\nsun-n teas-n 3\n")
     assert [vectors.evaluate(tmp_path / "men", infer=infer).covered for infer in (False, True)] == [2, 3]
+
+
+@pytest.mark.parametrize(
+    ("asked", "stored"), [(30411, "0030411"), ("0071", "71"), ("71.0", "71"), (" 71", "71"), (0, "000")]
+)
+def test_a_number_names_its_stored_spelling(asked, stored):
+    vectors = Vectors(["0030411", "71", "710", "000"], np.eye(4))
+    with pytest.raises(KeyError, match=f"stored as '{stored}'$"):
+        vectors.most_similar(asked)

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 
 from fastcbow import Vectors
 from fastcbow.vectors.saving import check_vector_name
@@ -12,10 +11,10 @@ def written(numbers, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["v.txt", "v.bin", "v.txt.gz", "v.bin.bz2", "v.vec.xz"])
-def test_gensim_reads_the_same_bits(vectors, tmp_path, name, monkeypatch):
-    monkeypatch.setattr("fastcbow.vectors.saving._BLOCK_NUMBERS", 100)
+def test_gensim_reads_the_same_bits(gensim, vectors, tmp_path, name, monkeypatch):
+    monkeypatch.setattr("fastcbow.vectors.formats.word2vec_writing._BLOCK_NUMBERS", 100)
     vectors.save(tmp_path / name)
-    keyed = KeyedVectors.load_word2vec_format(str(tmp_path / name), binary=".bin" in name)
+    keyed = gensim.models.KeyedVectors.load_word2vec_format(str(tmp_path / name), binary=".bin" in name)
     assert keyed.index_to_key == vectors.index_to_key
     assert keyed.vectors.tobytes() == vectors.vectors.tobytes()
 
@@ -75,7 +74,7 @@ def test_a_token_that_would_not_read_back_is_refused_by_name(tmp_path, name, wor
 @pytest.mark.parametrize("name", ["v.txt", "v.bin", "v.txt.gz"])
 @pytest.mark.parametrize("value", [np.nan, -np.inf])
 def test_a_failure_half_way_keeps_the_old_file(vectors, tmp_path, name, value, monkeypatch):
-    monkeypatch.setattr("fastcbow.vectors.saving._BLOCK_NUMBERS", 100)
+    monkeypatch.setattr("fastcbow.vectors.formats.word2vec_writing._BLOCK_NUMBERS", 100)
     (tmp_path / name).write_text("old")
     vectors.vectors[208, 3] = value
     with pytest.raises(ValueError, match=r"'w200'.* not finite"):
@@ -97,7 +96,7 @@ def test_files_that_could_not_be_used_are_refused(tmp_path):
         vectors.save_projector(tmp_path / "v.tsv", tmp_path / "v.tsv")
 
 
-@pytest.mark.parametrize("name", ["v.npy", "v.NPZ", "v.pt", "v.json.gz", "v.parquet", "v.zip", "v.tar.gz"])
+@pytest.mark.parametrize("name", ["v.npy", "v.NPZ", "v.pt", "v.json.gz", "v.zip", "v.tar.gz"])
 def test_the_name_of_another_format_is_refused_beforehand_and_when_writing(vectors, tmp_path, name):
     for write in (check_vector_name, vectors.save, vectors.save_vocabulary):
         with pytest.raises(ValueError, match=r"use \.txt or \.bin"):
@@ -105,7 +104,7 @@ def test_the_name_of_another_format_is_refused_beforehand_and_when_writing(vecto
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("name", ["v.model", "v.kv", "v.csv", "v.tsv.gz"])
+@pytest.mark.parametrize("name", ["v.model", "v.kv.gz"])
 def test_a_misleading_name_is_written_with_a_warning(vectors, tmp_path, name):
     check_vector_name(tmp_path / name)
     with pytest.warns(UserWarning, match="holds word2vec text"):

@@ -1,6 +1,7 @@
 """Reading what gensim 4's `save` writes: a pickle, with its large arrays in files beside it."""
 
 import dataclasses
+import errno
 import io
 import os
 import pickle
@@ -33,7 +34,6 @@ _CLASSES = {name: name for name in (KEYED_VECTORS, FASTTEXT_VECTORS, WORD2VEC, D
 # gensim shadows its class methods on each model with this function, which only raises an error.
 _SHADOW = "gensim.utils.call_on_class_only"
 _PICKLE_START = re.compile(rb"\x80[\x02-\x05]|c\w+\n\w+\n")
-_GENSIM_PICKLE = re.compile(rb"(?s)(?:\x80[\x02-\x05]|c\w+\n).{,120}gensim\.")
 _GENSIM_3_CLASS = re.compile(r"gensim\..*(?:Vocab|Trainables|(?:Word2Vec|Doc2Vec|Euclidean)KeyedVectors)")
 _KEY_TABLES = ("index_to_key", "key_to_index", "raw_vocab")
 # What reading a damaged pickle can raise.
@@ -46,11 +46,6 @@ class SavedObject:
 
     gensim_class: str
     attributes: dict[str, Any]
-
-
-def is_gensim_pickle(head: bytes) -> bool:
-    """Return whether a file that starts with these bytes holds one of gensim's objects."""
-    return bool(_GENSIM_PICKLE.match(head))
 
 
 def side_file(path: PathLike, owners: tuple[str, ...], name: str) -> str:
@@ -71,7 +66,10 @@ def read_gensim(file: File, mmap: Any = None, more_classes: Mapping[str, str] | 
     with opened(file) as stream:
         if hasattr(stream, "peek"):
             _check_is_pickle(stream.peek(1024), shown(path))
-        return _Reader(stream, path, mmap, _CLASSES | dict(more_classes or {})).read()
+        saved = _Reader(stream, path, mmap, _CLASSES | dict(more_classes or {})).read()
+        if stream is not file:
+            stream.read(1)  # only at its end does a compressed file compare its checksum
+    return saved
 
 
 def _check_is_pickle(head: bytes, name: str) -> None:
@@ -174,12 +172,15 @@ class _Reader:
             raise pickle.UnpicklingError(f"it names the side file {name!r}")
         file = side_file(self._path, owners, name)
         if self._mmap and (file.endswith(".npz") or is_url(file)):
-            raise OSError(f"{shown(file)} is compressed or remote, so it cannot be mapped; pass mmap=None")
+            raise OSError(
+                errno.EINVAL, f"{shown(file)} is compressed or remote, so it cannot be mapped; pass mmap=None"
+            )
         try:
             return _read_array(file, self._mmap)
         except FileNotFoundError:
             raise FileNotFoundError(
-                f"{self._name} keeps an array in {shown(file)}, which is missing; copy or rename the two together"
+                errno.ENOENT,
+                f"{self._name} keeps an array in {shown(file)}, which is missing; copy or rename the two together",
             ) from None
         except (ValueError, EOFError, KeyError, zipfile.BadZipFile) as error:
             raise ValueError(f"{shown(file)} is cut off, or is no array of numbers ({error})") from error
