@@ -45,7 +45,8 @@ def formats(data: Data) -> Table:
 
 
 def events(data: Data) -> Table:
-    path, rows = data.folder / "items" / "retail.csv.xz", 10_000 if data.quick else None
+    path = data.folder / "items" / "retail.csv.xz"
+    rows = 10_000 if data.quick else None
     sales = pd.read_csv(path, header=0, names=["invoice", "item", "time"], dtype=str, nrows=rows)
     sales = pd.concat(sales.assign(invoice=sales["invoice"] + str(copy)) for copy in range(COPIES_OF_RETAIL))
     sales.sample(frac=1, random_state=0).to_csv(shuffled := data.scratch / "sales.csv", index=False)

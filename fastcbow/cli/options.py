@@ -9,8 +9,12 @@ import click
 
 from fastcbow.options.signature import explanation
 
+_MAIN_OPTIONS = ("preset", "vector_size", "window", "min_count", "epochs", "workers")
+_PATH_TYPES = {"folder": click.Path(file_okay=False), "path": click.Path()}
+
 
 def number_option(*names: str, help: str, default: int | None = None, least: int = 1) -> Any:
+    """Make the decorator for a flag that takes a whole number."""
     return click.option(
         *names, type=click.IntRange(least), default=default, show_default=True, metavar="N", help=help
     )
@@ -23,16 +27,14 @@ def _window(value: str) -> int | tuple[int, ...]:
         raise click.BadParameter(f"{value!r} is neither a whole number nor two of them, as in 1,0") from None
 
 
-_MAIN_OPTIONS = ("preset", "vector_size", "window", "min_count", "epochs", "workers")
-_FORMS = {"folder": click.Path(file_okay=False), "path": click.Path()}
-
-
 class _Flag(click.Option):
+    """A flag that knows the section of the help in which it stands."""
+
     heading = "Main options"
 
 
 class GroupedCommand(click.Command):
-    """Its help lists its own and the main options first, and the others by their group."""
+    """A command whose help lists its own and the main options first, and the others by their group."""
 
     def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {}
@@ -45,7 +47,9 @@ class GroupedCommand(click.Command):
 
 
 def _flag(field: dataclasses.Field[Any]) -> _Flag | None:
-    name, typed_as = field.name.replace("_", "-"), field.metadata["kind"].typed_as
+    """Make the flag for an option, or return None if its value cannot be typed."""
+    name = field.name.replace("_", "-")
+    typed_as = field.metadata["kind"].typed_as
     if name == "client":  # a command can only name one by its scheduler
         return _Flag(["--scheduler", name], metavar="ADDRESS", help="Train on this scheduler's Dask cluster.")
     if typed_as == "window":
@@ -53,12 +57,15 @@ def _flag(field: dataclasses.Field[Any]) -> _Flag | None:
     # None stands for "not given", so that a preset or a saved model can supply the value.
     if typed_as is bool:
         return _Flag([f"--{name}/--no-{name}"], default=None, help=explanation(field))
-    kind = click.Choice(typed_as) if isinstance(typed_as, tuple) else _FORMS.get(typed_as, typed_as)
+    kind = click.Choice(typed_as) if isinstance(typed_as, tuple) else _PATH_TYPES.get(typed_as, typed_as)
     return _Flag([f"--{name}"], type=kind, help=explanation(field)) if kind else None
 
 
 def flags_of(*groups: type, without: tuple[str, ...] = ()) -> Callable[[click.Command], click.Command]:
-    """The first sentence of a group's docstring is its heading."""
+    """Make a decorator that gives a command a flag for each option of these dataclasses.
+
+    The first sentence of a dataclass's docstring is the heading of its flags.
+    """
 
     def add(command: click.Command) -> click.Command:
         for group in groups:

@@ -15,6 +15,7 @@ _SHARE_FILE = "put it on storage that all machines see under the same path, or g
 
 
 def _source_digest() -> str:
+    """Hash all of the package's source code."""
     paths = sorted(Path(__file__).parents[1].rglob("*.py"), key=lambda path: path.parts)
     return hashlib.sha256("".join(path.read_text("utf-8") for path in paths).encode()).hexdigest()[:8]
 
@@ -24,7 +25,7 @@ BUILD = f"fastcbow {__version__} (source {_source_digest()})"
 
 
 def check_versions(client: Client, addresses: list[str]) -> None:
-    """The scheduler unpacks tasks, so it needs fastcbow as well."""
+    """Raise an ImportError unless these workers run this very code. So must the scheduler, which unpacks tasks."""
 
     def installed(module: str) -> str:  # a nested function travels as code, and so runs without fastcbow
         try:
@@ -49,7 +50,10 @@ def check_versions(client: Client, addresses: list[str]) -> None:
 def check_storage(
     client: Client, addresses: list[str], folder: Path, files: list[str], seconds: float
 ) -> None:
-    """Opening a URL is slow, so only the first is tried here; reading the others fails as clearly."""
+    """Raise an OSError unless these workers can write the folder and read the files, within so many seconds.
+
+    Opening a URL is slow, so only the first is tried here; reading the others fails as clearly.
+    """
     sizes: dict[str, int | None] = {name: Path(name).stat().st_size for name in files if not is_url(name)}
     sizes |= dict.fromkeys([name for name in files if is_url(name)][:1])
     problems = client.run(_problem_within, seconds, folder, sizes, workers=addresses, on_error="ignore")
@@ -68,6 +72,7 @@ async def _problem_within(seconds: float, folder: Path, sizes: dict[str, int | N
 
 
 def _problem(folder: Path, sizes: dict[str, int | None]) -> str | None:
+    """Say what this worker cannot do with the folder, or with files that should have these sizes."""
     if not os.access(folder, os.R_OK | os.W_OK):
         return f"cannot see or write the job's folder in {folder.parent}; {_SHARE_FOLDER}"
     for name, size in sizes.items():
@@ -81,6 +86,7 @@ def _problem(folder: Path, sizes: dict[str, int | None]) -> str | None:
 
 
 def unreadable(name: str, error: Exception) -> str:
+    """Say that a worker cannot read a file, and what to do about it."""
     cause = getattr(error, "strerror", None) or str(error)
     start = f"cannot read {shown(name)}: "  # as the errors of a URL begin already
     return f"{start}{cause.removeprefix(start)}; {_SHARE_FILE}"

@@ -17,36 +17,12 @@ from fastcbow.engine import Engine, Totals
 from fastcbow.kernels.training.merging import merge_changes, take_change
 from fastcbow.network import Network
 from fastcbow.options import Options
-from fastcbow.training.position import RunPosition
 from fastcbow.training.rounds import RoundWork, launches
 
-from .folder import Journal, Patch, read_arrays, size_of, snapshot_of, stop_if_removed
+from .folder import read_arrays, stop_if_removed
+from .journal import Journal, Patch, size_of, snapshot_of
+from .shares import Shares
 from .workers import threads_here
-
-# A replica finishes one section of its share before it starts the next, so it needs no more of the corpus in
-# memory. A section is blocks from all over the share, to mix topics; systems read and map 2 MB at a time.
-_BLOCK_TOKENS, _BLOCKS_PER_SECTION = 1 << 19, 16
-
-
-class Shares:
-    """Each replica keeps to one stretch of the corpus, its share."""
-
-    def __init__(self, position: RunPosition, replicas: int) -> None:
-        self._replicas, self.length = replicas, -(-len(position.done) // replicas)  # in chunks
-        self._block = -(-_BLOCK_TOKENS // position.chunk_size)
-        self._sections = -(-self.length // (self._block * _BLOCKS_PER_SECTION))  # in a share
-
-    def section_of(self, chunks: np.ndarray) -> np.ndarray:
-        owners, places = np.divmod(chunks, self.length)
-        return owners * self._sections + places // self._block % self._sections
-
-    def queues(self, position: RunPosition) -> list[np.ndarray]:
-        """Each replica's chunks for the rest of the epoch, section by section."""
-        remaining, sections = position.remaining(), self._sections
-        stops = np.cumsum(np.bincount(remaining // self.length, minlength=self._replicas))
-        random = np.random.default_rng([position.options.seed, position.epoch, sections])
-        turns = np.concatenate([k * sections + random.permutation(sections) for k in range(self._replicas)])
-        return np.split(remaining[np.argsort(turns[self.section_of(remaining)], kind="stable")], stops[:-1])
 
 
 @dataclasses.dataclass(frozen=True)
@@ -64,6 +40,8 @@ class JobPlan:
 
 @dataclasses.dataclass(frozen=True)
 class RoundResult:
+    """What the client hears of one replica's round."""
+
     totals: Totals
     worker: str
     seconds: float  # in the training kernel
@@ -75,12 +53,16 @@ class _WorkerState:
 
     def __init__(self, plan: JobPlan) -> None:
         counts, tree, self._word_of, frozen = read_arrays(plan.journal.folder / "tables")
-        self._plan, self._section, self.lock = plan, -1, threading.Lock()
+        self.lock = threading.Lock()
+        self._plan = plan
+        self._section = -1  # the one that is being trained
         tokens = self._mapped()
         w_in, w_out, w_positions = (np.zeros(shape, np.float32) for shape in plan.shapes)
-        network = Network(plan.options, counts, tree, w_in, w_out, w_positions)
+        network = Network(plan.options, counts, tree, w_in=w_in, w_out=w_out, w_positions=w_positions)
         share = len(tokens.tokens) // plan.journal.ranges
-        self.engine = Engine(network, threads_here(plan.threads), share, frozen, plan.chunk_size)
+        self.engine = Engine(
+            network, threads_here(plan.threads), tokens=share, frozen=frozen, chunk=plan.chunk_size
+        )
         self._text = self.engine.text(tokens)
         self.engine.compile(self._text)
         self.merged = network.matrices
@@ -91,11 +73,14 @@ class _WorkerState:
             return Indexed(map_tokens(file), self._word_of)
 
     def train(self, work: RoundWork) -> Totals:
-        sections, totals = self._plan.shares.section_of(work.chunks), Totals()
+        """Train the engine on the work, one section's chunks at a time."""
+        sections = self._plan.shares.section_of(work.chunks)
+        totals = Totals()
         for start, stop in itertools.pairwise(np.flatnonzero(np.diff(sections, prepend=-1, append=-1))):
             # Dask counts a mapping's pages as the worker's memory, and a new mapping lets go of them.
             if sections[start] != self._section:
-                self._text, self._section = self.engine.text(self._mapped()), sections[start]
+                self._text = self.engine.text(self._mapped())
+                self._section = sections[start]
             part = RoundWork(work.chunks[start:stop], work.alphas[start : stop + 1], work.key)
             for _ in launches(self.engine, self._text, part, totals):
                 stop_if_removed(self._plan.journal.folder)
@@ -114,9 +99,12 @@ class WorkerHandle:
         self.held: _WorkerState | None = None
 
     def state(self) -> _WorkerState:
+        """Return this process's state for the job, which is made on first use."""
+        folder = self.plan.journal.folder
         with _building:
-            folder = self.plan.journal.folder
-            state = self.held = _states[folder] = _states.get(folder) or _WorkerState(self.plan)
+            state = _states.get(folder) or _WorkerState(self.plan)
+            _states[folder] = state
+            self.held = state
         return state
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -124,18 +112,25 @@ class WorkerHandle:
 
 
 def threads_of(handle: WorkerHandle) -> int:
+    """Make the worker ready to train, and return its number of threads."""
     return handle.state().engine.threads
 
 
 def train(number: int, work: RoundWork, rounds: int, handle: WorkerHandle, *latest: Patch) -> list[Any]:
-    """The next round of the replica with this number: its patch for each range, then its `RoundResult`."""
-    journal, state = handle.plan.journal, handle.state()
+    """Train the replica with this number for one round, after so many `rounds`.
+
+    `latest` has the merged patches of the round before. Returns its own patch for each range, and then its
+    `RoundResult`, in one list that Dask can take apart.
+    """
+    journal = handle.plan.journal
+    state = handle.state()
     with state.lock:
+        has = state.rounds
         # Both stay unset if the task fails: the weights are then half changed, and Dask's frames keep the handle.
-        has, state.rounds, handle.held = state.rounds, None, None
-        copies = state.engine.matrices, state.merged
-        for copy in copies:
-            journal.catch_up(copy, has, rounds, latest)
+        state.rounds = None
+        handle.held = None
+        journal.catch_up(state.engine.matrices, has, rounds, latest)
+        journal.catch_up(state.merged, has, rounds, latest)
         if snapshot_of(rounds + 1) == rounds > 0:
             journal.write_snapshot(rounds, number, state.merged)
 
@@ -143,11 +138,15 @@ def train(number: int, work: RoundWork, rounds: int, handle: WorkerHandle, *late
         totals = state.train(work)
         seconds = time.perf_counter() - started
 
-        ranges = ([journal.range_of(copy, part) for copy in copies] for part in range(journal.ranges))
-        patches = [list(map(take_change, trained, merged)) for trained, merged in ranges]
-        state.rounds, handle.held = rounds, state
+        patches = []
+        for part in range(journal.ranges):
+            trained = journal.range_of(state.engine.matrices, part)
+            merged = journal.range_of(state.merged, part)
+            patches.append(list(map(take_change, trained, merged)))
+        state.rounds = rounds
+        handle.held = state
     sent = sum(map(size_of, patches)) - size_of(patches[number])
-    return [*patches, RoundResult(totals, get_worker().address, seconds, sent)]
+    return [*patches, RoundResult(totals, worker=get_worker().address, seconds=seconds, bytes_sent=sent)]
 
 
 def merge(journal: Journal, number: int, part: int, *patches: Patch) -> int:

@@ -30,17 +30,18 @@ _MAX_RETRIES = 2  # in one wait, for tasks that Dask blames for the deaths of wo
 
 
 def timeout() -> float:
+    """Return the seconds for which Dask is set to wait for a connection."""
     return dask.utils.parse_timedelta(dask.config.get(_TIMEOUT))
 
 
 def threads_here(asked: int) -> int:
-    """The option `workers` inside a task, where -1 means the threads that Dask gave this worker."""
+    """Resolve the option `workers` inside a task, where -1 means the threads that Dask gave this worker."""
     return min(get_worker().state.nthreads, usable_cores()) if asked == -1 else asked
 
 
 @contextlib.contextmanager
 def connected(given: Any, resumable: bool) -> Iterator[Client]:
-    """A client, with the ways in which a cluster fails turned into built-in exceptions."""
+    """Give a client for a `Client` or an address, and turn a cluster's failures into built-in exceptions."""
     cure = (
         "run the same again with --resume (resume=True in Python)"
         if resumable
@@ -89,7 +90,7 @@ def _run_task(task: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def _restart_tasks(job: str, retry: bool, dask_scheduler: Scheduler) -> None:
-    """Run on the scheduler, this starts a job's tasks that Dask never would.
+    """Start a job's tasks that Dask never would. This runs on the scheduler.
 
     A task that found no worker at all waits for the one it prefers, though it allows others. And when many workers
     die together, a task is handed from one to the next, and then blamed for their deaths.
@@ -123,12 +124,18 @@ def assigned(before: list[str], present: Iterable[str]) -> list[str]:
 
 
 class Workers:
-    """The work is cut into a fixed number of shares, so that the result does not depend on who does them."""
+    """Hands a job's tasks to workers, and waits for their results while workers come and go.
+
+    The work is cut into a fixed number of shares, so that the result does not depend on who does them.
+    """
 
     def __init__(self, client: Any, folder: Path, files: list[str], shares: int | None) -> None:
-        self._client, self.folder, self._files = client, folder, files
+        self.folder = folder
+        self._client = client
+        self._files = files
         self._futures: weakref.WeakSet[Future] = weakref.WeakSet()
-        self._job, self._numbers = folder.name[-16:], itertools.count()
+        self._job = folder.name[-16:]  # random, and part of each task's key
+        self._numbers = itertools.count()
         self._present: set[str] = set()
         self._check_present(timeout())
         self.addresses = [""] * (shares or len(self._present))  # of each share's worker
@@ -155,24 +162,35 @@ class Workers:
         self.addresses = assigned(self.addresses, self._present)
 
     def submit(self, address: str, task: Callable[..., Any], *futures: Any) -> Future:
-        """A task that runs on `address` while that lives. Dask looks into arguments, so constants come bound."""
-        run, key = functools.partial(_run_task, task), self._key(task)
-        future = self._client.submit(run, *futures, key=key, workers=[address], allow_other_workers=True)
+        """Start `task(*futures)` on this worker, or on another if it dies.
+
+        Dask searches arguments for futures, so bind all others to the task beforehand.
+        """
+        run = functools.partial(_run_task, task)
+        future = self._client.submit(
+            run, *futures, key=self._key(task), workers=[address], allow_other_workers=True
+        )
         self._futures.add(future)
         return future
 
     def each(self, task: Callable[..., Any], *arguments: Iterable[Any]) -> list[Future]:
-        """A task for each share, which takes that share's item of each of the arguments."""
+        """Start a task for each share, which takes that share's item of each of the arguments."""
         return [
             self.submit(address, functools.partial(task, *items))
             for address, *items in zip(self.addresses, *arguments, strict=False)
         ]
 
     def items(self, address: str, sequence: Future, length: int) -> list[Future]:
-        """A result taken apart where it lies, so that each item travels alone."""
+        """Take a result apart where it lies, so that each item travels alone."""
         keys = [self._key(operator.getitem) for _ in range(length)]
-        arguments = operator.getitem, [sequence] * length, range(length)
-        futures = self._client.map(*arguments, key=keys, workers=[address], allow_other_workers=True)
+        futures = self._client.map(
+            operator.getitem,
+            [sequence] * length,
+            range(length),
+            key=keys,
+            workers=[address],
+            allow_other_workers=True,
+        )
         self._futures.update(futures)
         return futures
 
@@ -181,9 +199,11 @@ class Workers:
         return f"fastcbow-{name}-{self._job}", next(self._numbers)
 
     def result(self, future: Future) -> Any:
+        """Wait for one task, as `results` does."""
         return self.results([future])[0]
 
     def results(self, futures: list[Future]) -> list[Any]:
+        """Wait for these tasks, and start again those that Dask has given up after the deaths of workers."""
         for _ in range(_MAX_RETRIES):
             try:
                 return self._gathered(futures)
@@ -193,7 +213,10 @@ class Workers:
         return self._gathered(futures)
 
     def _gathered(self, futures: list[Future]) -> list[Any]:
-        """Fetching waits too, if a result has died with its worker. And a timeout in it cancels later fetches."""
+        """Fetch results in a thread, and watch the cluster meanwhile.
+
+        Fetching blocks if a result has died with its worker, and giving it a timeout would cancel later fetches.
+        """
         pool = ThreadPool(1)
         answer = pool.submit(self._client.gather, futures)
         pool.shutdown(wait=False)

@@ -12,64 +12,71 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from .compression import compression_of, full_name, packing, unpacking
+from .compression import compression_by_start, compression_of, full_name, packing, unpacking
 from .progress import log
 from .urls import Download, without_secrets
 
 PathLike = str | os.PathLike[str]
 STANDARD_INPUT = "-"
-_PARTIAL, _SECONDS_TO_LOCK = ".partial", 1
+_PARTIAL = ".partial"
+_SECONDS_TO_LOCK = 1
 _DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/")
 
 
 def is_url(name: PathLike) -> bool:
+    """Whether the name has a scheme, such as https or s3."""
     return "://" in os.fspath(name)
 
 
 def is_stream(name: str) -> bool:
-    """Whether it can be read only once."""
+    """Whether this names a pipe or a device, which can be read only once."""
     return name == STANDARD_INPUT or not (is_url(name) or Path(name).is_file())
 
 
 def shown(name: PathLike) -> str:
-    """A name for a message or a record. A URL loses its login and its query, which may be secrets."""
+    """Return a name for a message or a record. A URL loses its login and its query, which may be secrets."""
     name = os.fspath(name)
-    return "standard input" if name == STANDARD_INPUT else without_secrets(name) if is_url(name) else name
+    if name == STANDARD_INPUT:
+        return "standard input"
+    return without_secrets(name) if is_url(name) else name
 
 
 def compression_suffix(name: PathLike) -> str:
+    """Return the extension that names a file's compression, such as ".gz", or "" if it has none."""
     return compression_of(shown(name))
 
 
 def format_suffix(name: PathLike) -> str:
-    """The suffix that names a file's format: ".bin" for "vectors.BIN.gz" and for "https://host/v.bin?a=b"."""
-    return os.path.splitext(full_name(shown(name)).removesuffix(compression_suffix(name)))[1]  # noqa: PTH122 - quicker
+    """Return the extension that names a file's format: ".bin" for "v.BIN.gz" and for "https://host/v.bin?a=b"."""
+    unpacked_name = full_name(shown(name)).removesuffix(compression_suffix(name))
+    return os.path.splitext(unpacked_name)[1]  # noqa: PTH122 - quicker
 
 
 @contextlib.contextmanager
 def reading(name: PathLike, unpack: bool = True) -> Iterator[BinaryIO]:
-    """The bytes of a file, a URL or standard input, unpacked if its name says that it is compressed."""
+    """Open a file, a URL or standard input for its bytes, unpacked if its name says that it is compressed."""
     if os.fspath(name) == STANDARD_INPUT:
         yield sys.stdin.buffer
         return
-    download, ending = Download(os.fspath(name)) if is_url(name) else None, compression_suffix(name) * unpack
+    extension = compression_suffix(name) if unpack else ""
+    download = Download(os.fspath(name)) if is_url(name) else None
     with io.BufferedReader(download or io.FileIO(os.path.expanduser(name))) as stream:  # noqa: PTH111 - quicker
         # Some servers call a .gz file gzip-encoded, so that it arrives unpacked.
-        may_be_unpacked = download and download.is_encoded and ending == ".gz"
-        if may_be_unpacked and not stream.peek(2).startswith(b"\x1f\x8b"):
-            ending = ""
-        with unpacking(stream, ending, shown(name)) as unpacked:
+        may_be_unpacked = download and download.is_encoded and extension == ".gz"
+        if may_be_unpacked and compression_by_start(stream.peek(2)) != ".gz":
+            extension = ""
+        with unpacking(stream, extension, shown(name)) as unpacked:
             yield unpacked
 
 
 def is_device(path: PathLike) -> bool:
-    """Pipes and /dev/stdout can only be written in place."""
+    """Whether this is a pipe or the like of /dev/stdout, which can only be written in place."""
     file = Path(path).expanduser()
     return file.exists() and (str(file).startswith(_DESCRIPTORS) or not (file.is_file() or file.is_dir()))
 
 
 def _lock(file: BinaryIO) -> None:
-    """Held until the file is closed or its process dies, so a crash leaves no lock behind."""
+    """Lock a file until it is closed or its process dies, so that a crash leaves no lock behind."""
     if sys.platform == "win32":
         import msvcrt
 
@@ -96,10 +103,12 @@ def locked(path: Path) -> Iterator[None]:
 
 
 def _remove_abandoned(folder: Path, prefix: str) -> None:
+    """Delete the partial files that killed writers have left, which are those that nobody has locked."""
     for sibling in folder.glob(f"{glob.escape(prefix)}{'[0-9a-f]' * 8}{_PARTIAL}"):
         with contextlib.suppress(OSError):
             # A writer locks its file before it writes, so a new and empty one may have a writer yet.
-            if (found := sibling.stat()).st_size or time.time() - found.st_mtime > _SECONDS_TO_LOCK:
+            status = sibling.stat()
+            if status.st_size or time.time() - status.st_mtime > _SECONDS_TO_LOCK:
                 with sibling.open("rb+") as file:
                     _lock(file)
                 sibling.unlink()
@@ -107,7 +116,7 @@ def _remove_abandoned(folder: Path, prefix: str) -> None:
 
 @contextlib.contextmanager
 def _replacing(target: Path, keep: bool) -> Iterator[BinaryIO]:
-    """A hidden sibling that becomes `target` if the block ends well and it is to be kept, and else disappears."""
+    """Open a hidden sibling of `target`. It becomes `target` if the block ends well and `keep` is set."""
     if target.is_dir():
         raise OSError(errno.EISDIR, "it is a folder")
     if target.exists() and not os.access(target, os.W_OK):
@@ -145,13 +154,16 @@ def _destination(target: Path, keep: bool) -> contextlib.AbstractContextManager[
 
 @contextlib.contextmanager
 def writing(path: PathLike, pack: bool = True, keep: bool = True) -> Iterator[BinaryIO]:
-    """A stream that replaces `path` when it is complete, compressed if the name says so."""
+    """Open a stream that replaces the file at `path` once it is complete.
+
+    With `pack`, it is compressed if the name says so. Without `keep`, it is thrown away at the end.
+    """
     if is_url(path):
         raise ValueError(f"cannot write to {shown(path)}: give a local path, and upload the file afterwards")
     try:
         with _destination(Path(path).expanduser(), keep) as stream:
-            if pack and (ending := compression_suffix(path)):
-                with packing(stream, ending) as packed:
+            if pack and (extension := compression_suffix(path)):
+                with packing(stream, extension) as packed:
                     yield packed
             else:
                 yield stream

@@ -23,13 +23,13 @@ def _is_web(url: str) -> bool:
 
 
 def without_secrets(url: str) -> str:
-    """Only on the web does "?" start a query; in a bucket it is part of a name."""
+    """Return a URL without its login and its query. In a bucket, "?" starts no query and is part of a name."""
     url = _LOGIN.sub("", url, count=1)
     return re.split("[?#]", url)[0] if _is_web(url) else url
 
 
 def _cause(error: BaseException, unrelated: BaseException | None) -> str:
-    """The first error of a chain says what happened; those wrapped around it add connection pools."""
+    """Describe the first error of a chain, which says what happened. Those wrapped around it add only noise."""
     while (earlier := error.__cause__ or error.__context__) and earlier is not unrelated:
         if isinstance(error, ImportError):  # smart_open's names the extra to install
             break
@@ -48,7 +48,8 @@ class Download(io.RawIOBase):
     def __init__(self, url: str) -> None:
         import smart_open  # slow to import
 
-        self._url, self._has_ranges = url, None if _is_web(url) else True
+        self._url = url
+        self._has_ranges = None if _is_web(url) else True  # None until the server is asked
         self._open = contextlib.ExitStack()
         with self._plain_errors():
             web = {"timeout": TIMEOUT_SECONDS, "headers": dict(_HEADERS)} if _is_web(url) else {}
@@ -58,7 +59,8 @@ class Download(io.RawIOBase):
         coding = response.headers.get("Content-Encoding", "identity") if response else "identity"
         self.is_encoded = coding != "identity"
         if response and self.is_encoded:  # some servers compress though we ask them not to
-            response.raw.decode_content, self._has_ranges = True, False
+            response.raw.decode_content = True
+            self._has_ranges = False
 
     @contextlib.contextmanager
     def _plain_errors(self) -> Iterator[None]:
@@ -83,7 +85,7 @@ class Download(io.RawIOBase):
         return len(data)
 
     def seekable(self) -> bool:
-        """Web servers' headers often say nothing of ranges, or the wrong thing, so this asks for one."""
+        """Whether the server sends ranges. Its headers often say nothing or the wrong thing, so this asks for one."""
         if self._has_ranges is None:
             import requests
 

@@ -43,7 +43,8 @@ def leftovers(client):
 
 def in_round(monkeypatch, number, action):
     """Act once the tasks of this round have been handed out."""
-    submit, merges = Workers.submit, []
+    submit = Workers.submit
+    merges = []
 
     def spy(self, address, task, *futures):
         future = submit(self, address, task, *futures)
@@ -80,7 +81,8 @@ def assert_encoded_alike(source, client, folder, **reading):
 def test_workers_encode_what_one_machine_does(client, tmp_path, reading):
     ends = ["\n", "\r\n", "\r", " é\n\n", " " + "x" * 2000 + "\n"] if not reading else ["\n", "\r\n"]
     text = "".join(" ".join(line) + ends[k % len(ends)] for k, line in enumerate(zipf_lines(9000, 3000)))
-    encoding, texts = reading.get("encoding", "utf-8-sig"), tmp_path / "texts"
+    encoding = reading.get("encoding", "utf-8-sig")
+    texts = tmp_path / "texts"
     texts.mkdir()
     (texts / "a.txt").write_bytes(text.encode(encoding))
     (texts / "b.txt").touch()
@@ -193,7 +195,8 @@ def test_failed_tasks_leave_no_weights_on_the_workers(client, topics, monkeypatc
 
 
 def test_tasks_and_files_do_not_pile_up(client, topics, tmp_path):
-    files, tasks = [], []
+    files = []
+    tasks = []
 
     def count(*_):
         files.append(len(list(tmp_path.glob("fastcbow-*/patch-*"))))
@@ -205,12 +208,14 @@ def test_tasks_and_files_do_not_pile_up(client, topics, tmp_path):
 
 
 def test_a_workers_memory_does_not_hold_the_corpus(client, tmp_path):
-    line, text = b"a b c d " * 64 + b"\n", tmp_path / "long.txt"
+    line = b"a b c d " * 64 + b"\n"
+    text = tmp_path / "long.txt"
     options = {**SMALL, "client": client, "replicas": 1, "epochs": 1, "sample": 1e-5}
     text.write_bytes(line * 10_000)
     fastcbow.train(text, **options)  # compiles
     text.write_bytes(line * 250_000)  # 257 MB of tokens
-    processes, done = list(map(psutil.Process, client.run(os.getpid).values())), threading.Event()
+    processes = list(map(psutil.Process, client.run(os.getpid).values()))
+    done = threading.Event()
     sizes = [sum(process.memory_info().rss for process in processes)]
 
     def watch():
@@ -297,7 +302,8 @@ def test_no_workers_and_then_no_scheduler(start_cluster, client, topics, tmp_pat
 
 
 def test_ranges_of_a_file_on_s3(client, topics, tmp_path, monkeypatch):
-    boto3, moto = pytest.importorskip("boto3"), pytest.importorskip("moto.server")
+    boto3 = pytest.importorskip("boto3")
+    moto = pytest.importorskip("moto.server")
     server = moto.ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     server.start()
     try:
@@ -325,7 +331,8 @@ def test_ranges_of_a_file_on_s3(client, topics, tmp_path, monkeypatch):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
 def test_a_killed_worker_changes_nothing(client, topics, monkeypatch):
     options = {**SMALL, "epochs": 4, "replicas": 2}
-    whole, pids = fastcbow.train(topics, client=client, **options), client.run(os.getpid)
+    whole = fastcbow.train(topics, client=client, **options)
+    pids = client.run(os.getpid)
     killed = in_round(monkeypatch, 7, lambda address: os.kill(pids[address], signal.SIGKILL))
     assert same_weights(fastcbow.train(topics, client=client, **options), whole)
     assert killed[0] not in client.nthreads()
@@ -338,7 +345,8 @@ def test_a_killed_worker_changes_nothing(client, topics, monkeypatch):
 def test_a_job_outlives_all_its_workers(client, topics, monkeypatch, deaths_allowed):
     """Allowing no deaths stands for a cluster with more workers than Dask allows a task to outlive."""
     options = {**SMALL, "replicas": 2}
-    whole, pids = fastcbow.train(topics, client=client, **options), client.run(os.getpid)
+    whole = fastcbow.train(topics, client=client, **options)
+    pids = client.run(os.getpid)
     monkeypatch.setattr(client.cluster.scheduler, "allowed_failures", deaths_allowed)
 
     def signal_all(number):
@@ -361,9 +369,12 @@ def test_a_deterministic_run_has_one_thread_for_each_replica_and_keeps_to_them(
     client, topics, tmp_path, monkeypatch
 ):
     threads = []
-    monkeypatch.setattr(
-        backend, "JobPlan", lambda *fields: (threads.append(fields[-1]), replica.JobPlan(*fields))[1]
-    )
+
+    def noted_plan(**fields):
+        threads.append(fields["threads"])
+        return replica.JobPlan(**fields)
+
+    monkeypatch.setattr(backend, "JobPlan", noted_plan)
     options = {"client": client, "replicas": 3, "deterministic": True, **SMALL}
     resumable = {"checkpoint": tmp_path / "run", "resume": True, **options}
     with pytest.raises(KeyboardInterrupt):

@@ -27,7 +27,8 @@ WRITERS = {
 
 
 def shop(rows=3000):
-    chance, items = random.Random(0), ["85123A", "85123a", "BANK CHARGES", "SKU-3,17", 'a "b"', "é", "007"]
+    chance = random.Random(0)
+    items = ["85123A", "85123a", "BANK CHARGES", "SKU-3,17", 'a "b"', "é", "007"]
     return pd.DataFrame(
         {"time": chance.randrange(-20, 120), "user": chance.randrange(300), "item": chance.choice(items)}
         for _ in range(rows)
@@ -65,7 +66,8 @@ def test_tables_in_python(held):
 
 @pytest.mark.parametrize("order", [sorted, list])
 def test_memory_holds_few_rows_whether_the_groups_are_sorted_or_mixed(monkeypatch, order):
-    sizes, read_bucket = [], events.Buckets.read
+    sizes = []
+    read_bucket = events.Buckets.read
 
     def spy(buckets, number):
         sizes.append(sum(map(len, parts := list(read_bucket(buckets, number)))))
@@ -194,7 +196,8 @@ def test_a_column_of_product_names_is_refused_but_baskets_and_titles_are_not(cas
 
 
 def test_encode_validation_and_resume(tmp_path):
-    frame, path = shop(), tmp_path / "a.csv"
+    frame = shop()
+    path = tmp_path / "a.csv"
     frame.to_csv(path)
     corpus = fastcbow.Corpus.encode(path, tmp_path / "encoded", **BY)
     assert (spelt(corpus), corpus.holds_items) == (grouped(frame), True)

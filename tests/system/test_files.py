@@ -110,7 +110,8 @@ def test_safetensors_reads_what_is_stored(tmp_path):
         "flags": np.array([True, False]),
     }
     storage.write(tmp_path / "m", "model", {"note": "é"}, tensors)
-    loaded, stored = load_file(tmp_path / "m"), storage.Stored(tmp_path / "m", "model")
+    loaded = load_file(tmp_path / "m")
+    stored = storage.Stored(tmp_path / "m", "model")
     for name, tensor in tensors.items():
         assert loaded[name].dtype.name == tensor.dtype.name
         assert np.array_equal(loaded[name], tensor)

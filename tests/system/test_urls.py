@@ -29,9 +29,11 @@ class Handler(http.server.BaseHTTPRequestHandler):
             return self.send_error(404)
         if manner == "silent":
             return self.server.closing.wait()
-        body, asked = self.server.files[name], re.match(r"bytes=(\d+)-", self.headers.get("Range", ""))
+        body = self.server.files[name]
+        asked = re.match(r"bytes=(\d+)-", self.headers.get("Range", ""))
         if ranged := asked and manner == "ranges":
-            whole, body = len(body), body[int(asked[1]) :]
+            whole = len(body)
+            body = body[int(asked[1]) :]
         self.send_response(206 if ranged else 200)
         if ranged:
             self.send_header("Content-Range", f"bytes {asked[1]}-{whole - 1}/{whole}")
@@ -52,7 +54,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
 def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.files, server.closing = {"a.txt": TEXT, "a.txt.gz": gzip.compress(TEXT)}, threading.Event()
+        server.files = {"a.txt": TEXT, "a.txt.gz": gzip.compress(TEXT)}
+        server.closing = threading.Event()
         server.url = lambda path: f"http://me:{SECRET}@127.0.0.1:{server.server_port}/{path}?sig={SECRET}"
         server.handle_error = lambda *_: None  # a reader may leave before the end
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
@@ -70,7 +73,8 @@ def refused(action, message):
 @pytest.mark.parametrize("name", ["a.txt", "a.txt.gz"])
 @pytest.mark.parametrize("manner", ["ranges", "plain", "boasting", "endless"])
 def test_any_server_serves_checkpoints_and_encode(server, tmp_path, manner, name):
-    url, expected = server.url(f"{manner}/{name}"), fastcbow.train(LINES, **SMALL)
+    url = server.url(f"{manner}/{name}")
+    expected = fastcbow.train(LINES, **SMALL)
     for _ in range(2):
         assert same_weights(fastcbow.train(url, checkpoint=tmp_path / "run", resume=True, **SMALL), expected)
     assert len(fastcbow.Corpus.encode(url, tmp_path / "encoded")) == 48_000

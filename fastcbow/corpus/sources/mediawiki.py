@@ -2,6 +2,7 @@
 
 import collections
 import itertools
+import re
 import warnings
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, ParseError, XMLPullParser
@@ -17,11 +18,12 @@ _MEDIA = "-2"
 _MAIN = "0"
 _FILE = "6"
 _CATEGORY = "14"
+_REDIRECT = re.compile(r"\s*#REDIRECT", re.IGNORECASE)
 _CUT_OFF = (expat.XML_ERROR_NO_ELEMENTS, expat.XML_ERROR_UNCLOSED_TOKEN, expat.XML_ERROR_PARTIAL_CHAR)
 
 
 def _read_ahead(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """Unpacking a dump takes as long as stripping it, and can run beside that."""
+    """Give the chunks, while a thread reads the next. Unpacking a dump takes as long as stripping its markup."""
     with ThreadPool(1) as pool:
         following = pool.submit(next, chunks, None)
         while (chunk := following.result()) is not None:
@@ -30,6 +32,7 @@ def _read_ahead(chunks: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def _events(stream: TextStream, errors: str) -> Iterator[tuple[str, Element]]:
+    """Give the start and the end of each element, and explain XML that is damaged or cut off."""
     parser: XMLPullParser = XMLPullParser(("start", "end"))
     unended = 0  # bytes since an element last began or ended
     try:
@@ -53,7 +56,7 @@ def _events(stream: TextStream, errors: str) -> Iterator[tuple[str, Element]]:
 
 
 def _site_and_pages(stream: TextStream, errors: str) -> Iterator[Element]:
-    """The children of the root, each dropped after use. A page keeps only its last revision."""
+    """Give the children of the root, and drop each after use. A page keeps only its last revision."""
     parents: list[Element] = []
     for event, element in _events(stream, errors):
         if event == "start":
@@ -71,9 +74,11 @@ def _site_and_pages(stream: TextStream, errors: str) -> Iterator[Element]:
 
 
 def articles(stream: TextStream, errors: str) -> Iterator[str]:
-    """With `errors="ignore"`, a dump that is cut off gives its whole pages."""
-    namespaces: dict[str, str] = {}
-    wikitext, skipped, found = Wikitext([]), collections.Counter[str](), False
+    """Give the prose of each article. With `errors="ignore"`, a dump that is cut off gives its whole pages."""
+    namespaces: dict[str, str] = {}  # each name's key
+    wikitext = Wikitext()
+    skipped: collections.Counter[str] = collections.Counter()
+    has_articles = False
     for page in _site_and_pages(stream, errors):
         if page.tag == "siteinfo":
             namespaces = {name.text: name.get("key", "") for name in page.iter("namespace") if name.text}
@@ -82,21 +87,31 @@ def articles(stream: TextStream, errors: str) -> Iterator[str]:
                 media=[name for name, key in namespaces.items() if key == _MEDIA],
             )
             continue
-        prefix, colon, _ = page.findtext("title", "").partition(":")
-        namespace = page.findtext("ns", namespaces.get(prefix, "0") if colon else "0").strip()
-        slots = itertools.chain(page.iterfind("revision"), page.iterfind("revision/content"))
-        texts = [s.findtext("text", "") for s in slots if s.findtext("model", "wikitext") == "wikitext"]
+        texts = _wikitexts_of(page)
         markup = "\n\n".join(texts)
-        if namespace != "0":
+        if _namespace_of(page, namespaces) != _MAIN:
             skipped["of other namespaces than the main one"] += 1
-        elif page.find("redirect") is not None or markup.lstrip()[:9].upper() == "#REDIRECT":
+        elif page.find("redirect") is not None or _REDIRECT.match(markup):
             skipped["redirects"] += 1
         elif plain := wikitext.plain(markup):
-            found = True
+            has_articles = True
             yield plain
         else:
             skipped["without prose" if texts else "of another content model than wikitext"] += 1
-    if skipped and not found:
+    if skipped and not has_articles:
         kinds = " or ".join(f"{kind} ({count:,})" for kind, count in skipped.most_common())
         cure = "Take a dump named pages-articles, or save the text of these pages as plain text"
         raise ValueError(f"{stream.origin.name} has no articles: its pages are {kinds}. {cure}")
+
+
+def _namespace_of(page: Element, namespaces: dict[str, str]) -> str:
+    """Return the key of a page's namespace. Old dumps show it only in the title."""
+    prefix, colon, _ = page.findtext("title", "").partition(":")
+    by_title = namespaces.get(prefix, _MAIN) if colon else _MAIN
+    return page.findtext("ns", by_title).strip()
+
+
+def _wikitexts_of(page: Element) -> list[str]:
+    """Return the markup of each of a page's slots that holds wikitext, and not JSON or code."""
+    slots = itertools.chain(page.iterfind("revision"), page.iterfind("revision/content"))
+    return [slot.findtext("text", "") for slot in slots if slot.findtext("model", "wikitext") == "wikitext"]

@@ -11,8 +11,9 @@ _NO_PROSE = (
     "ref|references|math|chem|ce|gallery|imagemap|timeline|score|graph|hiero|mapframe|maplink|inputbox|"
     "syntaxhighlight|source|pre|table|templatedata|includeonly|style|script"
 )
-# Neither can occur in XML. The first stands where a template was; the second keeps apostrophes from making one run.
-_TEMPLATE, _NOTHING = "\v", "\0"
+# Two marks that cannot occur in XML.
+_TEMPLATE = "\v"  # stands where a template was
+_NOTHING = "\0"  # keeps apostrophes on its two sides from making one run
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _ELEMENT = re.compile(
     rf"<({_NO_PROSE})\b[^<>]*(?:(?<=/)>|>[^<]*(?:<(?!/?\1\b)[^<]*)*</\1\s*>)", re.IGNORECASE
@@ -32,10 +33,10 @@ _FIRST_VARIANT = re.compile(r"(?:[^:;]*=>)?\s*(?:[a-z]{2,3}-[a-zA-Z-]+|zh|sr)\s*
 _SCHEME = r"(?:https?://|ftp://|//|mailto:)"
 _WEB_LINK = re.compile(rf"\[{_SCHEME}[^\s\[\]]*(?: ((?:[^\[\]\n]|\[\[[^\[\]\n]*\]\])*))?\]")
 _ADDRESS = re.compile(r"https?://[^\s<>\[\]|]*")
-_INNERMAX_LINK = re.compile(r"\[\[([^\[\]]*(?:\[[^\[\]]*\][^\[\]]*)*)\]\]")
+_INNERMOST_LINK = re.compile(r"\[\[([^\[\]]*(?:\[[^\[\]]*\][^\[\]]*)*)\]\]")
 _LINKS_IN_LINKS = 4
 # A dump does not list a namespace's other names. So categories are also known by standing on lines of their own,
-# and files by their endings.
+# and files by their extensions.
 _CATEGORY_LINE = re.compile(r"\n(?:[ \v]*\[\[[^\W\d][^\[\]|:\n]*:[^\s\[\]][^\[\]\n]*\]\])+[ \v]*(?=\n)")
 _FILE_NAME = re.compile(
     r"\.(?:jpe?g|png|svg|gif|tiff?|webp|og[agv]|webm|wav|mp3|flac|midi?|pdf|djvu)\s*$", re.I
@@ -50,8 +51,9 @@ _LINE_MARK = re.compile(r"\n\v*(?:[*#:;]+|----+)")
 
 
 def _without_templates(text: str) -> str:
+    """Put _TEMPLATE in the place of each template, with all that is nested in it."""
     kept: list[str] = []
-    opened: list[int] = []
+    opened: list[int] = []  # where in `kept` each open template starts
     done = 0
     for edge in _TEMPLATE_EDGE.finditer(text):
         kept.append(text[done : edge.start()])
@@ -65,9 +67,13 @@ def _without_templates(text: str) -> str:
 
 
 def _without_tables(text: str) -> str:
-    """Templates may open and close tables, so a line is a cell's only if more of the same table follows it."""
+    """Drop all tables.
+
+    Templates may open and close them unseen, so a line counts as a cell's only if more of the same table follows it.
+    """
     kept: list[str] = []
-    depth = prose = 0  # kept[:prose] is outside any table
+    depth = 0
+    prose = 0  # kept[:prose] is outside any table
     for line in _TAG_BEFORE_TABLE_EDGE.sub(">\n", text).split("\n"):
         if not (markup := _TABLE_LINE.match(line)):
             kept.append(line)
@@ -76,32 +82,70 @@ def _without_tables(text: str) -> str:
             continue
         if depth and not markup["start"]:
             del kept[prose:]
-        depth = max(depth + bool(markup["start"]) - bool(markup["end"]), bool(markup["row"]))
+        if markup["start"]:
+            depth += 1
+        elif markup["end"]:
+            depth = max(depth - 1, 0)
+        elif markup["row"]:
+            depth = max(depth, 1)
         prose = len(kept)
         kept.append(line[markup.end() :] if markup["end"] else "")
     return "\n".join(kept)
 
 
 def _without_emphasis(line: str) -> str:
-    """By MediaWiki's rules, which leave an apostrophe of a run that is too long, or that nothing closes."""
+    """Drop the runs of apostrophes that mean italic (2), bold (3) or both (5).
+
+    By MediaWiki's rules, an apostrophe stays of a run that is too long, or that nothing closes.
+    """
     pieces = _EMPHASIS.split(line)
-    texts, runs = pieces[::2], list(map(len, pieces[1::2]))
-    for k, run in enumerate(runs):
+    texts = pieces[::2]  # each stands before the run with the same number
+    runs = list(map(len, pieces[1::2]))
+    for number, run in enumerate(runs):
         if run == 4 or run > 5:
-            texts[k], runs[k] = texts[k] + "'", 3 if run == 4 else 5
-    bold = [k for k, run in enumerate(runs) if run == 3]
-    if bold and (len(runs) - len(bold)) % 2 and (len(runs) - runs.count(2)) % 2:
-        # Best after a word of one letter, and worst after a space.
-        texts[min(bold, key=lambda k: (texts[k][-1:] in " ", texts[k][-2:-1] not in " "))] += "'"
+            texts[number] += "'"
+            runs[number] = 3 if run == 4 else 5
+    is_italic_open = (runs.count(2) + runs.count(5)) % 2
+    is_bold_open = (runs.count(3) + runs.count(5)) % 2
+    bold = [number for number, run in enumerate(runs) if run == 3]
+    if bold and is_italic_open and is_bold_open:
+        texts[min(bold, key=lambda number: _badness_of_apostrophe_after(texts[number]))] += "'"
     return "".join(texts)
 
 
+def _badness_of_apostrophe_after(text: str) -> tuple[bool, bool]:
+    """Rank a place for an apostrophe: it is best after a word of one letter, and worst after a space."""
+    return text[-1:] in " ", text[-2:-1] not in " "
+
+
 def _one_variant(rule: re.Match[str]) -> str:
-    """Wikis in several scripts, such as the Chinese, give a word in each. Some flags make a rule show nothing."""
-    if {"H", "T", "-"}.intersection((rule[1] or "").replace(" ", "").split(";")):
+    """Return the first spelling of a word that a wiki such as the Chinese gives in several scripts."""
+    if {"H", "T", "-"}.intersection((rule[1] or "").replace(" ", "").split(";")):  # flags that show nothing
         return ""
     first = _FIRST_VARIANT.match(rule[2])
     return first[1].strip() if first else rule[2]
+
+
+def _without_blocks(text: str) -> str:
+    """Drop what holds no prose: comments, references, formulas, templates, tables and categories."""
+    text = _COMMENT.sub("", text)
+    text = _NOWIKI.sub(lambda literal: _NOTHING + (literal[1] or "").translate(_ESCAPES), text)
+    text = _ELEMENT.sub(" ", text)
+    text = _APOSTROPHE_TEMPLATE.sub(r"&#39;\1", text)
+    text = _without_templates(text)
+    text = _VARIANTS.sub(_one_variant, text)
+    text = _without_tables(text)
+    return _CATEGORY_LINE.sub("\n", text)
+
+
+def _without_formatting(text: str) -> str:
+    """Drop tags and the marks of headings and lists, and keep the text that they format."""
+    text = _BREAK.sub(" ", text)
+    text = _TAG.sub("", text)
+    text = _SWITCH.sub(" ", text)
+    text = _HEADING.sub(r"\n\n\1\n", text)
+    text = _LINE_MARK.sub("\n", text)
+    return text.replace(_NOTHING, "")
 
 
 class Wikitext:
@@ -116,6 +160,7 @@ class Wikitext:
         self._media = {name.casefold() for name in ("Media", "媒体", "媒體", *media)}
 
     def _label(self, link: re.Match[str]) -> str:
+        """Return what a reader sees of a link."""
         target, _, label = link[1].partition("|")
         if ":" not in target:
             return label or target
@@ -127,20 +172,18 @@ class Wikitext:
         is_foreign = _LANGUAGE.fullmatch(prefix)
         if target.lstrip().startswith(":"):  # which makes any link an ordinary one
             return label or (name if name and (is_hidden or is_foreign) else target.lstrip(": "))
-        return " " if is_hidden or (is_foreign and not label) else label or target
+        if is_hidden or (is_foreign and not label):
+            return " "
+        return label or target
 
     def plain(self, markup: str) -> str:
-        """What a reader of the page sees as prose. Whatever is taken out from between words leaves a space."""
-        text = _COMMENT.sub("", f"\n{markup}\n")
-        text = _NOWIKI.sub(lambda literal: _NOTHING + (literal[1] or "").translate(_ESCAPES), text)
-        text = _APOSTROPHE_TEMPLATE.sub(r"&#39;\1", _ELEMENT.sub(" ", text))
-        text = _VARIANTS.sub(_one_variant, _without_templates(text))
-        text = _CATEGORY_LINE.sub("\n", _without_tables(text))
-        text = _ADDRESS.sub(" ", _WEB_LINK.sub(r" \1", text))
+        """Return what a reader of the page sees as prose. What is taken out from between words leaves a space."""
+        text = _without_blocks(f"\n{markup}\n")
+        text = _WEB_LINK.sub(r" \1", text)
+        text = _ADDRESS.sub(" ", text)
         text = "\n".join(_without_emphasis(line) if "''" in line else line for line in text.split("\n"))
         for _ in range(_LINKS_IN_LINKS):
             if "[[" in text:
-                text = _INNERMAX_LINK.sub(self._label, text)
-        text = _SWITCH.sub(" ", _TAG.sub("", _BREAK.sub(" ", text)))
-        text = _LINE_MARK.sub("\n", _HEADING.sub(r"\n\n\1\n", text))
-        return html.unescape(text.replace(_NOTHING, "")).replace("\xa0", " ").replace(_TEMPLATE, " ").strip()
+                text = _INNERMOST_LINK.sub(self._label, text)
+        text = html.unescape(_without_formatting(text))
+        return text.replace("\xa0", " ").replace(_TEMPLATE, " ").strip()
