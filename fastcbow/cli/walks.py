@@ -39,11 +39,11 @@ def walk_flags(command: click.Command) -> click.Command:
             is_flag=True,
             help="Read CORPUS as a graph's edges, one on a line, and use random walks.",
         ),
-        _Flag(["--walk-length", "--length"], type=int, help="The nodes in a walk.  [default: 80]"),
+        _Flag(["--walk-length", "--length"], type=int, help="The nodes in a walk.  [default: 40]"),
         _Flag(
             ["--walks-per-node", "--per-node"],
             type=int,
-            help="The walks that start at each node.  [default: 10]",
+            help="The walks that start at each node.  [default: 40]",
         ),
         _Flag(["--p"], type=float, help="node2vec's p: above 1, walks turn back less often.  [default: 1]"),
         _Flag(

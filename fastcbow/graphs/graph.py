@@ -40,7 +40,7 @@ def node_name(node: object) -> str:
     elif _is_missing(node):
         raise ValueError(f"a node is missing ({node!r})")
     elif isinstance(node, float | np.floating) and float(node).is_integer():
-        if np.spacing(abs(node)) > 1:
+        if abs(np.spacing(node)) > 1:
             raise ValueError(
                 f"the node {node} is too large to be exact as a float; keep ids as integers or text"
             )

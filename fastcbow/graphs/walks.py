@@ -71,8 +71,8 @@ class Walks(Source):
     def __init__(
         self,
         edges: object,
-        length: int = 80,
-        per_node: int = 10,
+        length: int = 40,
+        per_node: int = 40,
         p: float = 1,
         q: float = 1,
         directed: bool | None = None,

@@ -1,0 +1,72 @@
+"""Whether a corpus consists of random walks, and how many ways a walk can go from a node."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .lexicon import LINE_END
+
+_SLICES = 16  # of the corpus that are measured, since walks may be sorted by their first node
+_SLICE_TOKENS = 1 << 15
+_SHORTEST_WALK = 3.5  # on average, so that walks of 4 count though a slice cuts some
+_EQUAL_SHARE = 0.8  # of the tokens are in lines of one length, if walks were cut at that length
+
+
+class WalkShape(NamedTuple):
+    """What the defaults for walks depend on."""
+
+    branching: (
+        float  # 1 / the chance that two steps from one node go the same way: the mean degree, without weights
+    )
+    length: float  # of the walk that the average token is in
+
+
+def walk_shape(tokens: np.ndarray, are_walks: bool) -> WalkShape | None:
+    """Measure a sample of the tokens. Return None if they are neither known to be walks nor look like them."""
+    sample = _sample(tokens)
+    lengths = np.diff(np.flatnonzero(sample == LINE_END)) - 1
+    tokens_by_length = np.bincount(lengths, weights=lengths)
+    if not tokens_by_length.any():
+        return None
+    shape = WalkShape(_branching(sample), float(np.average(lengths, weights=lengths)))
+    if are_walks:
+        return shape
+
+    # A walk often steps back to where it was, and seldom stays. In a basket or a history, a repeat is at least as
+    # likely at once as after one other item.
+    steps_back = _repeat_rate(sample, distance=2)
+    if shape.length < _SHORTEST_WALK or steps_back <= 2 * _repeat_rate(sample, distance=1):
+        return None
+    have_one_length = tokens_by_length.max() >= _EQUAL_SHARE * lengths.sum()
+    is_by_chance = 0.7 < steps_back * shape.branching < 1.4  # the way back is as likely as any other
+    return shape if have_one_length or is_by_chance else None
+
+
+def _sample(tokens: np.ndarray) -> np.ndarray:
+    """Return slices from all over the corpus, with a line end before and after each."""
+    line_end = np.array([LINE_END], tokens.dtype)
+    pieces = [line_end]
+    spacing = max(_SLICE_TOKENS, -(-len(tokens) // _SLICES))
+    for start in range(0, len(tokens), spacing):
+        pieces += [tokens[start : start + _SLICE_TOKENS], line_end]
+    return np.concatenate(pieces)
+
+
+def _repeat_rate(sample: np.ndarray, distance: int) -> float:
+    """Return how often a token is the same as the one so many places before it in its line."""
+    lines = np.cumsum(sample == LINE_END)
+    is_pair = (lines[distance:] == lines[:-distance]) & (sample[:-distance] != LINE_END)
+    is_repeat = is_pair & (sample[distance:] == sample[:-distance])
+    return float(is_repeat.sum() / max(is_pair.sum(), 1))
+
+
+def _branching(sample: np.ndarray) -> float:
+    """Compare each step with the next one from the same node, and return 1 / the share that go the same way."""
+    is_step = (sample[:-1] != LINE_END) & (sample[1:] != LINE_END)
+    sources = sample[:-1][is_step]
+    order = np.argsort(sources, kind="stable")
+    sources = sources[order]
+    targets = sample[1:][is_step][order]
+    have_one_source = sources[1:] == sources[:-1]
+    have_one_target = have_one_source & (targets[1:] == targets[:-1])
+    return float((have_one_source.sum() + 1) / (have_one_target.sum() + 1))
