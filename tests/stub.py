@@ -1,6 +1,7 @@
-"""Writes fastcbow/__init__.pyi, from which editors complete the options: python -m tests.stub"""
+"""Writes fastcbow/__init__.pyi, from which editors complete and explain the options: python -m tests.stub"""
 
 import inspect
+import textwrap
 
 import fastcbow
 from tests.samples import ROOT
@@ -28,7 +29,8 @@ __version__: str
 def text():
     first, *options = inspect.signature(fastcbow.train).parameters.values()
     parameters = "".join(f"    {parameter},\n" for parameter in (first, "*", *options)).replace("'", '"')
-    return f"{HEAD}\ndef train(\n{parameters}) -> Model: ...\n"
+    docstring = textwrap.indent(f'"""{fastcbow.train.__doc__}\n"""', "    ")
+    return f"{HEAD}\ndef train(\n{parameters}) -> Model:\n{docstring}\n"
 
 
 if __name__ == "__main__":

@@ -8,7 +8,8 @@ import pytest
 
 import fastcbow
 from fastcbow.options import Cluster, Options, Reading, Settings, as_stored
-from fastcbow.options.kinds import option, whole
+from fastcbow.options.definition import option
+from fastcbow.options.kinds import whole
 from fastcbow.system import storage
 from tests import stub
 from tests.samples import same_weights, topic_lines

@@ -35,6 +35,9 @@ class Network:
     w_positions: np.ndarray  # P: a row for each place in the window, or none
     earlier: EarlierVectors | None = None
     export_version: int = EXPORT_VERSION  # a stored network keeps that of the release that made it
+    # After a small update, options.alpha is this share of the full rate, and words that are new learn faster.
+    rate_share: float = 1.0
+    rate_factors: np.ndarray | None = None  # (V,) float32: each word's factor of the learning rate
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Only release 0.1 pickled a model's network as an object, and it had no `export_version`."""

@@ -26,6 +26,9 @@ def tensors_of(network: Network) -> dict[str, np.ndarray]:
         tensors["position_weights"] = network.w_positions
     if network.earlier is not None:
         tensors.update(zip(_EARLIER, network.earlier, strict=True))
+    if network.rate_factors is not None:
+        tensors["rate_share"] = np.array([network.rate_share], np.float64)
+        tensors["rate_factors"] = network.rate_factors
     return tensors
 
 
@@ -47,6 +50,9 @@ def stored_network(stored: Stored) -> Network:
         earlier=EarlierVectors(*map(stored.tensor, _EARLIER)) if _EARLIER[0] in stored else None,
         export_version=_export_version(stored),
     )
+    if "rate_factors" in stored:
+        network.rate_share = float(stored.tensor("rate_share")[0])
+        network.rate_factors = stored.tensor("rate_factors")
     if not _fits_together(network, words=len(stored.tensor("word_ends"))):
         raise ValueError(f"{stored.path} is damaged: its parts do not fit each other")
     return network
@@ -81,6 +87,7 @@ def _fits_together(network: Network, words: int) -> bool:
         and network.w_in.shape == (words, size)
         and network.w_out.shape == (outputs, size)
         and network.w_positions.shape == (places, size)
+        and (network.rate_factors is None or network.rate_factors.shape == (words,))
     )
     if not shapes_fit or (options.has_tree and not trees.is_tree(network.tree, words)):
         return False

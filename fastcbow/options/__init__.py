@@ -1,8 +1,8 @@
 """Every option of training, defined once for Python, the command line and stored files."""
 
-from .kinds import as_stored, checked
+from .definition import as_stored, checked
 from .model import Options
-from .presets import resolve
+from .resolving import resolve
 from .run import Cluster, Reading, Settings, TokenizerFunction
 
 __all__ = [

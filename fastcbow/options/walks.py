@@ -14,9 +14,7 @@ _MOST_EPOCHS = 12  # more would learn a few walks by heart
 _LEAST_WINDOW = 3
 _LEAST_KEPT_PER_WALK = 8  # nodes that subsampling leaves, so that short walks still have contexts
 _NODES_NOT_SUBSAMPLED = 30  # a walk soon covers so small a graph, and all nodes would get the same contexts
-_FEW_NODES = (
-    100  # among fewer, examples move the same rows again and again, and the learning rate must be lower
-)
+_FEW_NODES = 100  # among fewer, examples move the same rows again and again, and alpha must be lower
 
 
 def for_walks(branching: float, length: float, nodes: int, tokens: int) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """What the presets choose by the corpus's size, and the warning of collapsed vectors."""
 
+import dataclasses
 import lzma
 from itertools import permutations
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 
 import fastcbow
-from fastcbow.options import presets
+from fastcbow.options import presets, resolve
 from fastcbow.training.diagnosis import guessing_loss
 from tests.samples import ROOT, same_weights, topic_lines, zipf_lines
 
@@ -15,9 +16,14 @@ LINES = topic_lines(1000)  # 12,000 tokens
 FAST = {"preset": "fast", "vector_size": 16, "sample": 0, "workers": 1}
 
 
+def set_enough_tokens(monkeypatch, tokens):
+    recipe = dataclasses.replace(presets.recipe_of("fast"), enough_tokens=tokens)
+    monkeypatch.setattr(presets, "recipe_of", lambda *_: recipe)
+
+
 @pytest.fixture
 def three_passes(monkeypatch):
-    monkeypatch.setattr(presets, "_ENOUGH_TOKENS", {"fast": 30_000})
+    set_enough_tokens(monkeypatch, 30_000)
 
 
 @pytest.mark.parametrize(
@@ -41,8 +47,20 @@ def three_passes(monkeypatch):
     ],
 )
 def test_epochs_and_subsampling_follow_the_corpus(given, words, count, epochs, sample):
-    options = presets.for_corpus(presets.resolve(given), given, np.full(words, count))
+    options = presets.for_corpus(resolve(given), given, np.full(words, count))
     assert (options.epochs, options.sample) == (epochs, sample)
+
+
+@pytest.mark.parametrize(("count", "min_count"), [(10, 1), (500, 2), (20_000, 5)])
+def test_documents_keep_rarer_words_in_a_smaller_collection(count, min_count):
+    given = {"preset": "documents"}
+    assert presets.for_corpus(resolve(given), given, np.full(1000, count)).min_count == min_count
+
+
+def test_documents_of_items_have_the_recipe_of_items():
+    options = resolve({"preset": "documents"}, kind="items")
+    assert (options.export, options.spelling, options.position_weights) == ("sum", 0, False)
+    assert options.document_epochs > 0
 
 
 def test_sixty_items_learn_their_order():
@@ -94,7 +112,9 @@ def test_a_new_run_that_ends_far_worse_than_guessing_is_an_error(monkeypatch):
 
 @pytest.mark.parametrize("options", [{"loss": "softmax"}, {"negative": 9}, {"score_offset": -3}], ids=str)
 def test_the_loss_of_guessing_is_that_of_an_untrained_model(options):
-    model = fastcbow.train(zipf_lines(50_000, 2000), alpha=1e-9, epochs=1, vector_size=10, **options)
+    model = fastcbow.train(
+        zipf_lines(50_000, 2000), preset="classic", alpha=1e-9, epochs=1, vector_size=10, **options
+    )
     assert model.history[0].loss == pytest.approx(guessing_loss(model.network), rel=0.02)
 
 
@@ -127,7 +147,7 @@ def test_a_resumed_run_keeps_the_epochs_that_were_chosen(three_passes, tmp_path,
     assert expected.options.epochs == len(expected.history) == 3
     with pytest.raises(ZeroDivisionError):
         fastcbow.train(LINES, checkpoint=tmp_path, callbacks=lambda *_: 1 / 0, **FAST)
-    monkeypatch.setattr(presets, "_ENOUGH_TOKENS", {"fast": 1})  # as a later release may
+    set_enough_tokens(monkeypatch, 1)  # as a later release may
     with pytest.raises(ValueError, match="epochs was 3 and is 1"):
         fastcbow.train(LINES, checkpoint=tmp_path, resume=True, epochs=1, **FAST)
     resumed = fastcbow.train(LINES, checkpoint=tmp_path, resume=True, **FAST)

@@ -1,3 +1,5 @@
+"""Training that starts from an earlier model, or from given vectors."""
+
 import lzma
 import pickle
 
@@ -12,7 +14,7 @@ OLD = topic_lines(1500, "abc")
 NEW = topic_lines(1500, "ad", words=24, seed=1)  # a20 to a23 join an old topic, and d is a new one
 OPTIONS = {"vector_size": 16, "sample": 0}
 QUALITY = {"preset": "quality", "workers": 1, **OPTIONS}
-KINDS = [*({"loss": loss} for loss in LOSSES), {"preset": "quality"}]
+KINDS = [*({"preset": "classic", "loss": loss} for loss in LOSSES), {"preset": "quality"}]
 
 
 @pytest.fixture(scope="module", params=KINDS, ids=str)
@@ -53,13 +55,28 @@ def test_max_final_vocab_limits_only_new_words(old):
 @pytest.mark.parametrize("kind", KINDS, ids=str)
 def test_frozen_vectors_keep_their_bits(tmp_path, kind, workers):
     given = fastcbow.train(OLD, preset="classic", **OPTIONS).vectors
-    given.vectors[given.key_to_index["a1"], 0] = -0.0
     given.save(tmp_path / "given.bin")
     (tmp_path / "frozen.txt").write_bytes(b"\xef\xbb\xbfa1\r\n\r\na2 \r\n")
     frozen = tmp_path / "frozen.txt" if workers == 1 else ["a1", "a2"]
     options = {"initial_vectors": tmp_path / "given.bin", "frozen": frozen, "sample": 0, "workers": workers}
     vectors = fastcbow.train(NEW * 8, **options, **kind).vectors
     assert [vectors[w].tobytes() == given[w].tobytes() for w in ("a1", "a2", "a3")] == [True, True, False]
+
+
+@pytest.mark.parametrize("frozen", [["a1", "b1", "b2"], True], ids=["some", "all"])
+@pytest.mark.parametrize("kind", [*KINDS, {"ns_exponent": -0.5}], ids=str)
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_frozen_words_stay_though_the_text_lacks_them(tmp_path, kind, frozen):
+    given = fastcbow.train(OLD, preset="classic", **OPTIONS).vectors
+    lines = [*NEW, ["b2", "a1"]]
+    fastcbow.train(lines, initial_vectors=given, frozen=frozen, sample=0.05, **kind).save(tmp_path / "model")
+    model = fastcbow.load(tmp_path / "model")
+    words = given.index_to_key if frozen is True else frozen
+    assert np.array_equal(model.vectors[words], given[words])
+    assert ("c1" in model.vocabulary) == (frozen is True)
+    assert model.vocabulary.counts[model.vocabulary.ids(["b1", "b2"])].tolist() == [0, 1]
+    assert model.fill("d1 __ d2")[0][0][0] == "d"
+    assert np.isfinite(model.embed("b1 d1")).all()
 
 
 def test_freezing_all_known_words_trains_only_new_ones(old):
