@@ -1,8 +1,7 @@
 """The commands `train` and `encode`."""
 
 import contextlib
-import dataclasses
-import math
+import functools
 import signal
 import sys
 import time
@@ -14,21 +13,20 @@ import click
 
 from fastcbow.options import Cluster, Options, Reading, Settings
 from fastcbow.system.files import is_url
-from fastcbow.system.filetypes import CHECKPOINT_FILE
-from fastcbow.system.progress import rate
-from fastcbow.system.version import __version__
+from fastcbow.system.own_files import CHECKPOINT_FILE
 
-from .messages import counted, note
+from .messages import note
 from .options import GroupedCommand, flags_of
 from .outputs import Outputs
+from .reports import report_of, summary_of, verdict_lines
 from .walks import walk_flags, walks_of
 
 if TYPE_CHECKING:
     from fastcbow.corpus.sources import SourceLike
-    from fastcbow.training.run import Result
 
 
 def source_of(names: tuple[str, ...]) -> "SourceLike":
+    """The source that a command's arguments name."""
     from fastcbow.corpus import Files
 
     if len(names) == 1:
@@ -38,7 +36,7 @@ def source_of(names: tuple[str, ...]) -> "SourceLike":
 
 @contextlib.contextmanager
 def _stopping_on_signals(what_is_kept: Callable[[], list[str]] = list) -> Iterator[None]:
-    """SIGTERM acts like Ctrl-C, and either ends the command with a few lines and the shell's usual status."""
+    """On Ctrl-C or SIGTERM, say what was kept, and exit with the shell's usual status for that signal."""
     status = 128 + signal.SIGINT
 
     def terminate(number: int, _: object) -> None:
@@ -58,11 +56,12 @@ def _stopping_on_signals(what_is_kept: Callable[[], list[str]] = list) -> Iterat
 
 
 def _kept(outputs: Outputs, checkpoint: str | None) -> list[str]:
-    """What a stopped run leaves, by what is on the disk."""
+    """Say what a stopped run leaves, by what is on the disk."""
     kept = [outputs.summary()] if outputs.written else []
     if checkpoint is None:
         return kept or ["Nothing was saved. With --checkpoint FOLDER, a run that stops can be resumed."]
-    folder, advice = Path(checkpoint).expanduser(), "To resume, run the same command with --resume."
+    folder = Path(checkpoint).expanduser()
+    advice = "To resume, run the same command with --resume."
     if (folder / CHECKPOINT_FILE).exists():
         kept.append(f"The checkpoint is in {checkpoint}. {advice}")
     elif any(folder.glob("corpus/*.safetensors")):
@@ -70,44 +69,15 @@ def _kept(outputs: Outputs, checkpoint: str | None) -> list[str]:
     return kept or ["Nothing was saved yet."]
 
 
-def _summarise(report: dict[str, Any], outputs: Outputs) -> None:
-    history, seconds = report["history"], report["seconds"]
-    losses = "loss " + " -> ".join(f"{epoch['loss']:.3f}" for epoch in history[:1] + history[1:][-1:])
-    if history[-1]["validation_loss"] is not None:
-        losses += f", validation loss {history[-1]['validation_loss']:.3f}"
-    note(
-        f"Trained {report['vocabulary']:,} vectors of size {report['options']['vector_size']} on "
-        f"{report['tokens']:,} tokens with the preset {report['options']['preset']}: "
-        f"{counted(len(history), 'epoch')}, {losses}.\n"
-        f"{math.floor(1000 * report['coverage']) / 10:g}% of the tokens have a vector.\n"
-        f"{counted(report['workers'], 'worker')}, {rate(report['words_per_second'])}. "
-        + ", ".join(f"{phase} {time:.1f} s" for phase, time in seconds.items()).capitalize()
-        + f".\n{outputs.summary()}"
-    )
-
-
-def _report(result: "Result", writing_seconds: float) -> dict[str, Any]:
-    model = result.model
-    return {
-        "version": __version__,
-        "options": dataclasses.asdict(model.options),
-        "workers": result.threads,
-        "tokens": result.tokens,
-        "vocabulary": len(model.vocabulary),
-        "coverage": model.history[-1].words / result.tokens,
-        "history": list(map(dataclasses.asdict, model.history)),
-        "words_per_second": sum(e.words for e in model.history) / sum(e.seconds for e in model.history),
-        "seconds": {**result.seconds, "writing": writing_seconds},
-        **result.details,
-    }
-
-
 @walk_flags
 @flags_of(Options, Reading, Settings, Cluster)
 @click.command(cls=GroupedCommand)
 @click.argument("corpus", nargs=-1, required=True)
 @click.option(
-    "-o", "--output", metavar="FILE", help="The vectors, as word2vec text; .bin is binary, .gz compresses."
+    "-o",
+    "--output",
+    metavar="FILE",
+    help="The vectors, as word2vec text. .bin is binary, .csv, .tsv and .parquet are tables, and .gz compresses.",
 )
 @click.option("--model", "model_path", metavar="FILE", help="The whole model, for fill or --continue-from.")
 @click.option("--report", "report_path", metavar="FILE", help="Options, counts, losses and times, as JSON.")
@@ -120,9 +90,9 @@ def train(
 ) -> None:
     """Train vectors of words or items.
 
-    CORPUS is text with a sentence or paragraph a line, JSON Lines, CSV, TSV, Parquet or a MediaWiki dump:
-    files (also compressed, .zip and .tar), folders, URLs, - for standard input, or a folder made by
-    `fastcbow encode`.
+    CORPUS is text with a sentence, a paragraph or a basket on each line, or JSON Lines, CSV, TSV, Parquet or a
+    MediaWiki dump. Give files (also compressed, .zip and .tar), folders, URLs, - for standard input, or a folder
+    made by `fastcbow encode`.
 
     The preset is chosen for the corpus. Its values replace the defaults below, and options that you give win.
 
@@ -130,6 +100,7 @@ def train(
     Examples:
       fastcbow train corpus.txt -o vectors.txt
       fastcbow train sales.csv --field item --group-by customer --order-by time -o items.txt
+      fastcbow train baskets.txt --separator ';' -o items.csv
       fastcbow train edges.txt --walks -o nodes.txt
       fastcbow train books/ --preset fast --vector-size 300 -o vectors.bin
       fastcbow train huge.txt.gz --model model.safetensors --checkpoint run/ --resume
@@ -142,11 +113,13 @@ def train(
         from fastcbow.vectors.saving import check_exportable
 
         source = walks_of(corpus, options) or source_of(corpus)
+        check_words = functools.partial(check_exportable, path=output) if output else None
         with numbas_pool():
-            result = run(source, options, check_exportable if output else None)
+            result = run(source, options, check_words)
         started = time.perf_counter()
-        outputs.write(result.model, lambda: _report(result, time.perf_counter() - started))
-    _summarise(_report(result, time.perf_counter() - started), outputs)
+        outputs.write(result.model, lambda: report_of(result, time.perf_counter() - started))
+    report = report_of(result, time.perf_counter() - started)
+    note("\n".join([*verdict_lines(result.corpus), *summary_of(report), outputs.summary()]))
 
 
 @walk_flags
@@ -167,7 +140,7 @@ def encode(corpus: tuple[str, ...], output: str, **options: Any) -> None:
     with _stopping_on_signals():
         source = walks_of(corpus, options) or source_of(corpus)
         encoded = Corpus.encode(source, output, **options)
-    note(f"Encoded {len(encoded):,} tokens in {output}.")
+    note("\n".join([*verdict_lines(encoded), f"Encoded {len(encoded):,} tokens in {output}."]))
 
 
 COMMANDS = [train, encode]

@@ -1,4 +1,4 @@
-"""What is wrong with an encoded corpus, said before any time is spent on it."""
+"""What is wrong with an encoded corpus, said before any time is spent on training."""
 
 import warnings
 
@@ -16,29 +16,24 @@ _BLOCK = 1 << 16
 
 
 def check_encoding(tokens: np.ndarray, encoding: Encoding, read_options: Reading) -> None:
-    """Say what was skipped, and judge a sample of all tokens, as each file's start was judged."""
+    """Warn of what was skipped. Raise if the text has no spaces, though its start had."""
     if empty := encoding.empty_records:
-        what = "item or group" if read_options.group_by else "text"
-        warnings.warn(f"skipped {empty:,} record(s) whose {what} is null or empty", stacklevel=2)
+        what = "text is null or empty"
+        if read_options.group_by:
+            what = "item or group is empty, or a placeholder such as NULL"
+        warnings.warn(f"skipped {empty:,} record(s) whose {what}", stacklevel=2)
     if skipped := int(encoding.lexicon.counts[OVERLONG]):
         warnings.warn(f"skipped {skipped:,} token(s) of more than {LONGEST_TOKEN:,} bytes", stacklevel=2)
-    if not checks.judges_words(read_options) or encoding.kind in ("items", "walks"):
-        return
-    sample = tokens[:: len(tokens) // 1000 | 1]
-    words = encoding.lexicon.spell(sample[sample >= FIRST_ID])
-    if encoding.tokenization.name == "words":
-        checks.refuse_unspaced(" ".join(words), "the corpus")
-    is_alone = 2 * int(encoding.lexicon.counts.sum()) == len(tokens)  # each token on its line
-    sentences = [word for word in words if checks.is_sentence(word.lower() if is_alone else word)]
-    if len(sentences) > len(words) / 2:
-        raise ValueError(
-            f"most tokens are whole sentences, such as the str {sentences[0][:60]!r}, since the items of a list are "
-            "taken as they are; pass each sentence as a string and not in a list, or split it into words. If they "
-            'are names, pass --tokenizer whitespace (tokenizer="whitespace" in Python)'
-        )
+    if checks.judges_words(read_options) and encoding.tokenization.name == "words":
+        sample = tokens[:: len(tokens) // 1000 | 1]
+        text = " ".join(encoding.lexicon.spell(sample[sample >= FIRST_ID]))
+        runs = checks.UNSPACED.findall(text)
+        if sum(map(len, runs)) > 0.3 * len(text):
+            raise ValueError(f"the corpus {checks.unspaced_problem(runs[0])}")
 
 
 def check_vocabulary(lexicon: Lexicon, kept: int, min_count: int) -> None:
+    """Raise unless at least two of the corpus's words are kept."""
     counts = lexicon.counts[FIRST_ID:]
     if not len(counts):
         raise ValueError("the corpus is empty: it has no words")
@@ -52,18 +47,21 @@ def check_vocabulary(lexicon: Lexicon, kept: int, min_count: int) -> None:
 
 
 def check_examples(text: Indexed, vocabulary_size: int, what: str) -> None:
-    """Some line must have two words of the vocabulary."""
-    tokens, known = text.tokens, text.word_of < vocabulary_size
-    lines, words, after_word = 0, 0, False
-    for start in range(0, len(tokens), _BLOCK):
-        block = tokens[start : start + _BLOCK]
-        is_word = np.append(after_word, block[known[block] | (block == LINE_END)] != LINE_END)
+    """Raise unless some line has two words of the vocabulary. `what` names the text in the message."""
+    is_known = text.word_of < vocabulary_size
+    lines = 0
+    words = 0
+    ends_in_word = False
+    for start in range(0, len(text.tokens), _BLOCK):
+        block = text.tokens[start : start + _BLOCK]
+        kept = block[is_known[block] | (block == LINE_END)]
+        is_word = np.append(ends_in_word, kept != LINE_END)
         if (is_word[1:] & is_word[:-1]).any():
             return
         lines += int((~is_word[1:]).sum())
         words += int(is_word[1:].sum())
-        after_word = is_word[-1]
+        ends_in_word = is_word[-1]
     raise ValueError(
         f"no line of {what} has two words of the vocabulary ({words:,} such words on {lines:,} lines), and windows "
-        f"stop at line ends; put a sentence or a sequence on each line or, {checks.GROUP_BY}"
+        f"stop at line ends; put a sentence or a sequence on each line or, {checks.GROUP_BY}; {checks.SEPARATOR}"
     )

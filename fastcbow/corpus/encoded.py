@@ -1,8 +1,7 @@
-"""The encoded corpus: token ids in a memory-mapped file, and the lexicon that spells them."""
+"""The encoded corpus, and the ways to get one from a source: in a folder, or in temporary files."""
 
 import contextlib
 import dataclasses
-import json
 import os
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
@@ -11,58 +10,63 @@ from typing import Any
 
 import numpy as np
 
-from fastcbow.options import Reading, as_stored, checked
-from fastcbow.system import storage
+from fastcbow.options import Reading, checked
 from fastcbow.system.files import PathLike
-from fastcbow.system.threads import map_ahead
 
-from .diagnosis import check_encoding, check_vocabulary
+from . import index
+from .diagnosis import check_encoding
 from .encoding.document_ends import CorpusFiles
-from .encoding.token_file import write_all
+from .encoding.token_file import suggesting_scratch, write_all
 from .encoding.writing import Encoding, encode_into, reader_for, with_phrases
 from .folder import INDEX, documents_path, is_encoded, map_numbers, map_tokens, new_token_file
+from .index import PHRASE_OPTIONS, StoredCorpus
+from .index import reading_record as reading_record
 from .lexicon import FIRST_ID, Lexicon
 from .sources import Files, Source, SourceLike
 from .sources.files import FileSource
 from .sources.iterables import IterableSource
-from .sources.protocol import Fingerprints, Kind
+from .sources.protocol import Fingerprints, Kind, Verdict
 from .tokenization import Rereading, Tokenization
 from .vocabulary import Indexed, Vocabulary, select, words_in
-
-_BLOCK = 1 << 22
-_PHRASE_OPTIONS = ("phrases", "phrase_threshold", "phrase_min_count")
 
 
 @dataclasses.dataclass(repr=False, eq=False)
 class Corpus:
-    """A corpus as integers, made by `Corpus.encode` or `Corpus.open`. It serves any `min_count`."""
+    """A source that was read once and is kept as integers, to train on it many times and with any `min_count`.
 
-    tokens: np.ndarray
+    Make one with `Corpus.encode`, or open one with `Corpus.open`. `len(corpus)` is its number of tokens, and
+    `print(corpus.verdict)` says what its source was taken for, and why.
+    """
+
+    tokens: np.ndarray  # uint32, memory-mapped
     lexicon: Lexicon
     tokenization: Tokenization
     kind: Kind | None = None  # what its source said that it holds
     # int64: the offset in `tokens` after each document, empty ones included. None before version 4 of the format.
     document_ends: np.ndarray | None = None
+    verdict: Verdict | None = None
     # The others belong to a corpus in a folder.
     token_file: Path | None = None
     reading: dict[str, object] = dataclasses.field(default_factory=dict)
     sources: Fingerprints = None
 
-    @property
-    def holds_items(self) -> bool:
-        """Whether its source showed that the tokens are items or nodes, and not words."""
-        return self.kind in ("items", "walks")
-
-    @property
-    def directory(self) -> Path | None:
-        return self.token_file and self.token_file.parent
-
     @classmethod
     def encode(cls, source: SourceLike, directory: PathLike, **options: Any) -> "Corpus":
-        """Read a source once and keep it in a folder, which is made if need be.
+        """Read a source once, and keep it in a folder.
 
-        The options are those of `train` that concern reading, such as `tokenizer`, `field`, `unit` and
-        `phrases`. An encoded corpus that is there already is replaced when the new one is complete.
+        Args:
+            source: Anything that `train` takes, except an encoded corpus.
+            directory: A new or empty folder, or one with an encoded corpus. That is replaced only when the new
+                one is complete.
+            **options: The options of `train` that concern reading, such as `tokenizer`, `field`, `separator`
+                and `phrases`.
+
+        Returns:
+            The corpus, which `train` takes in place of its source.
+
+        Raises:
+            ValueError: The source cannot be read with these options, or the folder holds other files.
+            OSError: A file cannot be read or written, or another run is writing to the folder.
         """
         (given,) = checked(options, Reading)
         opened = as_source(source)
@@ -72,95 +76,106 @@ class Corpus:
 
     @classmethod
     def open(cls, directory: PathLike) -> "Corpus":
-        """The corpus that `encode` kept in this folder. Its tokens are read once, to check them."""
+        """Open a corpus that `encode` made. Its tokens are read once, to check them.
+
+        Args:
+            directory: The folder that was given to `encode`.
+
+        Returns:
+            The corpus. Its tokens stay on the disk.
+
+        Raises:
+            FileNotFoundError: The folder holds no encoded corpus.
+            ValueError: The corpus is damaged, or was made by a newer fastcbow.
+        """
         folder = Path(directory).expanduser().absolute()
         if not (folder / INDEX).is_file():
             raise FileNotFoundError(f"{directory} is not an encoded corpus: it has no {INDEX}")
-        stored = storage.Stored(folder / INDEX, "corpus")
-        path = folder / Path(stored.header["tokens"]).name
-        if path.stat().st_size != 4 * stored.header["length"]:
-            raise ValueError(f"{path} is cut off or damaged; encode the corpus again")
-        tokenization = Tokenization.from_stored(stored)
-        options = {name: value for name, value in stored.header["reading"].items() if name != "tokenizer"}
-        reading = {
-            **reading_record(Reading(**as_stored(options, Reading, folder))),
-            **stored.header["reading"],
-        }
-        with path.open("rb") as file:
-            tokens, lexicon = map_tokens(file), Lexicon(*map(stored.tensor, Lexicon._fields))
-        # Up to version 2 the header had the sources, and nothing said whether the tokens were items.
-        listed = stored.tensor("sources").tobytes() if "sources" in stored else None
-        sources = json.loads(listed) if listed else stored.header["sources"]
-        kind = stored.header.get("kind", "items" if stored.header.get("holds_items") else None)
-        _check_tokens(tokens, lexicon, folder)
-        return cls(tokens, lexicon, tokenization, kind, _stored_ends(stored, path), path, reading, sources)
+        return corpus_of(index.read(folder))
 
     def vocabulary(self, min_count: int = 5, max_final_vocab: int | None = None) -> Vocabulary:
-        """The words that training with these options would keep."""
+        """Return the words that training with these options would keep, most frequent first.
+
+        Args:
+            min_count: Words that occur less often are left out.
+            max_final_vocab: Keep at most this many words.
+        """
         return select(self.lexicon, min_count, max_final_vocab)[0]
 
+    @property
+    def directory(self) -> Path | None:
+        """Its folder, or None for the temporary corpus of one run."""
+        return self.token_file.parent if self.token_file else None
+
+    @property
+    def holds_items(self) -> bool:
+        """Whether its source showed that the tokens are items or nodes, and not words."""
+        return self.kind in ("items", "walks")
+
     def __len__(self) -> int:
-        """The number of tokens."""
         return int(self.lexicon.counts[FIRST_ID:].sum())
 
     def __repr__(self) -> str:
         distinct = len(self.lexicon.counts) - FIRST_ID
-        return f"<Corpus: {len(self):,} tokens, {distinct:,} distinct, tokenizer {self.tokenization.name!r}>"
+        separator = self.tokenization.separator
+        split = f"separator {separator!r}" if separator else f"tokenizer {self.tokenization.name!r}"
+        return f"<Corpus: {len(self):,} tokens, {distinct:,} distinct, {split}>"
 
     def __reduce__(self) -> tuple[Callable[..., object], tuple[object, ...]]:
         return Corpus.open, (self.directory,)
 
 
+def corpus_of(stored: StoredCorpus) -> Corpus:
+    """The corpus that a folder holds."""
+    corpus = _corpus(stored.tokens, stored.document_ends, stored.encoding)
+    return dataclasses.replace(
+        corpus, token_file=stored.token_file, reading=stored.reading, sources=stored.sources
+    )
+
+
+def _corpus(tokens: np.ndarray, document_ends: np.ndarray | None, encoding: Encoding) -> Corpus:
+    return Corpus(
+        tokens=tokens,
+        lexicon=encoding.lexicon,
+        tokenization=encoding.tokenization,
+        kind=encoding.kind,
+        document_ends=document_ends,
+        verdict=encoding.verdict,
+    )
+
+
 def indexed(corpus: Corpus, vocabulary: Vocabulary) -> Indexed:
+    """The corpus's tokens as the words of a vocabulary that was made elsewhere."""
     return Indexed(corpus.tokens, words_in(vocabulary, corpus.lexicon))
 
 
-def _stored_ends(stored: storage.Stored, token_file: Path) -> np.ndarray | None:
-    """The documents' ends, after a check. Versions 1 to 3 have none."""
-    if "documents_checksum" not in stored.header:
-        return None
-    path = documents_path(token_file)
-    with path.open("rb") as file:
-        ends = map_numbers(file, "<i8")
-    if storage.checksum(ends) != stored.header["documents_checksum"] or not _are_ends(
-        ends, stored.header["length"]
-    ):
-        raise ValueError(f"{path} is cut off or damaged; encode the corpus again")
-    return ends
+def as_source(given: Any) -> Corpus | Source:
+    """Turn what a user gave as a source into a `Source`, or open the corpus that it names. No row is read."""
+    if isinstance(given, str | os.PathLike):
+        given = _files_or_corpus([given])
+    elif isinstance(given, list | tuple) and given and isinstance(given[0], os.PathLike):
+        given = _files_or_corpus(list(given))
+    if isinstance(given, Files):
+        return FileSource(given.paths, files_are_documents=len(given.paths) > 1 or given.has_folder)
+    return given if isinstance(given, Corpus | Source) else IterableSource(given)
 
 
-def _are_ends(ends: np.ndarray, length: int) -> bool:
-    """Whether the offsets rise from 0 to the number of tokens, as kernels rely on."""
-    previous = 0
-    for start in range(0, len(ends), _BLOCK):
-        block = ends[start : start + _BLOCK]
-        if block[0] < previous or (block[1:] < block[:-1]).any():
-            return False
-        previous = block[-1]
-    return bool(previous == length)
-
-
-def _check_tokens(tokens: np.ndarray, lexicon: Lexicon, folder: Path) -> None:
-    """Kernels check no bounds, so a stored corpus's ids must be in range, and add up as its counts say."""
-    blocks, counts = np.array_split(tokens, 1 + len(tokens) // _BLOCK), lexicon.counts.astype(np.uint64)
-    found = list(map_ahead(lambda ids: (int(ids.max(initial=0)), int(ids.sum(dtype=np.uint64))), blocks))
-    expected = int(counts @ np.arange(len(counts), dtype=np.uint64))
-    if max(found)[0] >= len(counts) or sum(total for _, total in found) % 2**64 != expected:
-        raise ValueError(f"the tokens in {folder} are damaged; encode the corpus again")
-
-
-def as_source(given: object) -> Corpus | Source:
-    """What a user gave as a source. An iterable is not touched."""
-    is_list = isinstance(given, list | tuple) and given and isinstance(given[0], os.PathLike)
-    paths: Any = given if is_list else [given] if isinstance(given, str | os.PathLike) else []
+def _files_or_corpus(paths: list[PathLike]) -> Files | Corpus:
     folders = list(filter(is_encoded, paths))
     if folders and len(paths) > 1:
         raise ValueError(f"{folders[0]} is an encoded corpus, which cannot be combined with other sources")
-    source = Corpus.open(folders[0]) if folders else Files(paths) if paths else given
-    if isinstance(source, Files):
-        are_several = len(source.paths) > 1 or getattr(source, "has_folder", False)
-        return FileSource(source.paths, files_are_documents=are_several)
-    return source if isinstance(source, Corpus | Source) else IterableSource(source)
+    return Corpus.open(folders[0]) if folders else Files(paths)
+
+
+def encode_to(folder: Path, source: Source, read_options: Reading) -> Corpus:
+    """Encode a source into a folder."""
+    with new_token_file(folder) as path:
+        sources = source.fingerprints()
+        with path.open("wb+", buffering=0) as tokens, documents_path(path).open("wb+", buffering=0) as ends:
+            files = CorpusFiles(tokens, ends, folder)
+            encoding = encode_into(files, source, reader_for(read_options))
+            encoding = with_phrases(files, encoding, read_options)
+        return corpus_of(index.write(path, encoding, sources, read_options))
 
 
 @contextlib.contextmanager
@@ -169,6 +184,7 @@ def _temporary_files(scratch: PathLike | None) -> Iterator[CorpusFiles]:
     folder = Path(scratch or tempfile.gettempdir()).expanduser()
     folder.mkdir(parents=True, exist_ok=True)
     with (
+        suggesting_scratch(folder),
         tempfile.TemporaryFile(buffering=0, dir=folder) as tokens,
         tempfile.TemporaryFile(buffering=0, dir=folder) as document_ends,
     ):
@@ -176,9 +192,7 @@ def _temporary_files(scratch: PathLike | None) -> Iterator[CorpusFiles]:
 
 
 def _mapped(files: CorpusFiles, encoding: Encoding) -> Corpus:
-    tokens = map_tokens(files.tokens)
-    document_ends = map_numbers(files.document_ends, "<i8")
-    return Corpus(tokens, encoding.lexicon, encoding.tokenization, encoding.kind, document_ends)
+    return _corpus(map_tokens(files.tokens), map_numbers(files.document_ends, "<i8"), encoding)
 
 
 def encode_temporarily(scratch: PathLike | None, source: Source, read_options: Reading) -> Corpus:
@@ -213,29 +227,30 @@ def read_documents(
     return corpus
 
 
-def _copy_with_phrases(corpus: Corpus, read_options: Reading, scratch: PathLike | None) -> Corpus:
-    with _temporary_files(scratch) as files:
-        write_all(files.tokens, corpus.tokens, files.folder)
-        if corpus.document_ends is not None:
-            write_all(files.document_ends, corpus.document_ends, files.folder)
-        encoding = Encoding(corpus.lexicon, corpus.tokenization, corpus.kind)
-        copy = _mapped(files, with_phrases(files, encoding, read_options))
-    if corpus.document_ends is None:
-        copy.document_ends = None
-    return copy
-
-
 def fitted(corpus: Corpus, given: Mapping[str, Any], wanted: Reading, scratch: PathLike | None) -> Corpus:
-    """An encoded corpus as these options read it. Only phrases can be added afterwards, in a temporary copy."""
-    own, models = corpus.tokenization, wanted.like if isinstance(wanted, Rereading) else None
-    if models and corpus.reading.get("tokenizer") == own.name:  # else it was given as tokens
+    """Check that an encoded corpus was read as these options ask, and return it.
+
+    Only phrases can be added afterwards, and then the result is a temporary copy. `given` has the options that the
+    user named, and `wanted` has all.
+    """
+    own = corpus.tokenization
+    models = wanted.like if isinstance(wanted, Rereading) else None
+    was_given_as_tokens = corpus.reading.get("tokenizer") != own.name and not own.separator
+    if models and not was_given_as_tokens:
         models.check_same(own.name)
-    fixed = {"tokenizer": own.name, "unit": corpus.reading.get("unit") or "line"}
+
+    fixed = {
+        "tokenizer": own.name,
+        "separator": own.separator or corpus.reading.get("separator"),
+        "unit": corpus.reading.get("unit") or "line",
+    }
     if own.phrases and not models:
-        fixed |= {name: corpus.reading[name] for name in _PHRASE_OPTIONS}
+        fixed |= {name: corpus.reading[name] for name in PHRASE_OPTIONS}
     for name, value in fixed.items():
-        if not callable(asked := given.get(name, value)) and asked != value:
+        asked = given.get(name, value)
+        if asked != value and not callable(asked):
             raise ValueError(f"{name} is {asked!r}, but the corpus was encoded with {value!r}")
+
     if own.phrases and models and models.phrases != own.phrases:
         cure = "pass its text, or encode that without phrases"
         raise ValueError(f"{corpus.directory} was encoded with phrases that are not the model's; {cure}")
@@ -244,49 +259,13 @@ def fitted(corpus: Corpus, given: Mapping[str, Any], wanted: Reading, scratch: P
     return _copy_with_phrases(corpus, wanted, scratch)
 
 
-def write_index(path: Path, encoding: Encoding, sources: Fingerprints, read_options: Reading) -> Corpus:
-    """For a complete token file. Replacing the index is what replaces an older corpus."""
-    lexicon, tokenization, kind, _ = encoding
-    with path.open("rb+") as file:
-        os.fsync(file.fileno())
-        tokens = map_tokens(file)
-    with documents_path(path).open("rb+") as file:
-        os.fsync(file.fileno())
-        ends = map_numbers(file, "<i8")
-    check_encoding(tokens, encoding, read_options)
-    if len(lexicon.counts) == FIRST_ID:
-        check_vocabulary(lexicon, 0, 1)
-    (tokenizer, phrases), reading = tokenization.stored(), reading_record(read_options)
-    header = {"tokens": path.name, "length": len(tokens), "tokenizer": tokenizer, "reading": reading}
-    header |= {"kind": kind, "documents_checksum": storage.checksum(ends)}
-    # A tensor, since safetensors opens no header of more than 100 MB, which a million files would fill.
-    listed = {"sources": np.frombuffer(json.dumps(sources).encode(), np.uint8)}
-    storage.write(path.with_name(INDEX), "corpus", header, lexicon._asdict() | phrases | listed)
-    return Corpus(tokens, lexicon, tokenization, kind, ends, path, reading, sources)
-
-
-def reading_record(read_options: Reading) -> dict[str, object]:
-    """The options that decide a corpus's tokens."""
-    names = (
-        "encoding",
-        "errors",
-        "format",
-        "field",
-        "group_by",
-        "order_by",
-        "separator",
-        "time_format",
-        *_PHRASE_OPTIONS,
-    )
-    tokenizer, unit = Tokenization.of(read_options).name, read_options.unit or "line"
-    return {"tokenizer": tokenizer, "unit": unit} | {name: getattr(read_options, name) for name in names}
-
-
-def encode_to(folder: Path, source: Source, read_options: Reading) -> Corpus:
-    with new_token_file(folder) as path:
-        sources = source.fingerprints()
-        with path.open("wb+", buffering=0) as tokens, documents_path(path).open("wb+", buffering=0) as ends:
-            files = CorpusFiles(tokens, ends, folder)
-            encoding = encode_into(files, source, reader_for(read_options))
-            encoding = with_phrases(files, encoding, read_options)
-        return write_index(path, encoding, sources, read_options)
+def _copy_with_phrases(corpus: Corpus, read_options: Reading, scratch: PathLike | None) -> Corpus:
+    with _temporary_files(scratch) as files:
+        write_all(files.tokens, corpus.tokens, files.folder)
+        if corpus.document_ends is not None:
+            write_all(files.document_ends, corpus.document_ends, files.folder)
+        encoding = Encoding(corpus.lexicon, corpus.tokenization, corpus.kind, corpus.verdict)
+        copy = _mapped(files, with_phrases(files, encoding, read_options))
+    if corpus.document_ends is None:
+        copy.document_ends = None
+    return copy

@@ -52,7 +52,7 @@ def _remove_unused(path: Path) -> None:
 
 @contextlib.contextmanager
 def new_token_file(folder: Path) -> Iterator[Path]:
-    """A path for the tokens of a corpus in this folder. It stays only if `write_index` names it."""
+    """A path for the tokens of a corpus in this folder. It stays only if `index.write` names it."""
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     others = [p.name for p in folder.iterdir() if not (_NUMBERS.fullmatch(p.name) or p.name.startswith("."))]

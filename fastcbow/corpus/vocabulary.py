@@ -78,5 +78,5 @@ def keep_probabilities(counts: np.ndarray, sample: float) -> np.ndarray:
     """The chance that subsampling keeps each word."""
     if sample == 0:
         return np.ones(len(counts))
-    ratio = sample * counts.sum() / counts
+    ratio = sample * counts.sum() / np.maximum(counts, 1)  # a frozen word may not occur at all
     return np.minimum(1, np.sqrt(ratio) + ratio)

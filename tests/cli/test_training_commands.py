@@ -43,6 +43,7 @@ def test_train_writes_what_gensim_reads(name):
     assert np.array_equal(loaded.vectors, expected.vectors)
     assert result.stdout == ""
     assert "80 vectors of size 8 on 12,000 tokens" in result.stderr
+    assert "Read as items separated by spaces: 100% of the first pieces are no words." in result.stderr
 
 
 def test_encode_from_standard_input_then_train_report_and_fill(corpus):
@@ -50,6 +51,7 @@ def test_encode_from_standard_input_then_train_report_and_fill(corpus):
     run("train encoded --model m --report run.json --sample 0 --vector-size 8 --validation corpus.txt")
     report = json.loads((corpus.parent / "run.json").read_text())
     assert (report["tokens"], report["vocabulary"], report["options"]["sample"]) == (12_000, 80, 0)
+    assert report["verdict"]["kind"] == "items"
     assert [epoch["loss"] for epoch in report["history"]] == [
         epoch.loss for epoch in fastcbow.load("m").history
     ]
@@ -120,7 +122,8 @@ def test_help_has_every_option_once_and_the_few_that_matter_first():
     flags = [re.findall(r"^  (?:-\w, )?(--[\w-]+)", section, re.MULTILINE) for section in sections]
     assert {"--output", "--preset", "--vector-size"} < set(flags[0])
     assert len(flags[0]) <= 10
-    assert "--scheduler" in flags[-1]
+    assert "--scheduler" in flags[-2]
+    assert "--walks" in flags[-1]
     assert len(set().union(*flags)) == sum(map(len, flags)) == len(main.commands["train"].params)
 
 

@@ -77,10 +77,14 @@ def test_scratch_is_clean_after_success_and_after_an_error(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("rows", "holds_items"), [([[4, 2], [], [7]], True), ([["4", "2"]], False), (["4 2"], False)]
+    ("rows", "options", "holds_items"), [(["4;2"], {"separator": ";"}, True), ([[4, 2]], {}, False)]
 )
-def test_integer_sequences_are_items(tmp_path, rows, holds_items):
-    assert Corpus.encode(rows, tmp_path).holds_items == Corpus.open(tmp_path).holds_items == holds_items
+def test_a_separator_says_that_the_tokens_are_items(tmp_path, rows, options, holds_items):
+    assert (
+        Corpus.encode(rows, tmp_path, **options).holds_items
+        == Corpus.open(tmp_path).holds_items
+        == holds_items
+    )
 
 
 def test_the_list_of_files_is_not_in_the_header(tmp_path):

@@ -108,7 +108,6 @@ def test_any_file_of_a_folder_is_refused_unless_it_is_said_to_be_text(tmp_path, 
     "content",
     [
         "milk,bread\ntea,milk\nbread,tea\nmilk,tea\n" * 5,
-        "whole milk,rolls/buns,,\ntropical fruit,yogurt,whole milk,\nyogurt,,,\n" * 5,
         "1,2,3\n3,1,2\n2,3,1\n" * 5,
         "user_1 item_7 item_9\n" * 9,
         "\tThe first paragraph, indented.\n\tAnd then the second one.\n" * 5,
@@ -144,8 +143,9 @@ def test_logs_and_code_are_read_by_lines(tmp_path, name, line):
 
 
 def test_ids_in_a_file_that_is_only_named_like_a_log_are_not_cut_up(tmp_path):
-    with pytest.raises(ValueError, match="holds ids such as 'SKU-3'"):
-        read(saved(tmp_path, "clicks.log", "SKU-3 SKU-17 SKU-4\n" * 9))
+    assert (
+        read(saved(tmp_path, "clicks.log", "SKU-3 SKU-17 SKU-4\n" * 9)) == [["SKU-3", "SKU-17", "SKU-4"]] * 9
+    )
 
 
 def test_no_module_of_this_package_is_refused():

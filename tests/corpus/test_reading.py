@@ -156,7 +156,8 @@ def test_results_inside_the_folder_are_not_read(tmp_path):
 def test_any_token_lists_come_back(rows, batch):
     rows = [*rows, ["last"]]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(token_encoder, "_BATCH_BYTES", batch)
+        patch.setattr(token_encoder, "_BATCH_TOKENS", batch)
+        patch.setattr(token_encoder, "_MAX_NUMBERED", batch)
         assert read(rows) == [list(map(str, row)) for row in rows if row]
 
 
@@ -177,9 +178,9 @@ def test_tokens_are_taken_as_given():
     assert read(row for row in rows) == [["New York", "A", ""], ["A", "b"], ["\n"]]
 
 
-@pytest.mark.parametrize("source", [np.array([[42, 7], [7, -1]]), [[42, np.int8(7)], np.array(["7", "-1"])]])
+@pytest.mark.parametrize("source", [np.array([[42, 7], [7, -2]]), [[42, np.int8(7)], np.array(["7", "-2"])]])
 def test_integers_become_their_digits(source):
-    assert read(source) == [["42", "7"], ["7", "-1"]]
+    assert read(source) == [["42", "7"], ["7", "-2"]]
 
 
 @pytest.mark.parametrize("missing", [None, float("nan"), pd.NA])

@@ -19,7 +19,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fastcbow
-from fastcbow.cluster.encoding import Share, shares_of
+from fastcbow.cluster.file_shares import Share, shares_of
 from fastcbow.corpus.encoded import encode_temporarily
 from fastcbow.corpus.sources import text
 from fastcbow.options import Reading

@@ -22,6 +22,11 @@ class Numbering:
         """The distinct tokens so far. The first has the id `FIRST_ID`."""
         return list(self._ids)
 
+    def tokens_from(self, first_id: int) -> list[Hashable]:
+        """The tokens from this id on, in a time that follows their number."""
+        count = FIRST_ID + len(self._ids) - first_id
+        return list(itertools.islice(reversed(self._ids), count))[::-1]
+
     def encode(self, rows: Iterator[Iterable[Hashable]], enough: float = math.inf) -> np.ndarray:
         """Return the ids of the next rows as uint32, with `LINE_END` after each row.
 

@@ -1,123 +1,162 @@
 """Encoding tokens that Python hands over: token lists, integer ids, or a function's results.
 
-Each row is joined by spaces and goes through the compiled splitter, which is faster than a dict.
+A dict numbers the objects. Only one that is new is checked, spelt, and looked up in the compact table of all tokens.
 """
 
 import numbers
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from fastcbow.corpus.lexicon import FIRST_ID, LINE_END, Lexicon
 from fastcbow.corpus.sources.protocol import Place, TokenRows
-from fastcbow.corpus.sources.records import as_list, bad_row, can_be_tokens, is_missing
+from fastcbow.corpus.sources.records import as_tokens, bad_row, can_be_tokens, is_missing
 from fastcbow.corpus.tokenizers import LONGEST_TOKEN
 
+from .numbering import Numbering
 from .table import Splitter, StringTable, with_room
 
-_BATCH_BYTES, _SLICE = 1 << 20, 1 << 16  # a long row is joined a slice of tokens at a time
-# Bytes that UTF-8 never uses stand for an empty token, and for the separators inside a token.
+_BATCH_TOKENS = 1 << 17
+_MAX_NUMBERED = 1 << 20  # the dict is only a cache, and takes far more memory for a token than the table
+# The table splits at spaces and line ends. Bytes that UTF-8 never uses stand for those, and for an empty token.
 _EMPTY = b"\xfc"
 _HIDE = bytes.maketrans(b" \r\n", b"\xfd\xfe\xff")
-_HIDE_AND_SPACE = bytes.maketrans(b" \r\n\0", b"\xfd\xfe\xff ")
 _SHOW = bytes.maketrans(b"\xfd\xfe\xff", b" \r\n")
 
 
-class _Spellings(dict[Any, bytes]):
-    """Tokens as bytes that the splitter keeps whole. Only a token that is new costs Python code."""
-
-    def __missing__(self, token: Any) -> bytes:
-        text = str(int(token)) if isinstance(token, numbers.Integral) else token
-        spelling = str.encode(text).translate(_HIDE) or _EMPTY
-        if len(spelling) <= LONGEST_TOKEN:
-            self[token] = spelling
-        return spelling
-
-
 class TokenEncoder:
-    def __init__(self) -> None:
-        self._words, self._splitter = StringTable(), Splitter(b" ", LONGEST_TOKEN)
-        self._spellings = _Spellings()
-        self._first_types: set[type] = set()
-        self._counts = np.zeros(FIRST_ID, np.int64)
+    """Gives ids to tokens in the order of their first appearance, and counts them. 7 and "7" are one token."""
 
-    @property
-    def are_integers(self) -> bool:
-        return {issubclass(kind, str) for kind in self._first_types} == {False}
+    def __init__(self) -> None:
+        self._words = StringTable()
+        self._splitter = Splitter(b" ", LONGEST_TOKEN)
+        self._counts = np.zeros(FIRST_ID, np.int64)
+        self._forget_objects()
+
+    def _forget_objects(self) -> None:
+        self._numbering = Numbering()
+        self._id_of_number = np.arange(FIRST_ID, dtype=np.uint32)
+        self._known_numbers = FIRST_ID
 
     def compile(self) -> None:
+        """Compile the kernels that it needs, or load them."""
         self._look_up(b"")
 
     def encode(self, batches: Iterable[TokenRows]) -> Generator[np.ndarray, None, None]:
-        """Token ids, in arrays that are valid until the next is asked for."""
-        text = bytearray()
+        """Token ids, with a line end after each row."""
         for rows, place in batches:
-            for number, row in enumerate(rows):
-                if type(row) is not list and not can_be_tokens(row):
-                    raise bad_row(place(number), row, "a list of tokens")
-                if tokens := as_list(row):
-                    self._first_types.add(type(tokens[0]))
-                    for start in range(0, len(tokens), _SLICE):
-                        some = tokens if len(tokens) <= _SLICE else tokens[start : start + _SLICE]
-                        text += self._joined(some, place, number)
-                        text += b" " if start + _SLICE < len(tokens) else b"\n"
-                        if len(text) >= _BATCH_BYTES:
-                            yield self._look_up(text)
-                            text.clear()
-                else:
-                    text += b"\n"
-        yield self._look_up(text)
+            checked = _CheckedRows(rows, place)
+            while True:
+                first_row = checked.count
+                try:
+                    row_numbers = self._numbering.encode(checked.rows, _BATCH_TOKENS)
+                except TypeError:
+                    checked.refuse_unhashable()
+                    raise
+                if not len(row_numbers):
+                    break
+                yield self._counted(row_numbers, lambda row: place(first_row + row))  # noqa: B023 - used at once
 
     def ids(self, tokens: list[str], place: Place) -> np.ndarray:
-        """Count these tokens in. Their ids are valid until the next call."""
-        return self._look_up(self._joined(tokens, place, 0) if tokens else b"")
+        """Count these tokens in, and return their ids."""
+        return self._counted(self._numbering.encode(iter([tokens])), place)[:-1]
 
-    def _joined(self, tokens: list[Any], place: Place, number: int) -> bytes:
-        try:
-            line = "\0".join(tokens).encode() if isinstance(tokens[0], str) else b""
-            if line and line.count(0) < len(tokens) and line[0] and line[-1] and b"\0\0" not in line:
-                return line.translate(_HIDE_AND_SPACE)
-        except (TypeError, UnicodeEncodeError):
-            pass  # one token at a time shows which it is
-        remaining = iter(tokens)
-        try:
-            return b" ".join(map(self._spellings.__getitem__, remaining))
-        except (TypeError, UnicodeEncodeError):
-            token = tokens[-1 - sum(1 for _ in remaining)]
-            raise ValueError(
-                f"{place(number)} holds the token {token!r:.80}, of type "
-                f"{type(token).__name__}; tokens must be text or integers, so {_cure(token)}"
-            ) from None
+    def _counted(self, row_numbers: np.ndarray, place: Place) -> np.ndarray:
+        """The token id for each number that the dict gave."""
+        known = self._known_numbers
+
+        def place_of_new(index: int) -> str:
+            first_use = np.argmax(row_numbers == known + index)
+            return place(int(np.count_nonzero(row_numbers[:first_use] == LINE_END)))
+
+        if new_tokens := self._numbering.tokens_from(known):
+            self._known_numbers += len(new_tokens)
+            self._id_of_number = with_room(self._id_of_number, self._known_numbers)
+            self._id_of_number[known : self._known_numbers] = self._look_up(_spelt(new_tokens, place_of_new))
+        ids = self._id_of_number.take(row_numbers)
+        np.add.at(self._counts, ids, 1)
+        if self._known_numbers > _MAX_NUMBERED:
+            self._forget_objects()
+        return ids
 
     def add(self, lexicon: Lexicon) -> np.ndarray:
         """Take in the tokens and counts of another corpus, and return the id here for each of its own."""
         hidden = np.frombuffer(_HIDE, np.uint8)[lexicon.words]
         spaced = b" " + np.insert(hidden, lexicon.word_ends[FIRST_ID:], ord(" ")).tobytes()
-        ids = self._look_up(spaced.replace(b"  ", b" %s " % _EMPTY), lexicon.counts[FIRST_ID:])
-        self._counts[:FIRST_ID] += lexicon.counts[:FIRST_ID]
-        return np.append(np.arange(FIRST_ID, dtype=np.uint32), ids)
+        own_ids = self._look_up(spaced.replace(b"  ", b" %s " % _EMPTY))
+        ids = np.append(np.arange(FIRST_ID, dtype=np.uint32), own_ids)
+        np.add.at(self._counts, ids, lexicon.counts)
+        return ids
 
-    def _look_up(self, text: bytes | bytearray, counts: np.ndarray | int = 1) -> np.ndarray:
-        self._splitter.look_up(self._words, [bytes(text)])
+    def _look_up(self, spellings: bytes) -> np.ndarray:
+        """The ids of tokens with spaces between them. The array is valid until the next call."""
+        self._splitter.look_up(self._words, [spellings])
         self._words.complete(self._splitter)
         self._counts = with_room(self._counts, self._words.size)
-        np.add.at(self._counts, self._splitter.ids, counts)
         return self._splitter.ids
 
     def lexicon(self) -> Lexicon:
+        """The tokens so far, with their counts."""
         self._counts[LINE_END] = 0
         lines = self._words.lines()
         hidden = Lexicon.of_lines(lines[lines != ord(_EMPTY)], self._counts)
         return hidden._replace(words=np.frombuffer(_SHOW, np.uint8)[hidden.words])
 
 
-def _cure(token: object) -> str:
-    cures = {
-        "drop the missing ones": is_missing(token),
-        "pass [token.text for token in row]": hasattr(token, "text"),  # as spaCy's and Stanza's
-        "decode each, with errors='replace' if need be": isinstance(token, bytes | str),
-        "convert ids with astype(int)": isinstance(token, numbers.Real),
-        "make each inner list a row of its own, or keep one item of it": isinstance(token, Iterable),
-    }
-    return next((cure for cure, applies in cures.items() if applies), "pass [str(token) for token in row]")
+class _CheckedRows:
+    """Gives each row as a list, and remembers the latest for a message."""
+
+    def __init__(self, rows: Iterable[object], place: Place) -> None:
+        self._place = place
+        self._latest: list[Any] = []
+        self.count = 0
+        self.rows = self._as_lists(rows)
+
+    def _as_lists(self, rows: Iterable[Any]) -> Iterator[list[Any]]:
+        for row in rows:
+            if type(row) is not list:
+                if not can_be_tokens(row):
+                    raise bad_row(self._place(self.count), row, "a list of tokens")
+                row = as_tokens(row)
+            self._latest = row
+            self.count += 1
+            yield row
+
+    def refuse_unhashable(self) -> None:
+        """Raise for the first token of the latest row that is neither text nor an integer."""
+        for token in self._latest:
+            if not isinstance(token, str | numbers.Integral):
+                raise _bad_token(self._place(self.count - 1), token) from None
+
+
+def _spelt(tokens: list[Any], place: Callable[[int], str]) -> bytes:
+    """The tokens' UTF-8 with spaces between them, in a form that the splitter keeps whole."""
+    spellings = []
+    for index, token in enumerate(tokens):
+        is_integer = type(token) is not str and isinstance(token, numbers.Integral)
+        try:
+            spelling = str.encode(str(int(token)) if is_integer else token)
+        except (TypeError, UnicodeEncodeError):
+            raise _bad_token(place(index), token) from None
+        spellings.append(spelling.translate(_HIDE) or _EMPTY)
+    return b" ".join(spellings)
+
+
+def _bad_token(place: str, token: object) -> ValueError:
+    if is_missing(token):
+        cure = "drop the missing ones"
+    elif hasattr(token, "text"):  # as spaCy's and Stanza's
+        cure = "pass [token.text for token in row]"
+    elif isinstance(token, bytes | str):
+        cure = "decode each, with errors='replace' if need be"
+    elif isinstance(token, numbers.Real):
+        cure = "convert ids with astype(int)"
+    elif isinstance(token, Iterable):
+        cure = "make each inner list a row of its own, or keep one item of it"
+    else:
+        cure = "pass [str(token) for token in row]"
+    return ValueError(
+        f"{place} holds the token {token!r:.80}, of type {type(token).__name__}; tokens must be text or integers, "
+        f"so {cure}"
+    )

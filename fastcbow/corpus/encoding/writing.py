@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from fastcbow.corpus.lexicon import Lexicon
 from fastcbow.corpus.sources import Source
-from fastcbow.corpus.sources.protocol import Kind, NumberedRows, Reader, Records, TokenRows
-from fastcbow.corpus.sources.text import LINES, Block
+from fastcbow.corpus.sources.protocol import Kind, NumberedRows, Reader, Records, TokenRows, Verdict
+from fastcbow.corpus.sources.text import Block
 from fastcbow.corpus.tokenization import Tokenization
 from fastcbow.options import Reading, TokenizerFunction
 from fastcbow.system.progress import Progress, announcing_compiles
@@ -25,43 +25,32 @@ class Encoding(NamedTuple):
     lexicon: Lexicon
     tokenization: Tokenization
     kind: Kind | None = None
+    verdict: Verdict | None = None
     empty_records: int = 0
 
 
 def reader_for(read_options: Reading) -> Reader:
     """The state for a new pass over a source, with these options."""
-    tokenization = Tokenization.of(read_options)
-    separators = tokenization.rules.separators if tokenization.is_built_in else LINES
-    return Reader(read_options, separators)
+    return Reader(read_options, Tokenization.of(read_options))
 
 
 def encode_into(files: CorpusFiles, source: Source, reader: Reader) -> Encoding:
     """Write the source's tokens, with no phrases joined yet."""
-    from .events import EventEncoder  # these load Numba
-    from .number_encoder import NumberEncoder
-    from .text_encoder import TextEncoder
-    from .token_encoder import TokenEncoder
-
     options = reader.options
-    tokenization = Tokenization.of(options)
     writer = TokenWriter(files)
-    total_bytes = None
-    encoder: Any
     with contextlib.closing(source.content(reader)) as opened:
-        form, content = _of_one_form(opened)
-        if form is Records:
-            encoder = EventEncoder(reader, files.folder)
-        elif form is NumberedRows:
-            encoder = NumberEncoder()
-        elif form is TokenRows:
-            encoder = TokenEncoder()
-        elif tokenization.function:
-            encoder = TokenEncoder()
-            content = _tokenized(_announced(content, writer), tokenization.function)
-        else:
-            encoder = TextEncoder(tokenization.rules, options.threads, keeps_empty_lines=True)
+        form, content = _of_one_form(
+            opened
+        )  # this reads the start, whose verdict may change the tokenization
+        tokenization = reader.tokenization
+        encoder = _encoder_for(form, reader, files)
+        total_bytes = None
+        if form is Block:
             content = _announced(content, writer)
-            total_bytes = source.size(options)
+            if tokenization.function:
+                content = _tokenized(content, tokenization.function)
+            else:
+                total_bytes = source.size(options)
         with announcing_compiles("the tokenizer", options.progress):
             encoder.compile()
         progress = Progress("Reading", total_bytes, options.progress)
@@ -71,13 +60,41 @@ def encode_into(files: CorpusFiles, source: Source, reader: Reader) -> Encoding:
                 bytes_read = min(encoder.bytes_read, total_bytes) if total_bytes else 0
                 progress.update(bytes_read, words, f"{writer.words:,} words")
 
-    holds_items = form in (Records, NumberedRows) or (form is TokenRows and encoder.are_integers)
+    holds_items = form is Records or bool(tokenization.separator or options.separator)
+    verdict = reader.verdict
+    if source.kind:
+        verdict = Verdict(source.kind, "as the source says")
     return Encoding(
         lexicon=encoder.lexicon(),
         tokenization=tokenization if form is Block else Tokenization("whitespace"),
         kind=source.kind or ("items" if holds_items else None),
+        verdict=Verdict(**verdict.stored()) if verdict else None,
         empty_records=reader.empty_records,
     )
+
+
+def _encoder_for(form: type, reader: Reader, files: CorpusFiles) -> Any:
+    """The encoder for this type of content. Each is imported only if it is needed, and loads Numba."""
+    tokenization = reader.tokenization
+    if form is Records:
+        from .events import EventEncoder
+
+        return EventEncoder(reader, files.folder)
+    if form is NumberedRows:
+        from .number_encoder import NumberEncoder
+
+        return NumberEncoder()
+    if form is TokenRows or tokenization.function:
+        from .token_encoder import TokenEncoder
+
+        return TokenEncoder()
+    if tokenization.separator:
+        from .item_encoder import ItemEncoder
+
+        return ItemEncoder(tokenization.separator, reader.options.threads)
+    from .text_encoder import TextEncoder
+
+    return TextEncoder(tokenization.rules, reader.options.threads, keeps_empty_lines=True)
 
 
 def _is_blank(part: object) -> bool:
@@ -124,12 +141,10 @@ def _tokenized(blocks: Iterable[Block], tokenizer: TokenizerFunction) -> Iterato
             )
         return tokens
 
-    for block in blocks:
-        lines = block.lines()
-        yield TokenRows(
-            map(tokens_of, lines),
-            lambda number, lines=lines: f"what the tokenizer made of {lines[number]!r:.60}",  # type: ignore[misc]
-        )
+    def rows_of(lines: list[str]) -> TokenRows:
+        return TokenRows(map(tokens_of, lines), lambda row: f"what the tokenizer made of {lines[row]!r:.60}")
+
+    return (rows_of(block.lines()) for block in blocks)
 
 
 def with_phrases(files: CorpusFiles, encoding: Encoding, read_options: Reading) -> Encoding:

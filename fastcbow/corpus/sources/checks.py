@@ -1,172 +1,323 @@
-"""Judging a text by its start: whether reading it as plain words would give something else than its words."""
+"""One verdict on a text, from measures of its start: prose, items, a table, or none of these.
 
-import html
-import itertools
+What is clear is read. The rest is refused, with an option that reads it. `judge` tries the tests in order.
+"""
+
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
+from fastcbow.corpus.items import split_items
+from fastcbow.corpus.tokenization import Rereading
 from fastcbow.corpus.tokenizers import BUILT_IN
 from fastcbow.options import Reading
 
+from . import table_shapes
+from .measures import TIME_CODE_LINE, Sample, recurring_share, share
+from .protocol import Reader, Verdict
+
 IF_PLAIN = 'If it is plain text, say so with --format text (format="text" in Python)'
+IF_WORDS = 'If it is prose, pass --tokenizer words (tokenizer="words" in Python)'
 GROUP_BY = "if each row is an event, name its user's or order's column with --group-by (group_by= in Python)"
+SEPARATOR = "if each row is a basket, name the sign between its items with --separator (separator= in Python)"
+WALKS = "if each row is an edge of a graph, pass --walks (fastcbow.Walks in Python)"
 AS_FILES = f"to read the files, give them as arguments (fastcbow.Files(paths) in Python). {IF_PLAIN}"
-_DOCUMENT = re.compile(r"\s*<(\?xml|!doctype|html|doc id=)|\{\\rtf", re.IGNORECASE)
-_MARKUP = re.compile(r"</(?!s>)[A-Za-z][\w:]*>|\[\[(?<!\S..)[^\W\d][^\[\]\n,]*\]\]")
-_CHARACTERS_FOR_A_TAG = 400
-_CODE = re.compile(r"^[ \t]*(import|from \S+ import|def|class|#include|package|return|function|const) ", re.M)
-_NAME_OF_CODE_OR_LOG = re.compile(
+
+# In the order in which they are tried: a name may hold a comma, but hardly a tab or a bar.
+_SEPARATORS = ("\t", "|", "::", "=>", "->", "→", ";", ">", "^", "~", ",", "、", "；", "，", "،")
+_ENOUGH_PIECES = 50
+
+_NAME_OF_CODE = re.compile(
     r"(?i)(\.(py[ix]?|[ch](pp|c|xx)?|cs|java|kt|scala|go|rs|swift|[cm]?[jt]sx?|s?css|php|rb|p[lm]|lua|r|f90|hs|sql"
     r"|(ba)?sh|vim|el|toml|ya?ml|cfg|ini|conf|md|rst|tex)|\b(Makefile|README|METADATA))(\.[a-z]z2?)?$"
 )
-_LOG_LINE = re.compile(
-    r'[^,;|\t"\n]{0,60}(\d:\d\d:\d\d([.,]\d+)?[^\s,;|]?,? +(?!UTC|[AP]M)\S|\b(INFO|DEBUG|WARN|ERROR)\b[ :\]])'
+_LINE_OF_CODE = re.compile(
+    r"(?m)^[ \t]*(import|from \S+ import|def|class|#include|package|return|function|const) "
 )
-_LABELLED = re.compile(
-    r'__label__\S+ |[^\s,;|"]{1,20}[\t,;|]"?(?:[^\s,;|]+,? ){3}\S|([-+]?[01]|pos|neg|spam|ham) ([^\W\d]\S* ){2}'
-)
+_DOCUMENT_START = re.compile(r"\s*<(\?xml|!doctype|html|doc id=)|\{\\rtf", re.IGNORECASE)
+_TAG = re.compile(r"</(?!s>)[A-Za-z][\w:]*>|\[\[(?<!\S..)[^\W\d][^\[\]\n,]*\]\]")
 _PATH = re.compile(r"(?i)([^ ]*|[^ ]*[/\\].*)\.(txt|csv|tsv|jsonl?|xml|parquet|gz|bz2|xz|zst|zip)\s*$")
-_BETWEEN_IDS = re.compile(r"[\s,;|]+")
-_ID = re.compile(r"(?=.*(?:\d|[a-z][A-Z]|\w[-./:#+@&=]+\w))[\w./:#+@&=-]+", re.ASCII)
+_LABELLED = re.compile(
+    r"__label__\S+ "
+    rf'|(?!(?:{table_shapes.CLAUSE_NUMBER.pattern})\t)[^\s,;|"]{{1,20}}[\t,;|]"?(?:[^\s,;|]+,? ){{3}}\S'
+    r"|([-+]?[01]|pos|neg|spam|ham) ([^\W\d]\S* ){2}"
+)
+_HAN_OR_KANA = re.compile("[\u3040-\u30ff\u3400-\u9fff]+")
 # Runs longer than real words: of Chinese or Japanese, or of Thai, Lao, Burmese or Khmer.
-_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]{6,}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{14,}")
-_SENTENCE_END = re.compile(r"""[.!?。！？।؟]["'”’»)\] ]*$""")
+UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]{6,}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{14,}")
+_LONG_RUN = re.compile(r"(?<!\S)[A-Za-z*-]{30,}(?!\S)")
 
-_ATTRIBUTES = r"(?:\s+[\w:-]+\s*=[^<>]*)?\s*/?>"  # so that "a <b and c> d" is no tag
-_HIDDEN = re.compile(r"<(script|style)\b[^<>]*>[^<]*(?:<(?!/?\1)[^<]*)*</\1>|<![-dD][^<>]*>", re.IGNORECASE)
-_BLOCK_TAG = re.compile(
-    r"</?(?:[bh]r|p|div|h[1-6]|[oud]l|li|d[dt]|t[dhr]|table|tbody|thead|blockquote|pre|center|html|head|body|title"
-    rf"|meta|link|section|article|header|footer|nav|main|figure|figcaption|iframe){_ATTRIBUTES}",
-    re.IGNORECASE,
+# What is taken out of a text before it is split.
+_TIME_CODES = re.compile(
+    rf"(?m)^(?:[ \t]*\d+[ \t]*|WEBVTT.*|(?=[^\n]{{0,120}}$)(?:{TIME_CODE_LINE.pattern}))\r?$"
 )
-_INLINE_TAG = re.compile(
-    r"<(?:[abisuq]|em|strong|span|font|code|tt|kbd|small|big|su[bp]|strike|del|ins|mark|cite|abbr|img|label|o:p)"
-    rf"""{_ATTRIBUTES}|</[a-z][\w:]*>|<[a-z][\w:]*\s+[\w:-]+=["'][^<>]*>""",
-    re.IGNORECASE,
-)
-_ENTITY = re.compile(r"&(?:amp;)*(#?\w{1,32};)")
-_WRITTEN_BREAK = re.compile(r"\\(?:r\\n|n(?!(?:u|eq|abla|ewcommand)\b))(?:\\t)*")  # but for LaTeX's commands
+_BRACKETS = re.compile(r"(?m)^[ \t]*[\[{]|[\]}](?=[ \t\r]*$)")
+_PADDING = re.compile(r"(?m)(?:[\s,;|](?<!\n)-1)+(?=[ \t\r]*$)")
 
 
 def judges_words(read_options: Reading) -> bool:
-    """Whether the user has left it to us what the words of a text are."""
-    return read_options.tokenizer is None and read_options.format != "text"
+    """Whether the user has left it to us what the tokens of a text are."""
+    return read_options.tokenizer is None and read_options.separator is None and read_options.format != "text"
 
 
-def without_html(text: str) -> str:
-    """Without HTML's tags and entities, and with a line end for a written \\n."""
-    if "<" in text:
-        text = _INLINE_TAG.sub(" ", _BLOCK_TAG.sub("\n", _HIDDEN.sub(" ", text)))
-    if "&" in text:
-        text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), text)
-    return _WRITTEN_BREAK.sub("\n", text) if "\\" in text else text
+def judge(text: str, name: str, read_options: Reading, *, are_cells: bool = False) -> Verdict:
+    """Give the verdict on the start of a file, or with `are_cells` on the first values of a field."""
+    sample = Sample(text)
+    verdict = _verdict(sample, name, read_options, are_cells)
+    if read_options.unit:
+        return verdict._replace(unit=read_options.unit)
+    may_be_wrapped = verdict.kind in ("prose", "text") and not verdict.noise
+    if may_be_wrapped and sample.is_wrapped and not sample.time_stamped and sample.words > 0.3:
+        return verdict._replace(unit="paragraph", reason=f"{verdict.reason}, in wrapped paragraphs")
+    return verdict
 
 
-def _most_lines(pattern: re.Pattern[str], head: str) -> str | None:
-    """The first of the lines that start with the pattern, if nearly all do."""
-    lines = list(filter(None, head.split("\n", 20)[:20]))
-    found = list(filter(pattern.match, lines))
-    return found[0][:40] if len(found) > max(1, 0.8 * len(lines)) else None
+def judge_layout(text: str, read_options: Reading) -> Verdict | None:
+    """The verdict on strings that turn out to be a table's rows, markup, paths or labelled lines."""
+    sample = Sample(text)
+    if read_options.separator or _code_or_log(sample, "") or _subtitles(sample):
+        return None
+    return _layout(sample, "")
 
 
-def is_code_or_log(head: str, name: str) -> bool:
+def _verdict(sample: Sample, name: str, options: Reading, are_cells: bool) -> Verdict:
+    judges_layout = not are_cells and options.format != "text"
+    if separator := options.separator:
+        others = tuple(sign for sign in table_shapes.DELIMITERS if sign != separator)
+        table = table_shapes.delimited_table(sample.text, others) if judges_layout else None
+        if table and not all(separator in cell for cell in table.first_row[:-1]):
+            return _table(table)
+        return _items(sample, separator, "as the option separator says")
+    if options.format == "text":
+        return Verdict("text", "as the option format says")
+
+    verdict = _code_or_log(sample, name)
+    if judges_words(options):
+        verdict = verdict or _subtitles(sample)
+    if judges_layout:
+        verdict = verdict or _layout(sample, name)
+    if judges_layout and options.tokenizer is None and not verdict:
+        table = table_shapes.spaced_table(sample) or table_shapes.pairs(sample)
+        verdict = _table(table) if table else None
+    # A model of items that were given as lists or as events may be shown baskets.
+    is_like_lists = isinstance(options, Rereading) and options.tokenizer == "whitespace"
+    if options.tokenizer is None or is_like_lists:
+        verdict = verdict or _separated_items(sample)
+    if options.tokenizer is not None:
+        return verdict or Verdict("text", "split by the tokenizer that was given")
+    verdict = verdict or _unspaced(sample) or _spaced_items(sample)
+    return verdict or Verdict("prose", f"{sample.words:.0%} of its first pieces are ordinary words")
+
+
+def _code_or_log(sample: Sample, name: str) -> Verdict | None:
     """These are read as they are, though they may look like tables, markup or ids."""
-    is_log = _LOG_LINE.match(head) and _most_lines(_LOG_LINE, head)
-    is_named_log = re.search(r"(?i)\.log\b", name[-24:]) and re.search(r"\d:\d\d", head[:2048])
-    return bool(is_log or is_named_log or _NAME_OF_CODE_OR_LOG.search(name[-24:]))
+    if _NAME_OF_CODE.search(name[-24:]):
+        return Verdict("prose", "its name is that of code or documentation")
+    is_named_log = re.search(r"(?i)\.log\b", name[-24:]) and re.search(r"\d:\d\d", sample.text[:2048])
+    if is_named_log or (sample.time_stamped > 0.7 and sample.time_codes < 0.2):
+        return Verdict("prose", "its lines start with times, as in a log or a chat")
+    return None
 
 
-def refuse_syntax(head: str, name: str) -> None:
-    """Markup, paths, and lines that start with a label."""
-    if is_code_or_log(head, name):
-        return
-    tags = len(_MARKUP.findall(head)) if "</" in head or "[[" in head else 0
-    is_dense = tags > max(2, len(head) / _CHARACTERS_FOR_A_TAG) and not _CODE.search(head)
-    if is_dense or _DOCUMENT.match(head) or (tags and name.lower().endswith((".html", ".htm", ".xml"))):
-        raise ValueError(f"{name} is markup or a web page, whose tags would be words; strip them. {IF_PLAIN}")
-    if path := _most_lines(_PATH, head):
-        raise ValueError(f"{name} is a list of paths, such as {path!r}; {AS_FILES}")
-    if line := _most_lines(_LABELLED, head):
-        raise ValueError(
-            f"{name} has a label on each line, as in {line!r}, which would be a word; take the labels "
-            f"off, or add a header and name the column of text with --field (field= in Python). {IF_PLAIN}"
+def _subtitles(sample: Sample) -> Verdict | None:
+    if not 0.15 <= sample.time_codes <= 0.6:
+        return None
+    reason = (
+        f"{sample.time_codes:.0%} of its first lines are time codes, which are left out with their counters"
+    )
+    return Verdict("prose", reason, noise=(_TIME_CODES,))
+
+
+def _table(table: table_shapes.Table) -> Verdict:
+    reason = f"its rows have {len(table.first_row)} cells, and {table.reason}"
+    return Verdict("table", reason, separator=table.delimiter, first_row=tuple(table.first_row))
+
+
+def _layout(sample: Sample, name: str) -> Verdict | None:
+    """A table, markup, paths, or lines that start with a label."""
+    if table := table_shapes.delimited_table(sample.text):
+        return _table(table)
+    text = sample.text
+    tags = len(_TAG.findall(text)) if "</" in text or "[[" in text else 0
+    is_dense = tags > max(2, len(text) / 400) and not _LINE_OF_CODE.search(text)
+    if is_dense or _DOCUMENT_START.match(text) or (tags and name.lower().endswith((".html", ".htm", ".xml"))):
+        return Verdict("other", f"is markup or a web page, whose tags would be words; strip them. {IF_PLAIN}")
+    lines = sample.all_lines[:20]
+    if len(lines) > 1 and share(_PATH.match, lines) > 0.8:
+        return Verdict("other", f"is a list of paths, such as {lines[0][:40]!r}; {AS_FILES}")
+    if len(lines) > 1 and share(_LABELLED.match, lines) > 0.8 and not _separated_items(sample):
+        cure = (
+            "take the labels off, or add a header and name the column of text with --field (field= in Python)"
         )
+        problem = f"has a label on each line, as in {lines[0][:40]!r}, which would be a word"
+        return Verdict("other", f"{problem}; {cure}. {IF_PLAIN}")
+    return None
 
 
-def _share_of_ids(text: str) -> float:
-    tokens = _BETWEEN_IDS.split(text.strip())
-    return len(list(filter(_ID.fullmatch, tokens))) / len(tokens) if len(tokens) > 3 else 0
+def _separated_items(sample: Sample) -> Verdict | None:
+    """Items with a sign between them. Prose has such signs too, but with a space after, between longer parts."""
+    if sample.sentences > 0.5:
+        return None
+    for separator in _SEPARATORS:
+        count = sample.text.count(separator)
+        if count < max(2, 0.3 * len(sample.all_lines), len(sample.text) / 150):
+            continue
+        if separator in ",;" and 4 * sample.text.count(f"{separator} ") > 3 * count < len(sample.pieces) / 2:
+            continue  # which spares prose the slower look
+        found = sample.separation(separator)
+        if found.lines < 0.3 or found.words > 6 or found.pieces < 4:
+            continue
+        if found.recurring >= 0.5 and found.moving >= 0.3 and (found.tight > 0.9 or found.pieces >= 20):
+            return _items(sample, separator, f"{found.recurring:.0%} of the first pieces between them recur")
+        if len(sample.lines) < 2 or not separator.isascii() or sample.sentences > 0.2:
+            continue
+        is_tight = found.tight > 0.9 and not _unspaced(sample)
+        are_short = found.words <= 2 or found.pieces >= _ENOUGH_PIECES
+        are_several = found.lines >= 0.6 and found.pieces >= 2.2 * len(sample.lines[:400])
+        if is_tight and are_short and are_several and not _LINE_OF_CODE.search(sample.text):
+            return _items(sample, separator, "no space follows it, and the pieces are short")
+        is_list = found.lines >= 0.7 and found.pieces >= max(_ENOUGH_PIECES, 3 * len(sample.lines[:400]))
+        if is_list and found.words <= 2.5:
+            return _items(
+                sample, separator, f"the pieces between them have {found.words:.1f} words on average"
+            )
+    return None
 
 
-def refuse_unspaced(text: str, name: str) -> None:
-    runs = [] if text.isascii() else _UNSPACED.findall(text)
-    if sum(map(len, runs)) > 0.3 * len(text):
-        raise ValueError(
-            f"{name} is written without spaces, so whole phrases such as {runs[0][:20]!r} would be words; pass a "
-            "word segmenter as tokenizer= in Python, or put spaces between the words, or pass --tokenizer words"
-        )
+def _items(sample: Sample, separator: str, reason: str) -> Verdict:
+    """The verdict on items, with what stands among them that is none: brackets, padding or a header."""
+    noise = []
+    if share(re.compile(r"\s*(\[[^\[\]]*\]|\{[^{}]*\})\s*").fullmatch, sample.lines) > 0.9:
+        noise.append(_BRACKETS)
+    rows = [split_items(line, separator) for line in sample.lines[:200]]
+    if _are_padded(rows):
+        noise.append(_PADDING)
+        reason += "; the -1 at the end of a line is padding"
+    if _has_numbered_header(rows):
+        noise.append(re.compile(rf"(?m)^{re.escape(sample.lines[0])}(?=\r?$)"))
+        reason += "; the first line only numbers the columns"
+    return Verdict("items", reason, separator, noise=tuple(noise))
 
 
-def judged_unit(head: str, name: str, read_options: Reading) -> str:
-    """The unit for this text, which is refused if the tokenizer "words" would glue its words or change its ids."""
-    if judges_words(read_options) and not is_code_or_log(head, name):
-        refuse_unspaced(head[:2048], name)
-        if _share_of_ids(head[-400:]) > 0.3 and _share_of_ids(head) > 0.7 and not _CODE.search(head):
-            for token in filter(_ID.fullmatch, dict.fromkeys(_BETWEEN_IDS.split(head))):
-                if BUILT_IN["words"](token) != [token.lstrip("-")]:
-                    raise ValueError(
-                        f"{name} holds ids such as {token[:40]!r}, which would be cut up or lose their case; with "
-                        'spaces between them, --tokenizer whitespace (tokenizer="whitespace" in Python) keeps them '
-                        "whole. If they are words, pass --tokenizer words"
-                    )
-    return read_options.unit or ("paragraph" if _is_wrapped(head) and not _LOG_LINE.match(head) else "line")
-
-
-def _are_names(cells: list[str]) -> bool:
-    """Those of products or films recur whole. Baskets may too, but are made of far fewer words than there are rows."""
-    distinct = set(cells)
-    names = [cell for cell in distinct if cell[0].isupper() and cell.count(" ") < 7 and not is_sentence(cell)]
-    words = set(_BETWEEN_IDS.split(" ".join(names).lower()))
-    return max(50, 0.8 * len(distinct)) < min(len(names), len(words)) and len(distinct) < 0.9 * len(cells)
-
-
-def refuse_single_items(values: list[str], name: str, read_options: Reading) -> None:
-    """A few cells of such a column have a space, as in BANK CHARGES."""
-    if read_options.unit == "line" or read_options.format == "text" or callable(read_options.tokenizer):
-        return
-    cells = [value[:100].strip() for value in values[:1000] if value.strip()]
-    several = sum(bool(_BETWEEN_IDS.search(cell) or _UNSPACED.search(cell)) for cell in cells)
-    are_single = len(cells) > 3 and several <= min(len(cells) // 5, 1 + len(cells) // 50)
-    if are_single or (read_options.field and _are_names(cells)):
-        raise ValueError(
-            f"{name} has a single item in each row, such as {cells[0][:40]!r}, so none has a neighbour; {GROUP_BY}. "
-            "If the rows are text, pass --unit line"
-        )
-
-
-def is_sentence(text: str) -> bool:
-    """Names of products have spaces too, but mostly capitals."""
-    return sum(map(str.islower, text.split(" ", 20))) >= 3
-
-
-def are_paragraphs(items: Iterable[object], read_options: Reading) -> bool:
-    """Whether the items of a field's lists are sentences or more, and not tokens."""
-    texts, are_judged = [item for item in items if isinstance(item, str)], judges_words(read_options)
-    prose = {text for text in texts if text.count(" ") > 10 or (are_judged and is_sentence(text))}
-    prose |= {text for text in texts if _SENTENCE_END.search(text[-8:]) and (" " in text or len(text) > 15)}
-    return sum(len(text) for text in texts if text in prose) > sum(map(len, texts)) / 2
-
-
-def _is_wrapped(head: str) -> bool:
-    """Whether most lines stop in mid-sentence, where the next word would not have fitted."""
-    pairs = list(filter(all, itertools.pairwise(map(str.rstrip, head.split("\n" if "\n" in head else "\r")))))
-    if len(pairs) < 4 or not 30 <= (width := sorted(len(a) for a, _ in pairs)[len(pairs) * 9 // 10]) <= 140:
+def _are_padded(rows: Sequence[list[str]]) -> bool:
+    """Whether -1 fills rows to one width, and stands nowhere else."""
+    with_padding = [row for row in rows[:-1] if "-1" in row]  # the last may be cut short
+    if not with_padding or len({len(row) for row in rows[:-1]}) > 1:
         return False
-    is_prose, pairs = head.count(", ") + head.count(". ") > len(pairs) / 5, pairs[:: 1 + len(pairs) // 60]
-    width -= 10 * (is_prose and len(pairs) >= 8)  # people wrap less evenly than programs do
-    full = [a for a, b in pairs if len(a) + len(b.split()[0]) >= width and not _SENTENCE_END.search(a[-4:])]
-    if len(full) <= 0.65 * len(pairs) or _share_of_ids(head[-200:]) > 0.7:
+    return all(set(row[row.index("-1") :]) == {"-1"} for row in with_padding)
+
+
+def _has_numbered_header(rows: Sequence[list[str]]) -> bool:
+    """Whether the first row is like item1,item2,item3 or 0,1,2, and the others are not."""
+    if len(rows) < 2 or len(rows[0]) < max(2, *map(len, rows)):
         return False
-    # Walks and sessions of one length have even lines too.
-    lengths = [len(line.split()) for line in full]
-    return is_prose or (len(pairs) >= 8 and max(map(lengths.count, lengths)) < 0.8 * len(full))
+    stem = rows[0][0].rstrip("01")
+    numberings = [[f"{stem}{first + k}" for k in range(len(rows[0]))] for first in (0, 1)]
+    is_like_header = re.compile(rf"{re.escape(stem)}\d+").fullmatch
+    return rows[0] in numberings and not any(is_like_header(item) for row in rows[1:] for item in row)
+
+
+def _unspaced(sample: Sample) -> Verdict | None:
+    """Text whose pieces are too long to be words, and do not recur as names would."""
+    text = " ".join(sample.lines)[:4096]
+    if not text.isascii():
+        runs = _HAN_OR_KANA.findall(text)
+        length = sum(map(len, runs))
+        is_verse = len(runs) >= 20 and length >= max(3 * len(runs), 0.5 * len(text))
+        runs = runs if is_verse else UNSPACED.findall(text)
+        if sum(map(len, runs)) > 0.3 * len(text) and recurring_share(text.split()) < 0.5:
+            return Verdict("other", unspaced_problem(runs[0]))
+    runs = _LONG_RUN.findall(text) if len(text) > 12 * text.count(" ") else []
+    if (
+        min(len(runs), len(sample.lines)) > 3
+        and sum(map(len, runs)) > 0.35 * len(text)
+        and recurring_share(runs) < 0.5
+    ):
+        return Verdict(
+            "sequences",
+            f"is mostly long runs of letters, such as {runs[0][:30]!r}, as in FASTA; write each sequence on one line "
+            "as its k-mers with spaces between them, without the headers, or pass such lists of k-mers in Python. "
+            f"{IF_PLAIN}",
+        )
+    return None
+
+
+def unspaced_problem(phrase: str) -> str:
+    """Say what is wrong with a script that has no spaces, and what to do."""
+    return (
+        f"is written without spaces, so whole phrases such as {phrase[:20]!r} would be words; pass a word segmenter "
+        "as tokenizer= in Python, or put spaces between the words, or pass --tokenizer words"
+    )
+
+
+def _spaced_items(sample: Sample) -> Verdict | None:
+    """Items with spaces between them: ids, or names with signs that stand in no order."""
+    pieces = sample.measured_pieces
+    is_enough = len(pieces) >= _ENOUGH_PIECES
+    has_several_lines = len(sample.all_lines) > 1 and len(pieces) * len(sample.all_lines) >= 4 * len(
+        sample.lines
+    )
+    if sample.words < 0.2 and (is_enough or has_several_lines):
+        if sample.punctuated > 0.2 or _LINE_OF_CODE.search(sample.text):
+            return None
+        reason = f"{1 - sample.words:.0%} of the first pieces are no words"
+        # Numbers may turn out to have signs or letters further on.
+        if _changed_piece(sample) or (is_enough and all(map(str.isdigit, pieces))):
+            return _items(sample, " ", reason)
+        return Verdict("items", reason)
+    is_bare = is_enough and sample.punctuated < 0.01
+    if is_bare and sample.names_with_signs >= 0.05 and not sample.has_word_order:
+        return _items(sample, " ", "its pieces hold signs, and stand in no order as words do")
+    return None
+
+
+def _changed_piece(sample: Sample) -> str | None:
+    """A piece that the tokenizer "words" would cut up or respell, if there is one."""
+    pieces = list(dict.fromkeys(sample.pieces))
+    rewritten = BUILT_IN["words"].rewrite("\n".join(pieces)).split("\n")
+    return next((piece for piece, words in zip(pieces, rewritten, strict=True) if words != piece), None)
+
+
+def accept(verdict: Verdict, text: str, name: str, reader: Reader) -> None:
+    """Raise unless the text can be read, and split like all before it. The first text decides how that is."""
+    if verdict.kind == "sequences" and reader.verdict:
+        return  # among other files, such as mail with an attachment. Runs that never recur get no vector
+    if verdict.kind in ("other", "sequences"):
+        raise ValueError(f"{name} {verdict.reason}")
+    tokenization = reader.tokenization
+    may_change = reader.verdict is None and reader.is_for_training
+    if isinstance(reader.options, Rereading):
+        may_change &= reader.options.like.name == "whitespace" and not tokenization.separator
+    if may_change and verdict.separator:
+        reader.tokenization = tokenization.with_separator(verdict.separator)
+    elif reader.is_for_training and not reader.options.separator:
+        _check_same_kind(verdict, Sample(text), name, reader)
+    if reader.verdict is None and text.strip():
+        reader.verdict = verdict
+
+
+def _check_same_kind(verdict: Verdict, sample: Sample, name: str, reader: Reader) -> None:
+    """A small file shows too little to be judged alone, so only a clear difference is refused."""
+    own = reader.tokenization
+    before = "the model's text was" if isinstance(reader.options, Rereading) else "the text before it is"
+    if own.name == "words" and verdict.separator:
+        items = [item for line in sample.lines for item in split_items(line, verdict.separator)]
+        if changed := next((item for item in items if BUILT_IN["words"](item) != [item]), None):
+            option = f"--separator {verdict.separator!r} (separator= in Python)"
+            if verdict.separator == " ":
+                option = '--tokenizer whitespace (tokenizer="whitespace" in Python)'
+            raise ValueError(
+                f"{name} holds ids or items such as {changed[:40]!r}, which would be cut up or lose their case, since "
+                f"{before} split into words. If all of it is items, pass {option}. {IF_WORDS}"
+            )
+    if own.name == "whitespace" and (own.separator or reader.options.tokenizer is None):
+        separator = own.separator or " "
+        is_prose = (
+            verdict.kind in ("prose", "text")
+            and len(sample.pieces) >= _ENOUGH_PIECES
+            and sample.punctuated > 0.05
+        )
+        if (verdict.separator or separator) != separator or (is_prose and sample.sentences > 0.5):
+            raise ValueError(
+                f"{name} is {verdict}, but {before} items with {separator!r} between them; pass only one kind, or "
+                f"say how to split all of it with --separator (separator= in Python). {IF_WORDS}"
+            )

@@ -94,7 +94,13 @@ class TextStream(NamedTuple):
     chunks: Iterator[bytes]
 
     def blocks(self, separators: bytes, unit: str | None = None) -> Iterator[Block]:
+        """The text in blocks, as `cut` makes them."""
         return cut(self.chunks, separators, unit, self.origin, self.offset)
+
+    def longer_head(self, size: int) -> tuple[str, "TextStream"]:
+        """The first `size` bytes as text, and a stream to use in place of this one."""
+        head, rest = peek(self.chunks, size)
+        return head.decode(errors="replace"), self._replace(chunks=itertools.chain([head], rest))
 
 
 def undecodable(name: str, encoding: str, where: str = "") -> ValueError:
@@ -127,7 +133,7 @@ def chunks_of(stream: BinaryIO, length: int | None = None) -> Iterator[bytes]:
         yield chunk
 
 
-def peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+def peek(chunks: Iterator[bytes], size: int = HEAD_BYTES) -> tuple[bytes, Iterator[bytes]]:
     """The head, and all that follows it. An early end is reported only when the reader gets there."""
 
     def failing(error: EOFError) -> Iterator[bytes]:
@@ -136,11 +142,11 @@ def peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
 
     start = b""
     try:
-        while len(start) < HEAD_BYTES and (chunk := next(chunks, None)) is not None:
+        while len(start) < size and (chunk := next(chunks, None)) is not None:
             start += chunk
     except EOFError as error:
         chunks = failing(error)
-    return start[:HEAD_BYTES], itertools.chain(filter(None, [start[HEAD_BYTES:]]), chunks)
+    return start[:size], itertools.chain(filter(None, [start[size:]]), chunks)
 
 
 def text_of(chunks: Iterator[bytes], origin: Origin, read_options: Reading) -> TextStream:
