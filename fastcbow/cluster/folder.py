@@ -1,6 +1,7 @@
 """A job's working folder, which the client and all workers see. Removing it stops the job's tasks."""
 
 import contextlib
+import errno
 import secrets
 import shutil
 import tempfile
@@ -10,6 +11,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from fastcbow.corpus.encoding.token_file import suggesting_scratch
 from fastcbow.options import Settings
 from fastcbow.system.own_files import CLUSTER_FOLDER_PREFIX
 
@@ -27,7 +29,8 @@ def working_folder(settings: Settings) -> Iterator[Path]:
     folder = parent / name
     folder.mkdir(0o700 if chosen is None else 0o777, parents=True)
     try:
-        yield folder
+        with suggesting_scratch(folder) if settings.checkpoint is None else contextlib.nullcontext():
+            yield folder
     finally:
         _remove(folder)
 
@@ -63,9 +66,8 @@ def write_arrays(path: Path, arrays: list[np.ndarray]) -> None:
             try:
                 np.save(file, array)
             except OSError as error:
-                raise OSError(
-                    f"cannot write in {path.parent} ({error}); make room, or choose another folder"
-                ) from error
+                message = f"cannot write in {path.parent}: {error.strerror or error}"
+                raise OSError(error.errno or errno.EIO, message) from error
 
 
 def read_arrays(path: Path) -> list[np.ndarray]:
