@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
-from fastcbow import Files
+from fastcbow import Files, Vectors
 
 
 def found_among(folder, names):
@@ -46,3 +47,12 @@ def test_files_know_whether_they_came_from_a_folder(tmp_path):
     found_among(tmp_path, ["a.txt"])
     assert Files(tmp_path).has_folder
     assert not Files(tmp_path / "a.txt").has_folder
+
+
+@pytest.mark.parametrize("name", ["v.csv", "v.tsv.gz", "v.parquet", "v.bin"])
+def test_vectors_in_any_format_are_left_out(tmp_path, name):
+    vectors = Vectors(["tea", "soup"], [[0.5, 1], [1, 0.5]])
+    vectors.save(tmp_path / name)
+    vectors.save_neighbours(tmp_path / "neighbours.csv", topn=1)
+    pd.DataFrame({"text": ["fastcbow vectors"]}).to_parquet(tmp_path / "b.parquet")
+    assert found_among(tmp_path, ["a.txt"]) == {"a.txt", "b.parquet"}
