@@ -46,7 +46,8 @@ def pretend_cores(monkeypatch, cores):
 
 
 def merged_in_place(start, trained):
-    merged, *copies = matrices = [Matrix(*start.shape) for _ in range(1 + len(trained))]
+    matrices = [Matrix(*start.shape) for _ in range(1 + len(trained))]
+    merged, *copies = matrices
     for matrix, values in zip(matrices, [start, *trained], strict=True):
         matrix.values[:] = values
     merge_replicas(merged, [own.values for own in copies])
@@ -64,7 +65,10 @@ def test_merging_is_adasum(size, count):
 
 def test_merging_adds_orthogonal_steps_averages_equal_ones_and_passes_divergence_on():
     trained = np.zeros((7, 4, 8), np.float32)
-    trained[:, 0], trained[:, 1], trained[6, 2, 0], trained[3, 3, 5] = np.eye(7, 8), 2, 3, np.nan
+    trained[:, 0] = np.eye(7, 8)
+    trained[:, 1] = 2
+    trained[6, 2, 0] = 3
+    trained[3, 3, 5] = np.nan
     merged = merged_in_place(np.zeros((4, 8), np.float32), trained)
     assert merged[:3].tolist() == [[1] * 7 + [0], [2] * 8, [3] + [0] * 7]
     assert np.isnan(merged[3]).any()
@@ -102,8 +106,11 @@ def test_one_worker_or_a_tiny_corpus_trains_as_one_plain_worker(corpus):
 @pytest.mark.parametrize("during", ["_train", "_merge"])
 def test_ctrl_c_and_resuming_end_with_the_same_bits(corpus, tmp_path, monkeypatch, during):
     options = {**OPTIONS, "preset": "quality", "validation": corpus}
-    expected, threads = fastcbow.train(corpus, **options), threading.active_count()
-    method, calls, stops = getattr(rounds.ReplicaTrainer, during), iter(range(1, 10**6)), []
+    expected = fastcbow.train(corpus, **options)
+    threads = threading.active_count()
+    method = getattr(rounds.ReplicaTrainer, during)
+    calls = iter(range(1, 10**6))
+    stops = []
 
     def interrupted(*arguments):
         if next(calls) in (5, 50, 100):

@@ -15,7 +15,8 @@ def padded(values):
 
 
 def merged_by_patches(start, trained, parts):
-    copies, result = [padded(matrix) for matrix in trained], padded(start)
+    copies = [padded(matrix) for matrix in trained]
+    result = padded(start)
     for part in range(parts):
         rows = slice(len(start) * part // parts, len(start) * (part + 1) // parts)
         apply_change(result[rows], merge_changes([take_change(own[rows], start[rows]) for own in copies]))
@@ -31,7 +32,8 @@ def adasum(steps):
         if len(own) < 2:
             return own.sum(axis=0)
         half = 1 << (len(own) - 1).bit_length() - 1
-        a, b = merged(own[:half]), merged(own[half:])
+        a = merged(own[:half])
+        b = merged(own[half:])
         return (1 - a @ b / (2 * a @ a + 1e-30)) * a + (1 - a @ b / (2 * b @ b + 1e-30)) * b
 
     return np.array([merged(own[own.any(axis=1)]) for own in steps.swapaxes(0, 1)])

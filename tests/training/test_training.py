@@ -17,8 +17,13 @@ LINES = topic_lines(1500)
 def test_the_textbook_example():
     model = fastcbow.train(
         ["To be or not to be, that is a question."],
-        loss="softmax", window=(1, 0), min_count=1, sample=0, epochs=500, alpha=0.2,
-    )  # fmt: skip
+        loss="softmax",
+        window=(1, 0),
+        min_count=1,
+        sample=0,
+        epochs=500,
+        alpha=0.2,
+    )
     assert model.vocabulary.words == ["to", "be", "or", "not", "that", "is", "a", "question"]
     assert np.array_equal([model.vocabulary.one_hot(word) for word in model.vocabulary], np.eye(8))
     word, probability = model.fill("to ____")[0]
@@ -80,7 +85,8 @@ def test_bits_do_not_depend_on_how_an_epoch_is_sliced(loss, monkeypatch):
 
 
 def test_the_rate_falls_linearly_over_the_whole_run():
-    position, rates = RunPosition(Options(alpha=0.9, min_alpha=0.1, epochs=2), 1, np.zeros(4, bool)), []
+    position = RunPosition(Options(alpha=0.9, min_alpha=0.1, epochs=2), 1, np.zeros(4, bool))
+    rates = []
     for _ in range(2):
         for chunks in np.split(position.remaining(), 2):
             rates += position.alphas(2)[:2].tolist()
@@ -92,7 +98,8 @@ def test_the_rate_falls_linearly_over_the_whole_run():
 def test_softmax_predicts_an_unseen_novel_best(austen):
     # A tenth of the README's run, with a small vocabulary, to stay quick.
     lines = lzma.decompress(austen.read_bytes()).decode().splitlines()
-    seen, unseen = lines[:3000], lines[-150:]
+    seen = lines[:3000]
+    unseen = lines[-150:]
     options = {"sample": 0, "max_final_vocab": 500, "epochs": 3}
     models = {loss: fastcbow.train(seen, loss=loss, **options) for loss in LOSSES}
     perplexity = {loss: model.perplexity(unseen) for loss, model in models.items()}
@@ -130,14 +137,33 @@ def test_a_corpus_with_nothing_to_learn(source, message):
 @pytest.mark.parametrize(
     "option",
     [
-        {"vector_size": 0}, {"vector_size": 10.5}, {"vector_size": True}, {"vector_size": 10**6}, {"window": 0},
-        {"window": (1, 2, 3)}, {"window": (-1, 2)}, {"alpha": float("nan")}, {"alpha": 0}, {"sample": -1},
-        {"min_alpha": 1}, {"epochs": 0}, {"workers": 0}, {"negative": 0}, {"loss": "sofmax"}, {"seed": -1},
-        {"encoding": "utf-9"}, {"encoding": "hex"}, {"errors": "skip"}, {"tokenizer": "spaces"},
-        {"shrink_windows": "no"}, {"resume": True}, {"patience": 2}, {"callbacks": [1]},
+        {"vector_size": 0},
+        {"vector_size": 10.5},
+        {"vector_size": True},
+        {"vector_size": 10**6},
+        {"window": 0},
+        {"window": (1, 2, 3)},
+        {"window": (-1, 2)},
+        {"alpha": float("nan")},
+        {"alpha": 0},
+        {"sample": -1},
+        {"min_alpha": 1},
+        {"epochs": 0},
+        {"workers": 0},
+        {"negative": 0},
+        {"loss": "sofmax"},
+        {"seed": -1},
+        {"encoding": "utf-9"},
+        {"encoding": "hex"},
+        {"errors": "skip"},
+        {"tokenizer": "spaces"},
+        {"shrink_windows": "no"},
+        {"resume": True},
+        {"patience": 2},
+        {"callbacks": [1]},
     ],
     ids=str,
-)  # fmt: skip
+)
 def test_options_out_of_range_are_refused_before_the_source_is_touched(option):
     source = iter(LINES)
     with pytest.raises(ValueError, match=next(iter(option))):

@@ -4,7 +4,8 @@ import pytest
 import fastcbow
 from tests.samples import LOSSES, same_weights, topic_lines, zipf_lines
 
-LINES, HELD_OUT = topic_lines(1000), topic_lines(100, seed=1)
+LINES = topic_lines(1000)
+HELD_OUT = topic_lines(100, seed=1)
 OPTIONS = {"preset": "classic", "vector_size": 8, "workers": 1, "sample": 0}
 
 
@@ -33,7 +34,8 @@ def test_callbacks_see_each_epoch_and_can_stop_the_run():
 
 def test_early_stopping():
     # The words are independent, so all that a model can learn beyond their counts is noise.
-    seen, unseen = zipf_lines(3000, 100), zipf_lines(3000, 100, seed=1)
+    seen = zipf_lines(3000, 100)
+    unseen = zipf_lines(3000, 100, seed=1)
     model = fastcbow.train(seen, validation=unseen, patience=3, epochs=200, alpha=0.1, **OPTIONS)
     assert np.argmin([record.validation_loss for record in model.history]) == len(model.history) - 4 < 150
 
@@ -45,7 +47,11 @@ def test_useless_validation_text_is_refused_before_training():
 
 def test_loss_uses_a_tokenizer_that_fits_the_model_and_refuses_another(tmp_path):
     rows = topic_lines(300)
-    texts, split = list(map("|".join, rows)), lambda line: line.split("|")
+    texts = list(map("|".join, rows))
+
+    def split(line):
+        return line.split("|")
+
     fastcbow.train(texts, tokenizer=split, vector_size=8, sample=0).save(tmp_path / "model")
     model = fastcbow.load(tmp_path / "model")
     assert model.perplexity(texts, tokenizer=split) == model.perplexity(rows)
