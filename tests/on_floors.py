@@ -18,7 +18,7 @@ import pyarrow.parquet
 import sklearn.base
 
 import fastcbow
-from fastcbow.gensim import Word2Vec, word2vec
+from fastcbow.gensim import Word2Vec, patch
 from fastcbow.sklearn import DocumentVectorizer
 from tests.samples import PROGRAM, environment, same_weights, topic_lines, topic_purity, write_lines
 
@@ -77,15 +77,17 @@ def features():
     assert len(json.loads(command("compare v.bin m --json"))) == 10
 
 
-def the_drop_in():
-    word2vec.SMALLEST_JOB = 0
+def gensims_classes():
     for corpus in {"sentences": LINES}, {"corpus_file": "text"}:
-        ours, theirs = (
-            kind(**corpus, **GENSIM_OPTIONS, workers=1) for kind in (Word2Vec, gensim.models.Word2Vec)
-        )
-        assert ours.wv.index_to_key == theirs.wv.index_to_key
-        assert not np.array_equal(ours.wv.vectors, theirs.wv.vectors)  # as they would be after falling back
-        assert topic_purity(fastcbow.Vectors.from_gensim(ours)) == 1
+        ours = Word2Vec(**corpus, **GENSIM_OPTIONS, workers=1)
+        assert topic_purity(ours.wv) == 1
+        with patch():
+            patched = gensim.models.Word2Vec(**corpus, **GENSIM_OPTIONS, workers=1)
+        assert topic_purity(patched.wv) == 1
+        ours.save("w2v")
+        assert np.array_equal(gensim.models.Word2Vec.load("w2v").wv.vectors, ours.wv.vectors)
+        patched.save("w2v")
+        assert np.array_equal(Word2Vec.load("w2v").wv.vectors, patched.wv.vectors)
 
 
 def a_cluster():
@@ -103,6 +105,6 @@ if __name__ == "__main__":
     os.environ.update(environment(no_proxy="127.0.0.1"))
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         Path("text.xz").write_bytes(lzma.compress(write_lines(Path("text"), LINES).read_bytes()))
-        for part in (the_command, other_sources, the_quality_preset, features, the_drop_in, a_cluster):
+        for part in (the_command, other_sources, the_quality_preset, features, gensims_classes, a_cluster):
             part()
             print(f"On the lowest versions: {part.__name__.replace('_', ' ')} passed.", flush=True)

@@ -1,143 +1,272 @@
-"""Engines over a gensim model's weights, with its tree, its subsampling and its learning rates."""
+"""Engines that train a copy of a model's weights, and write it back.
 
+Copying all weights would make a short text slow to train on a large vocabulary. So a short text gets engines over
+only the rows that it can touch: those of its own words, and of negative samples that are drawn beforehand.
+"""
+
+import dataclasses
 import itertools
-import threading
-import time
-import weakref
-from collections.abc import Iterable, Iterator
-from queue import Queue
-from types import SimpleNamespace
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastcbow.corpus.lexicon import FIRST_ID
-from fastcbow.corpus.vocabulary import Indexed
-from fastcbow.engine import Engine, Totals
-from fastcbow.engine.tables import shortened
+from fastcbow.corpus.vocabulary import Indexed, keep_probabilities
+from fastcbow.engine import Adjustments, Engine
 from fastcbow.network import Network
 from fastcbow.network.network import NO_TREE
-from fastcbow.network.tree import is_tree
 from fastcbow.options import Options, checked
+from fastcbow.training.diagnosis import guessing_loss
+from fastcbow.training.epochs import EngineWithText, train_chunks
+from fastcbow.training.position import RunPosition
 
-from .corpora import EncodedRows
+from .blocks import Block
+from .presets import preset_of
+from .session import threads_of
+from .tables import custom_noise_weights, draw_negatives, tree_of
+from .vocabulary import CERTAIN
+from .weights import output_names
 
-_MAX_EXP = 6  # gensim skips a score beyond this, which keeps even a huge alpha finite
-_SCHEDULE_POINTS = np.linspace(0, 1, 17)
-_MIN_TURNS, _CHUNKS_PER_TURN = 32, 512
-
-
-def _options(model: Any, loss: str) -> Options:
-    names = ("window", "shrink_windows", "negative", "ns_exponent", "epochs")
-    given = {name: getattr(model, name) for name in names} | {"vector_size": model.wv.vector_size}
-    given |= {"architecture": "skipgram" if model.sg else "cbow", "sample": min(model.sample or 0, 1)}
-    return Options(**checked(given | {"loss": loss}, Options)[0], alpha=float(model.alpha))
-
-
-def _word_attribute(model: Any, name: str) -> np.ndarray:
-    values = model.wv.expandos.get(name, ())
-    if len(values) != len(model.wv):
-        raise ValueError(f"not every word has a {name}")
-    return values
+_SCORE_LIMIT = 6  # gensim skips a score beyond this, which keeps even a huge learning rate finite
+_DIVERGED_LOSS = 10  # times the loss of guessing. A trained model may be that surprised by a new text.
+_FEWEST_NEGATIVES = 500  # that are drawn beforehand
+_LARGEST_PART = 0.25  # of the vocabulary. Picking more rows takes longer than copying all.
 
 
-def _tree(model: Any) -> np.ndarray:
-    """gensim numbers its nodes from the rarest up to the root, and its code is 0 for yes."""
-    words, points = len(model.wv), _word_attribute(model, "point")
-    nodes = words - 2 - np.concatenate(points).astype(np.int64)
-    tree, children = np.zeros((words - 1, 2), np.int64), np.roll(nodes, -1)
-    if len(nodes) and 0 <= nodes.min() <= nodes.max() < words - 1:
-        children[np.cumsum([*map(len, points)]) - 1] = ~np.arange(words)
-        tree[nodes, 1 - np.concatenate(_word_attribute(model, "code"))] = children
-    if words < 2 or not is_tree(tree, words):
-        raise ValueError("its codes do not form one tree")
-    return tree
+class _Place(NamedTuple):
+    """The rows of one of the model's matrices that an engine has a copy of."""
 
-
-def _output_weights(model: Any) -> dict[str, np.ndarray]:
-    """Views of W' for each loss that is on."""
-    views = {"hierarchical": model.syn1[:-1][::-1]} if model.hs else {}
-    return views | ({"negative": model.syn1neg} if model.negative else {})
+    owner: Any
+    name: str
+    rows: np.ndarray | slice
+    copy: np.ndarray
 
 
 class Trainer:
-    """With both losses on there are two engines, which share W and take turns. A ValueError is a refusal."""
+    """Trains a model on `block`, and on any other block for which `serves` is true.
 
-    def __init__(self, model: Any, tokens: int, threads: int) -> None:
-        vectors, (words, size) = model.wv.vectors, (len(model.wv), model.wv.vector_size)
-        counts = np.maximum(_word_attribute(model, "count"), 1)
+    block: the first block to train on.
+    passes: how often that block may be trained on.
+    tokens: the length of the whole corpus, as far as it is known.
+    """
+
+    def __init__(self, model: Any, block: Block, passes: int, tokens: int) -> None:
+        self._model = model
+        self._preset = preset_of(model)
+        self._options = _options_of(model)
+        self._block = block
+        self._rows_of_keys = _rows_of_keys(model, block)
+        if self._preset:
+            self._trained_before = len(self._preset.w_in)
+            self._preset.add_new_words(model)
+        _check_shapes(model)
+        self._part, self._noise_weights = self._choose_part(passes)
+        self._places: list[_Place] = []
         self._engines: list[Engine] = []
-        for name, w_out in _output_weights(model).items():
-            tree = _tree(model) if name == "hierarchical" else NO_TREE
-            if vectors.shape != (words, size) or w_out.shape != (len(tree) or words, size):
-                raise ValueError("its matrices do not have a row for each word")
-            network = Network(_options(model, name), counts, tree, vectors, w_out, vectors[:0])
-            chunk = self._engines[0].chunk_size if self._engines else None
-            self._engines.append(Engine(network, threads, tokens, chunk=chunk))
+        self._guessing_loss = np.inf
+        self._start_engines(tokens)
 
-        rates = shortened(np.resize(model.wv.vectors_lockf, words).astype(np.float32))
-        for engine in self._engines:
-            engine.weights = engine.weights._replace(w_in=self._engines[0].weights.w_in, rates=rates)
-            loss: Any = engine.loss
-            engine.loss = loss._replace(decisions=loss.decisions._replace(limit=np.float32(_MAX_EXP)))
-        self._keep = np.full(words, 2**31, np.uint32)
-        if model.sample:
-            self._keep[:] = (_word_attribute(model, "sample_int").astype(np.int64) + 1) >> 1
-        self._lock = threading.Lock()  # an engine runs one launch at a time
-        self._word_ids: weakref.WeakKeyDictionary[EncodedRows, np.ndarray] = weakref.WeakKeyDictionary()
+    def serves(self, block: Block) -> bool:
+        """Return whether the engines have all the rows that this block needs."""
+        return self._part is None or block is self._block
 
-    def _ids_of(self, model: Any, block: EncodedRows) -> np.ndarray:
-        if block not in self._word_ids:
-            ids = map(model.wv.key_to_index.get, block.keys, itertools.repeat(len(model.wv)))
-            self._word_ids[block] = np.fromiter(itertools.chain([len(model.wv)] * FIRST_ID, ids), np.uint32)
-        return self._word_ids[block]
+    def start(self, block: Block, first_alpha: float, last_alpha: float) -> RunPosition:
+        """Make this the block to train on, and return the position at the start of a pass over it."""
+        if block is not self._block:
+            self._block = block
+            self._rows_of_keys = _rows_of_keys(self._model, block)
+        seed = int.from_bytes(self._model.random.bytes(7))
+        options = dataclasses.replace(
+            self._options, alpha=first_alpha, min_alpha=last_alpha, epochs=1, seed=seed
+        )
+        chunk_size = self._engines[0].chunk_size if self._engines else len(block.tokens)
+        return RunPosition.at_start(options, chunk_size, len(block.tokens))
 
-    def epoch(self, model: Any, blocks: Iterable[EncodedRows], call: SimpleNamespace) -> tuple[int, int, int]:
-        """Does what gensim's `_train_epoch` does with the arguments in `call`, and writes the same lines to the log."""
-        epoch, total_rows, total_words = call.cur_epoch, call.total_examples, call.total_words
-        total, is_file = total_rows or total_words or 1, bool(call.corpus_file)
-        started, next_report = time.perf_counter(), call.report_delay
-        done = np.zeros(3, np.int64)  # rows, words, and the words that subsampling keeps on average
-        try:
-            for block in blocks:
-                chances = np.append(self._keep, 0)[self._ids_of(model, block)[FIRST_ID:]] / 2**31
-                sizes = np.array([block.rows, block.words, round(block.counts @ chances)])
-                span = np.array([done, done + sizes])[:, 0 if total_rows else 1] / total
-                for share in self.train(model, block, epoch, *span):
-                    if (seconds := time.perf_counter() - started) >= next_report:
-                        rows, words, kept = done + share * sizes
-                        progress = rows, total_rows, words, total_words, kept, seconds
-                        model._log_progress(None, Queue(), epoch, *progress)
-                        next_report = seconds + call.report_delay
-                done += sizes
-        finally:
-            with self._lock:
-                model.wv.vectors[:] = self._engines[0].w_in
-                for engine, w_out in zip(self._engines, _output_weights(model).values(), strict=True):
-                    w_out[:] = engine.w_out
-        (rows, words, kept), seconds = done.tolist(), time.perf_counter() - started
-        model.total_train_time += seconds
-        model._log_epoch_end(epoch, rows, total_rows, words, total_words, kept, seconds, is_file)
-        return kept, words, 1
+    def expected_words(self) -> int:
+        """Return how many of the block's words are in the vocabulary and survive subsampling, on average."""
+        is_known = self._rows_of_keys >= 0
+        return round(self._block.counts[is_known] @ self._keep_chances(self._rows_of_keys[is_known]))
 
-    def train(self, model: Any, block: EncodedRows, epoch: int, start: float, stop: float) -> Iterator[float]:
-        """On a block that spans this part of an epoch. Yields the share of it that is done."""
-        first = self._engines[0]
-        text = first.text(Indexed(block.tokens, self._ids_of(model, block)))
-        text = text._replace(keep=shortened(self._keep))
-        key = np.frombuffer(model.random.bytes(8), np.uint64)[0]
-        order = np.random.default_rng(int(key)).permutation(-(-len(block.tokens) // first.chunk_size))
-        schedule = [model._get_next_alpha(start + (stop - start) * part, epoch) for part in _SCHEDULE_POINTS]
-        alphas, totals = np.interp(np.linspace(0, 1, len(order) + 1), _SCHEDULE_POINTS, schedule), Totals()
+    def train(self, position: RunPosition) -> Iterator[None]:
+        """Make one pass over the block, with a pause after each launch."""
+        if not self._engines:
+            return
+        words = self._rows_of_keys
+        if self._part is not None:
+            words = np.searchsorted(self._part, words)
+        unknown = len(self._engines[0].w_in)
+        word_of = np.full(FIRST_ID + len(words), unknown, np.uint32)
+        word_of[FIRST_ID:] = np.where(self._rows_of_keys >= 0, words, unknown)
+        text = Indexed(self._block.tokens, word_of)
+        yield from train_chunks([EngineWithText(each, each.text(text)) for each in self._engines], position)
 
-        turns: Iterable[np.ndarray] = first.slices(order)
-        if len(self._engines) > 1:  # those follow the clock, and here they would change the result
-            turns = np.array_split(order, max(_MIN_TURNS, len(order) // _CHUNKS_PER_TURN))
-        for chunks in turns:
-            with self._lock:
-                for engine in self._engines:
-                    engine.launch(text, chunks, alphas[: len(chunks) + 1], key, totals)
-            alphas = alphas[len(chunks) :]
-            yield 1 - (len(alphas) - 1) / max(1, len(order))
-        if model.compute_loss:
-            model.running_training_loss += totals.loss
+    def has_diverged(self, position: RunPosition) -> bool:
+        """Return whether this pass has made the weights useless. Only a preset, which skips no score, can."""
+        return (
+            self._preset is not None and not position.totals.mean_loss < _DIVERGED_LOSS * self._guessing_loss
+        )
+
+    def write_back(self) -> None:
+        """Give the model the trained weights. If they are not finite, raise an error and leave it as it was."""
+        with np.errstate(all="ignore"):
+            is_finite = all(np.isfinite(np.einsum("ij->i", place.copy)).all() for place in self._places)
+        if not is_finite:
+            raise FloatingPointError(
+                f"training gave weights that are not finite; lower alpha, which is {self._model.alpha:g}, "
+                "or check the weights that it started from"
+            )
+        for place in self._places:
+            matrix = getattr(place.owner, place.name)
+            if not matrix.flags.writeable:  # as after load(mmap="r")
+                matrix = np.array(matrix)
+                setattr(place.owner, place.name, matrix)
+            matrix[place.rows] = place.copy
+        if self._preset:
+            self._preset.export(self._model, self._trained_before)
+        self._model.wv.norms = None
+
+    def _choose_part(self, passes: int) -> tuple[np.ndarray | None, np.ndarray | None]:
+        """Return the rows of the words to copy, or None for all, and those words' weights as negatives."""
+        model = self._model
+        options = self._options
+        own_rows = self._rows_of_keys[self._rows_of_keys >= 0]
+        examples = self._block.words * passes * (sum(options.window) if model.sg else 1)
+        draws = 0
+        if model.negative:
+            draws = max(examples * options.negative // options.negative_reuse, _FEWEST_NEGATIVES)
+        # A preset's export reads all rows anyway.
+        if self._preset or not 0 < len(own_rows) <= _LARGEST_PART * len(model.wv) - draws:
+            return None, custom_noise_weights(model) if model.negative else None
+        if not model.negative:
+            return np.sort(own_rows), None
+        negatives = draw_negatives(model, draws)
+        part = np.union1d(own_rows, negatives)
+        return part, np.bincount(np.searchsorted(part, negatives), minlength=len(part))
+
+    def _keep_chances(self, rows: np.ndarray | slice) -> np.ndarray:
+        expandos = self._model.wv.expandos
+        if self._preset:
+            return keep_probabilities(np.maximum(expandos["count"], 1), self._options.sample)[rows]
+        if not self._model.sample:
+            return np.ones(len(expandos["count"][rows]))
+        return expandos["sample_int"][rows] / CERTAIN
+
+    def _start_engines(self, tokens: int) -> None:
+        """Start an engine for each loss. With both losses on, the two share W."""
+        model = self._model
+        wv = model.wv
+        rows = slice(len(wv)) if self._part is None else self._part
+        counts = np.maximum(wv.expandos["count"][rows], 1).astype(np.int64)
+        words = len(counts)
+
+        outputs: dict[str, tuple[np.ndarray, np.ndarray | slice]] = {}  # each loss's tree, and its rows
+        if model.hs and len(wv) > 1:
+            outputs["syn1"] = tree_of(wv.expandos["point"][rows], wv.expandos["code"][rows])
+        if model.negative:
+            outputs["syn1neg"] = NO_TREE, rows
+        # The spare words of a partial tree need rows too, which nothing trains.
+        size = len(outputs["syn1"][0]) + 1 if "syn1" in outputs else words
+
+        input_owner, input_name = (self._preset, "w_in") if self._preset else (wv, "vectors")
+        w_in = _padded(getattr(input_owner, input_name)[rows], size)
+        adjustments = self._adjustments(rows, size)
+        for name, (tree, output_rows) in outputs.items():
+            output_owner, output_name = (self._preset, "w_out") if self._preset else (model, name)
+            w_out = getattr(output_owner, output_name)[output_rows]
+            network = Network(
+                options=dataclasses.replace(self._options, loss="hierarchical" if len(tree) else "negative"),
+                counts=np.maximum(_padded(counts, size), 1),
+                tree=tree,
+                w_in=w_in,
+                w_out=_padded(w_out, len(tree) or size),
+                w_positions=self._preset.w_positions if self._preset else w_in[:0],
+                rate_factors=self._preset.rate_factors(model) if self._preset else None,
+            )
+            engine = self._add_engine(network, tokens, adjustments)
+            self._places.append(_Place(output_owner, output_name, output_rows, engine.w_out[: len(w_out)]))
+
+        for first in self._engines[:1]:
+            self._places.append(_Place(input_owner, input_name, rows, first.w_in[:words]))
+            if self._preset:
+                self._places.append(_Place(self._preset, "w_positions", slice(None), first.matrices[2]))
+
+    def _add_engine(self, network: Network, tokens: int, adjustments: Adjustments) -> Engine:
+        first = self._engines[0] if self._engines else None
+        engine = Engine(
+            network,
+            threads_of(self._model),
+            tokens=tokens,
+            chunk=first.chunk_size if first else None,
+            adjustments=adjustments,
+            shares_input_with=first,
+        )
+        self._engines.append(engine)
+        self._guessing_loss = guessing_loss(network)
+        return engine
+
+    def _adjustments(self, rows: np.ndarray | slice, size: int) -> Adjustments:
+        model = self._model
+        locks = np.asarray(getattr(model.wv, "vectors_lockf", [1]), np.float32)
+        row_numbers = np.arange(len(model.wv)) if self._part is None else self._part
+        noise_weights = self._noise_weights
+        return Adjustments(
+            keep_chances=_padded(self._keep_chances(rows), size),
+            input_rates=_padded(locks[row_numbers % len(locks)], size),  # a short array repeats
+            noise_weights=None if noise_weights is None else _padded(noise_weights, size),
+            score_limit=np.inf if self._preset else _SCORE_LIMIT,
+            sums_context=not model.sg and not model.cbow_mean,
+        )
+
+
+def _options_of(model: Any) -> Options:
+    """Return the options that the model's attributes stand for just now."""
+    names = ("window", "shrink_windows", "negative", "epochs")
+    given = checked({name: getattr(model, name) for name in names}, Options)[0]
+    preset = preset_of(model)
+    return dataclasses.replace(
+        preset.options if preset else Options(),
+        architecture="skipgram" if model.sg else "cbow",
+        vector_size=model.wv.vector_size,
+        sample=min(model.sample or 0, 1),
+        ns_exponent=float(model.ns_exponent),
+        alpha=max(model.alpha, model.min_alpha),
+        **given,
+    )
+
+
+def _rows_of_keys(model: Any, block: Block) -> np.ndarray:
+    """Return the row of each of the block's keys, or -1 for one outside the vocabulary."""
+    rows = map(model.wv.key_to_index.get, block.keys, itertools.repeat(-1))
+    return np.fromiter(rows, np.int64, len(block.keys))
+
+
+def _check_shapes(model: Any) -> None:
+    """Raise a ValueError unless each array that training reads has an entry for each word."""
+    wv = model.wv
+    words = len(wv)
+    matrices = {"wv.vectors": wv.vectors} | {name: getattr(model, name, None) for name in output_names(model)}
+    columns = {"the counts": wv.expandos.get("count")}
+    if model.sample:
+        columns["sample_int"] = wv.expandos.get("sample_int")
+    if model.negative:
+        columns["cum_table"] = model.cum_table
+    if model.hs:
+        columns["code"] = wv.expandos.get("code")
+        columns["point"] = wv.expandos.get("point")
+    for name, array in (matrices | columns).items():
+        shape = (words, wv.vector_size) if name in matrices else (words,)
+        if np.shape(array) != shape:
+            raise ValueError(
+                f"{name} must have the shape {shape}, for the {words:,} words of wv; add words with "
+                "build_vocab(update=True), and set hs and negative before build_vocab"
+            )
+
+
+def _padded(values: np.ndarray, length: int) -> np.ndarray:
+    """Return the array with rows of zeros added, up to this length."""
+    if len(values) == length:
+        return values
+    padded = np.zeros((length, *values.shape[1:]), values.dtype)
+    padded[: len(values)] = values
+    return padded

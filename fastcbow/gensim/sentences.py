@@ -1,0 +1,70 @@
+"""Corpora in text files that have a sentence on each line."""
+
+import itertools
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO, Any
+
+from fastcbow.system.files import PathLike, reading
+
+MAX_WORDS_IN_BATCH = 10_000
+
+
+class LineSentence:
+    """The sentences of a UTF-8 file: one on each line, with white space between its words.
+
+    Each pass reads the file anew, and gives a list of strings for each line that has any.
+
+    source: a path or a URL, which may be compressed, or an open file that can seek.
+    max_sentence_length: a line with more words gives several sentences.
+    limit: read only so many lines.
+    """
+
+    def __init__(
+        self,
+        source: PathLike | IO[Any],
+        max_sentence_length: int = MAX_WORDS_IN_BATCH,
+        limit: int | None = None,
+    ) -> None:
+        self.source = source
+        self.max_sentence_length = max_sentence_length
+        self.limit = limit
+
+    def __iter__(self) -> Iterator[list[str]]:
+        if isinstance(self.source, str | os.PathLike):
+            with reading(self.source) as file:
+                yield from self._sentences_of(file)
+        else:
+            self.source.seek(0)
+            yield from self._sentences_of(self.source)
+
+    def _sentences_of(self, lines: Iterable[str | bytes]) -> Iterator[list[str]]:
+        for line in itertools.islice(lines, self.limit):
+            words = (line if isinstance(line, str) else line.decode()).split()
+            for start in range(0, len(words), self.max_sentence_length):
+                yield words[start : start + self.max_sentence_length]
+
+
+class PathLineSentences:
+    """The sentences of all files in a folder, in the order of their names. Its subfolders are left out.
+
+    source: the folder, or a single file. Anything else raises a ValueError.
+    max_sentence_length, limit: as for `LineSentence`, and for each file.
+    """
+
+    def __init__(
+        self, source: PathLike, max_sentence_length: int = MAX_WORDS_IN_BATCH, limit: int | None = None
+    ) -> None:
+        self.source = source
+        self.max_sentence_length = max_sentence_length
+        self.limit = limit
+        path = Path(source)
+        if not path.exists():
+            raise ValueError(f"{source} is neither a file nor a folder")
+        candidates = path.iterdir() if path.is_dir() else [path]
+        self.input_files = sorted(str(file) for file in candidates if not file.is_dir())
+
+    def __iter__(self) -> Iterator[list[str]]:
+        for name in self.input_files:
+            yield from LineSentence(name, self.max_sentence_length, self.limit)
