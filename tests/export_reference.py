@@ -70,9 +70,11 @@ def smoothed(vectors, words, counts, spelling):
     predictions = np.zeros_like(vectors)
     totals = np.full(len(vectors), 0.5)
     for pairs, alike in zip(rules, likeness(vectors, rules), strict=True):
-        if not alike.any():
+        pairs = [pair for pair, weight in zip(pairs, alike, strict=True) if weight >= 0.1]
+        if not pairs:
             continue
-        weights = trusted(vectors, counts, pairs, alike)
+        weights = trusted(vectors, counts, pairs, alike[alike >= 0.1])
+        weights[weights < 0.1] = 0
         offset = 2 * weights @ [vectors[a] - vectors[b] for a, b in pairs] / (weights.sum() + 5)
         for (a, b), weight in zip(pairs, weights, strict=True):
             for word, partner, sign in [(a, b, 1), (b, a, -1)]:

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-_BLOCK_FLOATS = 1 << 17  # a block stays in a core's own cache
+_BLOCK_FLOATS = 1 << 18
 
 
 def row_blocks(rows: int, columns: int) -> list[slice]:
@@ -51,11 +51,16 @@ def row_products(matrix: np.ndarray, first: np.ndarray, second: np.ndarray) -> n
 
 
 def stable_order(numbers: np.ndarray) -> np.ndarray:
-    """Return the stable argsort of whole numbers from 0 up. Sorting keys that all differ is several times as fast."""
-    place_bits = len(numbers).bit_length()
-    keys = numbers.astype(np.int64) << place_bits | np.arange(len(numbers))
+    """Return the stable argsort of whole numbers from 0 up, several times as fast as NumPy's.
+
+    Each number is sorted with its place in the low bits, so the two together must fit 64 bits.
+    """
+    place_bits = np.uint64(len(numbers).bit_length())
+    keys = numbers.astype(np.uint64) << place_bits
+    keys |= np.arange(len(numbers), dtype=np.uint64)
     keys.sort()
-    return keys & ((1 << place_bits) - 1)
+    keys &= (np.uint64(1) << place_bits) - np.uint64(1)
+    return keys.view(np.int64)
 
 
 def add_rows(

@@ -7,6 +7,7 @@ Soricut and Och (2015), "Unsupervised Morphology Induction Using Word Embeddings
 import numpy as np
 
 from fastcbow.system.blas import one_blas_thread
+from fastcbow.system.threads import ThreadPool
 
 from .rows import add_rows, normalise, row_blocks, row_products
 from .spelling import Pairs
@@ -15,6 +16,7 @@ from .spelling import Pairs
 _MIN_RULE_PAIRS = 3
 _RULE_PRIOR = 5  # a rule's means count this many more pairs, with zeros
 _SIMILARITY = (0.2, 1.1)  # as a multiple of what is typical of the corpus
+_LEAST_WEIGHT = 0.1  # weaker pairs would cost time and change nothing
 _MEAN_COSINE = (0, 0.03)  # of all pairs; it is 0 for ids, whose spelling says nothing
 
 # What is asked of a pair if one of its words is well known: its rule explains it, or it is clearly alike.
@@ -50,8 +52,6 @@ def smooth_by_word_forms(unit: np.ndarray, pairs: Pairs, counts: np.ndarray, str
     pairs, weights = _weighted_pairs(unit, pairs, counts)
     if not len(weights):
         return
-    totals = np.bincount(pairs.rules, weights)
-    offsets = _summed_offsets(unit, pairs, weights / (totals + _RULE_PRIOR)[pairs.rules])
 
     # Each pair serves both of its words.
     ids = np.concatenate([pairs.first, pairs.second])
@@ -63,12 +63,15 @@ def smooth_by_word_forms(unit: np.ndarray, pairs: Pairs, counts: np.ndarray, str
     offset_shares = _OFFSET_SCALE * shares * np.repeat([1, -1], len(weights))
 
     pulls = np.zeros_like(unit)
-    add_rows(pulls, ids, unit, partners, shares)
-
     frequent = slice(_LISTED_WORDS)
-    shifted = unit[frequent].copy()
-    is_frequent = ids < _LISTED_WORDS
-    add_rows(shifted, ids[is_frequent], offsets, rules[is_frequent], offset_shares[is_frequent])
+    with ThreadPool(1) as pool:
+        pulled = pool.submit(add_rows, pulls, ids, unit, partners, shares)
+        totals = np.bincount(pairs.rules, weights)
+        offsets = _summed_offsets(unit, pairs, weights / (totals + _RULE_PRIOR)[pairs.rules])
+        shifted = unit[frequent].copy()
+        is_frequent = ids < _LISTED_WORDS
+        add_rows(shifted, ids[is_frequent], offsets, rules[is_frequent], offset_shares[is_frequent])
+    pulled.result()
     pull = _strongest_pull(unit[frequent], shifted, pulls[frequent], ids, partners)
 
     pulls *= np.float32(strength * pull)
@@ -88,11 +91,12 @@ def _weighted_pairs(unit: np.ndarray, pairs: Pairs, counts: np.ndarray) -> tuple
     cosines = row_products(unit, pairs.first, pairs.second)
     weights = _likeness(pairs, cosines)
 
-    is_alike = weights > 0
+    is_alike = weights >= _LEAST_WEIGHT
     pairs = pairs.where(is_alike)
     weights = weights[is_alike]
     weights *= _trust(unit, pairs, cosines[is_alike], weights, counts)
-    return pairs.where(weights > 0), weights[weights > 0]
+    is_kept = weights >= _LEAST_WEIGHT
+    return pairs.where(is_kept), weights[is_kept]
 
 
 def _likeness(pairs: Pairs, cosines: np.ndarray) -> np.ndarray:

@@ -65,9 +65,8 @@ def word_pairs(words: Sequence[str]) -> Pairs:
     splits = _by_stem(_with_common_endings(_splits(words)))
     ending_count = splits.endings.max(initial=0) + 1
     places = np.arange(len(splits.ids))
-    starts_stem = np.ones(len(places), bool)
-    starts_stem[1:] = splits.stems[1:] != splits.stems[:-1]
-    heads = np.maximum.accumulate(places * starts_stem)  # where the words of each one's stem begin
+    # Where the words of each split's stem begin.
+    heads = np.maximum.accumulate(places * _starts_run(splits.stems))
 
     parts = []
     later = places
@@ -82,8 +81,7 @@ def word_pairs(words: Sequence[str]) -> Pairs:
         parts.append([splits.ids[one], splits.ids[other], both_endings])
     first, second, both_endings = (np.concatenate(column) for column in zip(*parts, strict=True))
     del splits, heads, places, parts  # they would add to the peak of the whole job
-    _, rules = np.unique(both_endings, return_inverse=True)
-    return Pairs(first, second, rules)
+    return Pairs(first, second, rules=_numbered(both_endings))
 
 
 def _splits(words: Sequence[str]) -> _Splits:
@@ -111,11 +109,32 @@ def _splits(words: Sequence[str]) -> _Splits:
 
 def _with_common_endings(splits: _Splits) -> _Splits:
     """Keep the splits whose ending several words have, and number the endings."""
-    _, numbers, uses = np.unique(splits.endings, return_inverse=True, return_counts=True)
-    return splits._replace(endings=numbers).at(np.flatnonzero(uses[numbers] >= _MIN_ENDING_WORDS))
+    numbers = _numbered(_shortened(splits.endings))
+    is_common = np.bincount(numbers) >= _MIN_ENDING_WORDS
+    numbers_of_common = np.cumsum(is_common) - 1
+    return splits._replace(endings=numbers_of_common[numbers]).at(np.flatnonzero(is_common[numbers]))
 
 
 def _by_stem(splits: _Splits) -> _Splits:
     """Sort the splits by stem, and those of one stem by word."""
-    _, stems = np.unique(splits.stems, return_inverse=True)
-    return splits.at(stable_order(stems))
+    return splits.at(stable_order(_shortened(splits.stems)))
+
+
+def _shortened(hashes: np.ndarray) -> np.ndarray:
+    """Return as many of the hashes' top bits as `stable_order` has room for: 44 for 100,000 words."""
+    return hashes >> np.uint64(len(hashes).bit_length())
+
+
+def _numbered(keys: np.ndarray) -> np.ndarray:
+    """Return the rank of each key among the distinct ones, as `np.unique` does more slowly."""
+    order = stable_order(keys)
+    numbers = np.empty(len(keys), np.int64)
+    numbers[order] = np.cumsum(_starts_run(keys[order])) - 1
+    return numbers
+
+
+def _starts_run(values: np.ndarray) -> np.ndarray:
+    """Return where a value differs from the one before it."""
+    is_new = np.ones(len(values), bool)
+    is_new[1:] = values[1:] != values[:-1]
+    return is_new
