@@ -15,7 +15,6 @@ from fastcbow.system.filetypes import FASTTEXT, GENSIM, SAFETENSORS, refuse_fore
 
 from .formats import parquet, tables
 from .formats.fasttext import read_fasttext
-from .formats.gensim_vectors import read_gensim_vectors
 from .formats.rows import Contents, ReadOptions
 from .formats.spreadsheets import DELIMITERS
 from .formats.streams import File, Input, local_path, name_of, opened
@@ -43,6 +42,8 @@ def read_vectors(file: File, options: ReadOptions) -> Contents:
         if re.match(SAFETENSORS, head) or suffix == ".safetensors":
             return _read_model(source, options.limit)
         if re.match(GENSIM, head, re.DOTALL):
+            from .formats.gensim_vectors import read_gensim_vectors
+
             return read_gensim_vectors(_reopenable(file, source), options.limit)
         if re.match(FASTTEXT, head, re.DOTALL):
             return read_fasttext(source, options)

@@ -8,6 +8,8 @@ from fastcbow.kernels.compiling import Kernel, inline
 
 _MINUS, _PLUS, _POINT, _DIGIT_0, _LETTER_E, _SPACE, _TAB, _RETURN, _NEWLINE = b"-+.0e \t\r\n"
 _LOWER_CASE_BIT = 0x20
+_EXACT_DECIMALS = 14  # with the digit before the point, these fit a float64
+_SHORT_BYTES = len("-0.") + _EXACT_DECIMALS
 _MAX_POWER = 80
 _POWERS = np.array([float(f"1e{power}") for power in range(-_MAX_POWER, _MAX_POWER + 1)])
 
@@ -33,6 +35,26 @@ def _digits(text: np.ndarray, at: int, number: int) -> tuple[int, int, int]:
             dropped += 1
         at += 1
     return at, number, dropped
+
+
+@inline
+def _short_decimal(text: np.ndarray, at: int) -> tuple[int, np.float32, bool]:
+    """Do what `_number` does for the usual form, such as -0.25, in fewer steps. Any other is not sure."""
+    is_negative = text[u64(at)] == _MINUS
+    at += is_negative
+    mantissa = u64(i64(text[u64(at)]) - _DIGIT_0)
+    if mantissa >= u64(10) or text[u64(at + 1)] != _POINT:
+        return at, np.float32(0), False
+    at += 2
+    start = at
+    while u64(i64(text[u64(at)]) - _DIGIT_0) < u64(10):
+        mantissa = mantissa * u64(10) + u64(i64(text[u64(at)]) - _DIGIT_0)
+        at += 1
+    if at - start > _EXACT_DECIMALS or text[u64(at)] > _SPACE:
+        return at, np.float32(0), False
+    # Both are exact as float64, so the quotient is rounded just as float(text) is.
+    value = i64(mantissa) / _POWERS[u64(_MAX_POWER + at - start)]
+    return at, np.float32(value) * np.float32(1 - 2 * is_negative), True
 
 
 @inline
@@ -78,6 +100,8 @@ def parse_rows(
     at = 0
     row = 0
     line = 0
+    was_short = True
+    value = np.float32(0)
     while at < len(text) and row < len(numbers):
         start = at
         while _is_blank(text[u64(at)]):
@@ -94,7 +118,14 @@ def parse_rows(
                 is_plain &= _is_gap(text[u64(at)])
                 while _is_gap(text[u64(at)]):
                     at += 1
-                at, value, is_sure = _number(text, at)
+                end = at
+                is_sure = False
+                if was_short:  # so that a file of long numbers is not read twice
+                    end, value, is_sure = _short_decimal(text, at)
+                if not is_sure:
+                    end, value, is_sure = _number(text, at)
+                was_short = end - at <= _SHORT_BYTES
+                at = end
                 numbers[u64(row), u64(column)] = value
                 is_plain &= is_sure
             while text[u64(at)] != _NEWLINE:

@@ -70,7 +70,7 @@ class AnalogySolver:
         parts = np.vstack([self._unit(b) - self._unit(a), self._unit(np.unique(questions[:, 2]))])
         ceilings = np.full(len(self._matrix), np.inf, np.float32)
         if len(parts) < len(questions):
-            step = 4 * _BLOCK_WORDS
+            step = _BLOCK_WORDS
             for start in range(0, len(ceilings), step):
                 products = parts @ self._matrix[start : start + step].T
                 ceilings[start : start + step] = products[: len(a)].max(axis=0) + products[len(a) :].max(
