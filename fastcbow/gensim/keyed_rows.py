@@ -68,7 +68,7 @@ class KeyedRows:
 
     def __getitem__(self, key_or_keys: Any) -> np.ndarray:
         """Return a key's vector, or a matrix with a row for each of several keys."""
-        if self._is_one_key(key_or_keys):
+        if type(key_or_keys) is str or self._is_one_key(key_or_keys):
             return self.get_vector(key_or_keys)
         return np.vstack([self.get_vector(key) for key in key_or_keys])
 
@@ -78,7 +78,7 @@ class KeyedRows:
 
     def _is_one_key(self, given: object) -> bool:
         """Tell one key from a collection of keys. A tuple is one key only if it is a known one."""
-        if isinstance(given, str | bytes) or not isinstance(given, Iterable):
+        if isinstance(given, (str, bytes)) or not isinstance(given, Iterable):
             return True
         try:
             return given in self.key_to_index
@@ -225,7 +225,9 @@ class KeyedRows:
         """Reorder the keys, their vectors and their attributes, so that the highest "count" comes first."""
         if not len(self):
             return
-        order = np.argsort(self.expandos["count"], kind="stable")[::-1]  # this orders equal counts as gensim does
+        order = np.argsort(self.expandos["count"], kind="stable")[
+            ::-1
+        ]  # this orders equal counts as gensim does
         self.allocate_vecattrs()
         self.index_to_key = [self.index_to_key[row] for row in order.tolist()]
         self.key_to_index = dict(zip(self.index_to_key, range(len(self)), strict=True))

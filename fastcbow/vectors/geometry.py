@@ -28,12 +28,16 @@ def divisors(norms: np.ndarray) -> np.ndarray:
 
 def unit(rows: np.ndarray) -> np.ndarray:
     """Scale a vector, or each row of a matrix, to length 1."""
+    if rows.ndim == 1:  # each query does this, and einsum takes long to start
+        wide = rows.astype(np.float64)
+        return rows / np.float32(math.sqrt(wide.dot(wide)) or 1)
     return rows / divisors(lengths(rows))[..., None]
 
 
 def cosine(first: np.ndarray, second: np.ndarray) -> np.floating:
     """Return the cosine of two vectors."""
-    one, other = first.astype(np.float64), second.astype(np.float64)
+    one = first.astype(np.float64)
+    other = second.astype(np.float64)
     product_of_lengths = math.sqrt(one.dot(one) * other.dot(other))
     return np.float32(one.dot(other) / (product_of_lengths or 1))
 

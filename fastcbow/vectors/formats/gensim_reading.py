@@ -8,6 +8,7 @@ import pickle
 import re
 import zipfile
 from collections.abc import Mapping
+from concurrent.futures import Future
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -15,6 +16,7 @@ import numpy as np
 from fastcbow.system.files import PathLike, is_url, reading, shown
 from fastcbow.system.filetypes import refuse_foreign
 from fastcbow.system.progress import log
+from fastcbow.system.threads import ThreadPool
 
 from .streams import File, name_of, opened
 from .unpickling import Foreign, Record, RefusedType, SafeUnpickler
@@ -91,8 +93,18 @@ class _Reader:
         self._mmap = mmap
         self._classes = classes
         self._has_dropped_code = False
+        self._read_ahead: dict[str, Future[np.ndarray]] = {}
 
     def read(self) -> SavedObject:
+        with ThreadPool(1) as pool:
+            # Reading the vectors takes about as long as unpickling their keys, so the two overlap.
+            for owners in (), ("wv",):
+                file = side_file(self._path, owners, "vectors")
+                if not self._mmap and os.path.isfile(file):  # noqa: PTH113 (it may be a URL)
+                    self._read_ahead[file] = pool.submit(_read_array, file, None)
+            return self._read_pickle()
+
+    def _read_pickle(self) -> SavedObject:
         try:
             record = self._unpickler.load()
             if not isinstance(record, Record):
@@ -176,6 +188,8 @@ class _Reader:
                 errno.EINVAL, f"{shown(file)} is compressed or remote, so it cannot be mapped; pass mmap=None"
             )
         try:
+            if file in self._read_ahead:
+                return self._read_ahead[file].result()
             return _read_array(file, self._mmap)
         except FileNotFoundError:
             raise FileNotFoundError(
