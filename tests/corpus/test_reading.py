@@ -157,6 +157,7 @@ def test_any_token_lists_come_back(rows, batch):
     rows = [*rows, ["last"]]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(token_encoder, "_BATCH_TOKENS", batch)
+        patch.setattr(token_encoder, "_BATCH_BYTES", batch)
         patch.setattr(token_encoder, "_MAX_NUMBERED", batch)
         assert read(rows) == [list(map(str, row)) for row in rows if row]
 

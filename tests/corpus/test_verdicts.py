@@ -240,6 +240,11 @@ def test_the_styled_parts_of_a_message_are_its_text():
         ("treebank.conllu", "table"),
         ("verses.txt", "segmenter"),
         (lines_of("{a} {b}"), "--walks"),
+        (lines_of("{n}00 {n}11"), "--walks"),
+        (
+            ["2 99", *(f"w{k} " + " ".join(map(str, np.sin(np.arange(99) + 99 * k))) for k in (0, 1))],
+            "vectors",
+        ),
         (["# FromNodeId\tToNodeId", *lines_of("{a}\t{b}")], "--walks"),
         (lines_of("ann{a},ann{b}"), "--walks"),
         (lines_of("{a} {b} {{}}"), "--walks"),
@@ -321,6 +326,11 @@ def test_a_run_of_minus_one_ends_the_rows_of_an_array():
 def test_a_list_of_names_is_a_sequence_of_them(items):
     rows = baskets(items)
     assert read([{"text": row} for row in rows]) == read(rows) == rows
+
+
+def test_a_few_baskets_of_one_size_are_no_labelled_texts():
+    rows = [["whole milk", "Rye Bread", "jam"], ["nails", "claw hammer", "-7"]] * 300
+    assert read(rows) == rows
 
 
 @pytest.mark.parametrize(

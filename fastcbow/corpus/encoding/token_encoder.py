@@ -1,8 +1,10 @@
 """Encoding tokens that Python hands over: token lists, integer ids, or a function's results.
 
-A dict numbers the objects. Only one that is new is checked, spelt, and looked up in the compact table of all tokens.
+Rows of strings are joined and go through the compiled splitter, which is twice as fast as a dict. Other rows are
+numbered by a dict, and only an object that is new is checked, spelt and looked up.
 """
 
+import itertools
 import numbers
 from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any
@@ -17,11 +19,13 @@ from fastcbow.corpus.tokenizers import LONGEST_TOKEN
 from .numbering import Numbering
 from .table import Splitter, StringTable, with_room
 
+_BATCH_BYTES = 1 << 20
 _BATCH_TOKENS = 1 << 17
 _MAX_NUMBERED = 1 << 20  # the dict is only a cache, and takes far more memory for a token than the table
 # The table splits at spaces and line ends. Bytes that UTF-8 never uses stand for those, and for an empty token.
 _EMPTY = b"\xfc"
 _HIDE = bytes.maketrans(b" \r\n", b"\xfd\xfe\xff")
+_HIDE_AND_SPACE = bytes.maketrans(b" \r\n\0", b"\xfd\xfe\xff ")
 _SHOW = bytes.maketrans(b"\xfd\xfe\xff", b" \r\n")
 
 
@@ -44,38 +48,62 @@ class TokenEncoder:
         self._look_up(b"")
 
     def encode(self, batches: Iterable[TokenRows]) -> Generator[np.ndarray, None, None]:
-        """Token ids, with a line end after each row."""
+        """Token ids, with a line end after each row. Each array is valid until the next is asked for."""
         for rows, place in batches:
             checked = _CheckedRows(rows, place)
-            while True:
-                first_row = checked.count
-                try:
-                    row_numbers = self._numbering.encode(checked.rows, _BATCH_TOKENS)
-                except TypeError:
-                    checked.refuse_unhashable()
-                    raise
-                if not len(row_numbers):
-                    break
-                yield self._counted(row_numbers, lambda row: place(first_row + row))  # noqa: B023 - used at once
+            yield from self._encode_strings(checked)
+            yield from self._encode_objects(checked, place)
+
+    def _encode_strings(self, checked: "_CheckedRows") -> Iterator[np.ndarray]:
+        """Encode rows until one cannot be joined, which is put back."""
+        text = bytearray()
+        for row in checked.rows:
+            if (line := _joined(row)) is None:
+                checked.put_back()
+                break
+            text += line
+            text += b"\n"
+            if len(text) >= _BATCH_BYTES:
+                yield self._counted(self._look_up(bytes(text)))
+                text.clear()
+        yield self._counted(self._look_up(bytes(text)))
+
+    def _encode_objects(self, checked: "_CheckedRows", place: Place) -> Iterator[np.ndarray]:
+        while True:
+            first_row = checked.count
+            try:
+                row_numbers = self._numbering.encode(checked.rows, _BATCH_TOKENS)
+            except TypeError:
+                checked.refuse_unhashable()
+                raise
+            if not len(row_numbers):
+                return
+            yield self._counted(self._ids_of(row_numbers, place, first_row))
 
     def ids(self, tokens: list[str], place: Place) -> np.ndarray:
-        """Count these tokens in, and return their ids."""
-        return self._counted(self._numbering.encode(iter([tokens])), place)[:-1]
+        """Count these tokens in, and return their ids. The array is valid until the next call."""
+        if (line := _joined(tokens)) is not None:
+            return self._counted(self._look_up(line))
+        row_numbers = self._numbering.encode(iter([tokens]))
+        return self._counted(self._ids_of(row_numbers, place, first_row=0)[:-1])
 
-    def _counted(self, row_numbers: np.ndarray, place: Place) -> np.ndarray:
+    def _counted(self, ids: np.ndarray) -> np.ndarray:
+        np.add.at(self._counts, ids, 1)
+        return ids
+
+    def _ids_of(self, row_numbers: np.ndarray, place: Place, first_row: int) -> np.ndarray:
         """The token id for each number that the dict gave."""
         known = self._known_numbers
 
         def place_of_new(index: int) -> str:
             first_use = np.argmax(row_numbers == known + index)
-            return place(int(np.count_nonzero(row_numbers[:first_use] == LINE_END)))
+            return place(first_row + int(np.count_nonzero(row_numbers[:first_use] == LINE_END)))
 
         if new_tokens := self._numbering.tokens_from(known):
             self._known_numbers += len(new_tokens)
             self._id_of_number = with_room(self._id_of_number, self._known_numbers)
             self._id_of_number[known : self._known_numbers] = self._look_up(_spelt(new_tokens, place_of_new))
         ids = self._id_of_number.take(row_numbers)
-        np.add.at(self._counts, ids, 1)
         if self._known_numbers > _MAX_NUMBERED:
             self._forget_objects()
         return ids
@@ -111,7 +139,7 @@ class _CheckedRows:
         self._place = place
         self._latest: list[Any] = []
         self.count = 0
-        self.rows = self._as_lists(rows)
+        self.rows: Iterator[list[Any]] = self._as_lists(rows)
 
     def _as_lists(self, rows: Iterable[Any]) -> Iterator[list[Any]]:
         for row in rows:
@@ -123,11 +151,27 @@ class _CheckedRows:
             self.count += 1
             yield row
 
+    def put_back(self) -> None:
+        """Let `rows` give the latest row again."""
+        self.count -= 1
+        self.rows = itertools.chain(self._as_lists([self._latest]), self.rows)
+
     def refuse_unhashable(self) -> None:
         """Raise for the first token of the latest row that is neither text nor an integer."""
         for token in self._latest:
             if not isinstance(token, str | numbers.Integral):
                 raise _bad_token(self._place(self.count - 1), token) from None
+
+
+def _joined(tokens: list[Any]) -> bytes | None:
+    """The tokens in the form that `_spelt` gives, made at once. None unless all are text, without NUL and not empty."""
+    try:
+        line = "\0".join(tokens).encode()
+    except (TypeError, UnicodeEncodeError):
+        return None
+    if not all(tokens) or line.count(0) > max(0, len(tokens) - 1):
+        return None
+    return line.translate(_HIDE_AND_SPACE)
 
 
 def _spelt(tokens: list[Any], place: Callable[[int], str]) -> bytes:

@@ -67,8 +67,8 @@ def refuse_sentences_as_tokens(rows: Sequence[list[object]], name: str) -> None:
     """Raise if these lists, which are to be taken as tokens, hold whole sentences."""
     rows = [row for row in rows if row]
     texts = [item for row in rows for item in row[:100] if isinstance(item, str)]
-    if not any(" " in text or len(text) > 5 for text in texts):
-        return
+    if not _has_several_words("".join(texts[:2000])) and not any(map(ends_sentence, texts[:20])):
+        return  # which spares ordinary tokens the slower look
     if (column := _column_of_text(rows)) is not None:
         raise ValueError(
             f"each row of {name} has a text beside other values, as in {tuple(rows[0])!r:.80}, so whole sentences "
@@ -90,8 +90,9 @@ def _column_of_text(rows: Sequence[list[object]]) -> int | None:
     columns = [list(map(str, cells)) for cells in zip(*rows, strict=True)]
     has_several_words = [share(_has_several_words, cells) for cells in columns]
     column = has_several_words.index(max(has_several_words))
-    # In a few rows, a long name may stand at the same place by chance.
-    is_text = len(rows) >= 10 or share(lambda cell: lower_case_words(cell) >= 3, columns[column]) > 0.7
+    # Among a few baskets, a long name may stand at the same place by chance.
+    is_no_chance = len(set(columns[column])) >= 10 or (len(rows) >= 10 and len(columns) == 2)
+    is_text = is_no_chance or share(lambda cell: lower_case_words(cell) >= 3, columns[column]) > 0.7
     is_text |= share(_is_clearly_prose, columns[column]) > 0.7
     return column if is_text and has_several_words[column] > 0.7 and min(has_several_words) < 0.05 else None
 

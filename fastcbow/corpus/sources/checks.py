@@ -41,6 +41,7 @@ _LABELLED = re.compile(
     rf'|(?!(?:{table_shapes.CLAUSE_NUMBER.pattern})\t)[^\s,;|"]{{1,20}}[\t,;|]"?(?:[^\s,;|]+,? ){{3}}\S'
     r"|([-+]?[01]|pos|neg|spam|ham) ([^\W\d]\S* ){2}"
 )
+_MEASUREMENT = re.compile(r"-?\d+\.\d{3,}(e[-+]?\d+)?")
 _HAN_OR_KANA = re.compile("[\u3040-\u30ff\u3400-\u9fff]+")
 # Runs longer than real words: of Chinese or Japanese, or of Thai, Lao, Burmese or Khmer.
 UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]{6,}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{14,}")
@@ -259,6 +260,13 @@ def _spaced_items(sample: Sample) -> Verdict | None:
     if sample.words < 0.2 and (is_enough or has_several_lines):
         if sample.punctuated > 0.2 or _LINE_OF_CODE.search(sample.text):
             return None
+        if is_enough and share(_MEASUREMENT.fullmatch, pieces) > 0.8 and recurring_share(sample.pieces) < 0.2:
+            problem = (
+                f"is mostly decimal numbers such as {pieces[-2]!r}, as in a file of vectors, and no corpus"
+            )
+            return Verdict(
+                "other", f"{problem}. If they are ids, pass --separator ' ' (separator= in Python)"
+            )
         reason = f"{1 - sample.words:.0%} of the first pieces are no words"
         # Numbers may turn out to have signs or letters further on.
         if _changed_piece(sample) or (is_enough and all(map(str.isdigit, pieces))):

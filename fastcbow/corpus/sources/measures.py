@@ -66,12 +66,13 @@ def lower_case_words(text: str) -> int:
 
 def is_word(piece: str) -> bool:
     """Whether a piece between spaces is an ordinary word, with any punctuation around it."""
-    return not _CODE.search(piece)
+    is_plain = piece.isalpha() and piece.islower() and len(piece) > 1  # quicker than the pattern
+    return is_plain or not _CODE.search(piece)
 
 
 def spread(things: Sequence[T], count: int) -> Sequence[T]:
     """About this many of the things, from all over. The step is odd, so that alternating ones are both seen."""
-    return things[:: len(things) // count | 1]
+    return things[:: round(len(things) / count) | 1]
 
 
 class Separation(NamedTuple):
@@ -103,12 +104,13 @@ class Sample:
     @functools.cached_property
     def measured_pieces(self) -> list[str]:
         """Some of the pieces that have a letter or a digit."""
-        return list(filter(_HAS_LETTER_OR_DIGIT.search, spread(self.pieces, _PIECES_TO_MEASURE)))
+        some = spread(self.pieces, _PIECES_TO_MEASURE)
+        return [piece for piece in some if piece.isalnum() or _HAS_LETTER_OR_DIGIT.search(piece)]
 
     @functools.cached_property
     def words(self) -> float:
         """The share of the pieces that are ordinary words."""
-        return 1 - share(_CODE.search, self.measured_pieces)
+        return share(is_word, self.measured_pieces) if self.measured_pieces else 1
 
     @functools.cached_property
     def sentences(self) -> float:
@@ -117,8 +119,9 @@ class Sample:
 
     @functools.cached_property
     def punctuated(self) -> float:
-        """The share of the pieces that end with the punctuation of prose."""
-        return share(lambda piece: piece[-1] in ",.;:!?", spread(self.pieces, 3 * _PIECES_TO_MEASURE))
+        """The share of the first pieces that end with the punctuation of prose."""
+        text = " ".join(self.pieces[:1000]) + " "
+        return sum(text.count(f"{sign} ") for sign in ",.;:!?") / text.count(" ")
 
     @functools.cached_property
     def names_with_signs(self) -> float:

@@ -123,7 +123,9 @@ def pairs(sample: Sample) -> Table | None:
     text = _whole_lines(sample.text)
     delimiter = next((sign for sign in DELIMITERS if text.count(sign) >= 0.8 * text.count("\n")), " ")
     rows = _regular_rows(text, delimiter, 0.98)
-    if not rows or len(rows[0]) != 2 or recurring_share([cell for row in rows for cell in row]) < 0.2:
+    if not rows or len(rows[0]) != 2:
+        return None
+    if sample.words > 0.5 and recurring_share([cell for row in rows for cell in row]) < 0.2:
         return None
     are_names = all(
         share(lambda cell: lower_case_words(cell) >= 3, cells) < 0.3 for cells in zip(*rows, strict=True)

@@ -81,6 +81,8 @@ class Block(NamedTuple):
         codes = np.frombuffer(self.data, np.uint8)
         if b"\r" not in self.data:
             return np.ones(np.count_nonzero(codes == ord("\n")), bool)
+        if b"\n" not in self.data:
+            return np.zeros(np.count_nonzero(codes == ord("\r")), bool)
         controls = codes[codes <= ord("\r")]
         return controls[(controls == ord("\r")) | (controls == ord("\n"))] == ord("\n")
 
