@@ -19,7 +19,7 @@ except ImportError as error:
 
 from .api import train
 from .model import Model, load
-from .model.embedding import TextOrTokens, checked_texts
+from .model.texts import TextOrTokens, checked_texts
 from .options import Options, Reading, Settings, checked
 from .options.signature import shows_options
 from .system.files import PathLike
@@ -28,7 +28,8 @@ __all__ = ["DocumentVectorizer"]
 
 _GROUPS = Options, Reading, Settings  # not Cluster: its workers cannot read the texts in this process
 _OPTIONS = [field.name for group in _GROUPS for field in dataclasses.fields(group)]
-_BESIDE_A_MODEL = ("field", "workers", "progress")
+_OF_TRANSFORM = ("format", "workers", "progress")
+_BESIDE_A_MODEL = ("field", *_OF_TRANSFORM)
 
 
 class DocumentVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -53,17 +54,23 @@ class DocumentVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Train on these strings or lists of tokens, unless a model was given."""
-        texts, options = self._texts(X), {name: getattr(self, name) for name in _OPTIONS}
-        self.model_ = train(texts, **options | {"field": None}) if self.model is None else self._given_model()
+        texts = self._texts(X)
+        if self.model is not None:
+            self.model_ = self._given_model()
+            return self
+        options = {name: getattr(self, name) for name in _OPTIONS if name != "field"}
+        if options["preset"] is None and options["continue_from"] is None:  # a model keeps its own preset
+            options["preset"] = "documents"
+        self.model_ = train(texts, **options)
         return self
 
     def transform(self, X: Any) -> np.ndarray:
         """A float32 row for each string or list of tokens."""
-        return self._fitted().embed(self._texts(X))
+        return self._fitted().embed(self._texts(X), **{name: getattr(self, name) for name in _OF_TRANSFORM})
 
     def fit_transform(self, X: Any, y: object = None) -> np.ndarray:
         texts = list(self._texts(X))  # a generator can be read only once
-        return self.fit(texts).model_.embed(texts)
+        return self.fit(texts).transform(texts)
 
     def _texts(self, X: Any) -> Iterator[TextOrTokens]:
         if isinstance(X, str | os.PathLike):

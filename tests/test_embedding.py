@@ -9,7 +9,7 @@ import pyarrow
 import pytest
 
 import fastcbow
-from fastcbow.model import embedding
+from fastcbow.model import texts as held_texts
 from tests.samples import topic_lines
 
 TEXTS = [
@@ -65,7 +65,7 @@ def test_large_batches_give_the_same_bits_as_single_texts(paragraphs, options, m
     texts = [*ODD, *TEXTS, *paragraphs[2000:3000], *TEXTS, *ODD, ""]
     singly = np.array([model.embed(text) for text in texts])
     assert np.array_equal(model.embed(texts), singly)
-    monkeypatch.setattr(embedding, "_BATCH_SIZE", 150_000)
+    monkeypatch.setattr(held_texts, "_BATCH_SIZE", 150_000)
     assert np.array_equal(model.embed(iter(texts)), singly)
 
 
@@ -161,7 +161,7 @@ def test_the_end_of_a_long_text_counts_like_its_start(model):
 
 
 def test_memory_does_not_grow_with_the_text(model, paragraphs, monkeypatch):
-    monkeypatch.setattr(embedding, "_BATCH_SIZE", 1 << 19)
+    monkeypatch.setattr(held_texts, "_BATCH_SIZE", 1 << 19)
     text, peaks = " ".join(paragraphs[:100]), []
     for count in (20, 20, 400):  # the first compiles
         tracemalloc.start()

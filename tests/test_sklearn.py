@@ -138,7 +138,7 @@ def test_parameters_and_tags_are_true(model):
         assert not get_tags(DocumentVectorizer(**options)).non_deterministic
 
 
-def test_with_no_option_it_gets_the_preset_that_train_chooses():
+def test_with_no_option_it_takes_the_preset_for_documents():
     words = [text.translate(str.maketrans("0123456789", "qrstuvwxyz")) for text in TEXTS]
-    assert DocumentVectorizer().fit(words).model_.options.preset == "quality"
-    assert DocumentVectorizer().fit(np.arange(6000).reshape(-1, 10) % 50).model_.options.preset == "items"
+    assert DocumentVectorizer().fit(words).model_.options.preset == "documents"
+    assert DocumentVectorizer().fit(np.arange(6000).reshape(-1, 10) % 50).model_.options.spelling == 0

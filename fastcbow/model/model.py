@@ -5,7 +5,7 @@ import dataclasses
 import math
 import numbers
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -14,6 +14,7 @@ from fastcbow.corpus import Corpus, Vocabulary
 from fastcbow.corpus.diagnosis import check_examples
 from fastcbow.corpus.encoded import as_source, encode_temporarily, fitted, indexed
 from fastcbow.corpus.sources import Source, SourceLike
+from fastcbow.corpus.sources.cleaning import cleaned
 from fastcbow.corpus.sources.iterables import IterableSource
 from fastcbow.corpus.tokenization import Tokenization
 from fastcbow.corpus.vocabulary import Indexed
@@ -28,11 +29,15 @@ from fastcbow.vectors import Vectors
 from fastcbow.vectors.geometry import highest
 from fastcbow.vectors.words import Keys, known_words
 
+from .averaging import weighted_sums
 from .blanks import around_blank, context_of
-from .embedding import checked_texts, embed_texts, tokens_of
+from .embedding import Embedder
+from .texts import tokens_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_FIRST_THAT_CLEANS = 3  # the `export_version` of the first release that cleaned texts
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,9 +61,13 @@ class Model:
         tokenization: Tokenization,
         history: list[Epoch],
         vectors: np.ndarray | None = None,
+        document_table: np.ndarray | None = None,
     ) -> None:
-        self.vocabulary, self.network = vocabulary, network
-        self.tokenization, self.history = tokenization, history
+        self.vocabulary = vocabulary
+        self.network = network
+        self.tokenization = tokenization
+        self.history = history
+        self.document_table = document_table
         self._set_vectors(vectors)
 
     def _set_vectors(self, matrix: np.ndarray | None) -> None:
@@ -102,19 +111,53 @@ class Model:
         """The tokens that training would make of this text, with phrases joined."""
         if not isinstance(text, str):
             raise TypeError(f"text must be a string, not {type(text).__name__}")
-        return tokens_of(text, self.tokenization)
+        return tokens_of(cleaned(text) if self._cleans_text else text, self.tokenization)
 
-    def embed(self, texts: str | Iterable[str | Iterable[str | int]]) -> np.ndarray:
-        """A float32 row of length 1 for each text or list of tokens. One string gives one vector.
+    def embed(self, texts: str | SourceLike, **options: Any) -> np.ndarray:
+        """Return a vector for each document.
 
-        It adds up the directions of the known words, of which frequent ones count for less. A text with
-        no known word gets zeros, and a warning.
+        A model of `preset="documents"` adds up the rows that it has trained for this. Any other model averages
+        its word vectors, of which frequent ones count for less. Unknown words are left out, and a document with
+        no known word gets zeros and a warning.
 
-        texts: one string; an iterable of strings or of token lists; or a table with a column `text`.
+        Args:
+            texts: One string, which is a text and never a path; or anything else that `train` takes: a `Path`,
+                `Files`, a `Corpus`, a table, or an iterable of strings, token lists or dicts. A document is a
+                string, a token list or a record; in a folder or an archive, a file; and in a single text file, a
+                line or a paragraph.
+            **options: Those of `train` that concern reading, such as `field`, `separator` and `workers`.
+
+        Returns:
+            A float32 matrix with a row of length 1 for each document, in their order. One string gives one vector.
+
+        Raises:
+            ValueError: If a text is missing, or if strings name files. `format="text"` embeds such names.
+            TypeError: If a row is neither a string nor a list of tokens.
         """
-        rows = checked_texts([texts] if isinstance(texts, str) else texts)
-        matrix = embed_texts(rows, self.tokenization, self.vocabulary, self.vectors)
-        return matrix[0] if isinstance(texts, str) else matrix
+        (given,) = checked(options, Reading)
+        return self.embedder().embed(texts, given)
+
+    def embedder(self) -> Embedder:
+        """Return what does the work of `embed`, whose steps the command line takes one by one."""
+        return Embedder(
+            tokenization=self.tokenization,
+            vocabulary=self.vocabulary,
+            vector_size=self.options.vector_size,
+            sums=self._document_sums,
+            cleans_text=self._cleans_text,
+        )
+
+    @property
+    def _cleans_text(self) -> bool:
+        """Whether training took HTML and written escapes out of strings. Earlier releases' models keep them."""
+        return self.tokenization.name == "words" and self.network.export_version >= _FIRST_THAT_CLEANS
+
+    def _document_sums(self, text: Indexed, edges: np.ndarray, threads: int) -> np.ndarray:
+        if self.document_table is None:
+            return weighted_sums(self.vocabulary, self.vectors, text, edges)
+        from fastcbow.documents.summing import table_sums  # loads Numba
+
+        return table_sums(self.document_table, text, edges, threads)
 
     def fill(
         self, text: str | Sequence[str | int], topn: int | None = 10, *, among: Keys | None = None
@@ -200,10 +243,13 @@ class Model:
         )
 
     def __copy__(self) -> "Model":
-        return Model(self.vocabulary, self.network, self.tokenization, self.history)
+        return Model(
+            self.vocabulary, self.network, self.tokenization, self.history, document_table=self.document_table
+        )
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Model":
-        return Model(*copy.deepcopy((self.vocabulary, self.network, self.tokenization, self.history), memo))
+        parts = copy.deepcopy((self.vocabulary, self.network, self.tokenization, self.history), memo)
+        return Model(*parts, document_table=copy.deepcopy(self.document_table, memo))
 
     def __getstate__(self) -> dict[str, object]:
         """The stored format, so that a pickle names no class but this one."""
@@ -218,7 +264,9 @@ class Model:
             return
         if "network" not in state:  # of the first release
             arrays = (state[name] for name in ("_tree", "_w_in", "_w_out", "_w_positions"))
-            state["network"] = Network(state["options"], state["vocabulary"].counts, *arrays)
+            state["network"] = Network(
+                state["options"], state["vocabulary"].counts, *arrays, export_version=1
+            )
             state["tokenization"] = Tokenization(state["_tokenizer_name"], version=1)
         Model.__init__(self, state["vocabulary"], state["network"], state["tokenization"], state["history"])
 
@@ -252,7 +300,10 @@ def stored_parts(model: Model) -> tuple[dict[str, object], dict[str, np.ndarray]
     header: dict[str, object] = {"options": dataclasses.asdict(model.options), "tokenizer": tokenizer}
     words = storage.word_tensors(model.vocabulary.words)
     history = np.array([dataclasses.astuple(e) for e in model.history], float).reshape(-1, 5)  # None is NaN
-    return header, {**words, **phrases, **tensors_of(model.network), "history": history}
+    tensors = {**words, **phrases, **tensors_of(model.network), "history": history}
+    if model.document_table is not None:
+        tensors["document_table"] = model.document_table
+    return header, tensors
 
 
 def from_stored(stored: storage.Stored) -> Model:
@@ -262,11 +313,12 @@ def from_stored(stored: storage.Stored) -> Model:
         for epoch, loss, words, seconds, validation in stored.tensor("history").tolist()
     ]
     return Model(
-        Vocabulary(stored.words(), network.counts),
-        network,
-        Tokenization.from_stored(stored),
-        history,
-        stored.tensor("vectors") if "vectors" in stored else None,
+        vocabulary=Vocabulary(stored.words(), network.counts),
+        network=network,
+        tokenization=Tokenization.from_stored(stored),
+        history=history,
+        vectors=stored.optional_tensor("vectors", network.w_in.shape),
+        document_table=stored.optional_tensor("document_table", network.w_in.shape),
     )
 
 

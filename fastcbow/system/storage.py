@@ -14,16 +14,32 @@ from safetensors import SafetensorError, safe_open
 from .files import PathLike, is_url, shown, writing
 
 # The newest version of each format. docs/formats.md describes them; tests/formats keeps a file of each.
-VERSIONS = {"model": 2, "corpus": 4, "checkpoint": 2}
+VERSIONS = {"model": 3, "corpus": 4, "checkpoint": 3}
 _KEY = "fastcbow"
 # A checksum covers a tensor's bytes, but not what they are read as.
 _TYPES = {
     "sources": "U8",
-    "words": "U8", "word_ends": "I64", "counts": "I64", "tree": "I64", "history": "F64", "chunks_done": "U8",
-    "input_weights": "F32", "output_weights": "F32", "position_weights": "F32", "vectors": "F32",
-    "phrase_words": "U8", "phrase_word_ends": "I64",
-    "earlier_ids": "I64", "earlier_vectors": "F32", "earlier_frozen_ids": "I64",
-}  # fmt: skip
+    "words": "U8",
+    "word_ends": "I64",
+    "counts": "I64",
+    "phrase_words": "U8",
+    "phrase_word_ends": "I64",
+    "input_weights": "F32",
+    "output_weights": "F32",
+    "position_weights": "F32",
+    "tree": "I64",
+    "history": "F64",
+    "vectors": "F32",
+    "export_version": "I64",
+    "earlier_ids": "I64",
+    "earlier_vectors": "F32",
+    "earlier_frozen_ids": "I64",
+    "rate_share": "F64",
+    "rate_factors": "F32",
+    "document_table": "F32",
+    "chunks_done": "U8",
+    "document_squares": "F32",
+}
 
 
 def _bytes(tensor: np.ndarray) -> memoryview:
@@ -109,6 +125,15 @@ class Stored:
             raise self._damaged(name) from error
         if checksum(tensor) != self.header["checksums"][name]:
             raise self._damaged(name)
+        return tensor
+
+    def optional_tensor(self, name: str, shape: tuple[int, ...]) -> np.ndarray | None:
+        """Return a tensor that must have this shape, or None if the file lacks it."""
+        if name not in self:
+            return None
+        tensor = self.tensor(name)
+        if tensor.shape != shape:
+            raise ValueError(f"{self.path} is damaged: its parts do not fit each other")
         return tensor
 
     def words(self) -> list[str]:

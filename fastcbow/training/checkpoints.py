@@ -15,6 +15,7 @@ from fastcbow.corpus.folder import INDEX
 from fastcbow.corpus.sources import Source
 from fastcbow.corpus.sources.protocol import Fingerprint
 from fastcbow.corpus.tokenization import Rereading
+from fastcbow.documents.state import TrainingState
 from fastcbow.engine import Totals
 from fastcbow.model.model import Model, from_stored, stored_parts
 from fastcbow.network.stored import stored_options
@@ -56,6 +57,8 @@ def _is_untouched(old: list[Fingerprint] | None, new: list[Fingerprint] | None) 
 
 def _checksums(corpus: Corpus) -> dict[str, int]:
     arrays = {"tokens": corpus.tokens, "words": corpus.lexicon.words, "counts": corpus.lexicon.counts}
+    if corpus.document_ends is not None:
+        arrays["document_ends"] = corpus.document_ends
     return {"length": len(corpus.tokens)} | {name: storage.checksum(array) for name, array in arrays.items()}
 
 
@@ -63,6 +66,7 @@ class Checkpoints:
     def __init__(self, folder: Path, job: Job) -> None:
         self.folder, self._file, self._job = folder, folder / CHECKPOINT_FILE, job
         self._starting, self._stored = job.start.fingerprint(), None
+        self.document_state: TrainingState | None = None  # after `restore`, if the run had come so far
         if self._file.exists():
             if not job.settings.resume:
                 raise FileExistsError(
@@ -82,8 +86,7 @@ class Checkpoints:
     def _changed_options(self, stored: storage.Stored) -> Iterator[str]:
         """A run keeps what it did not choose itself: a preset's values, and options newer than its checkpoint."""
         header, job = stored.header, self._job
-        fixed = {*job.given, *(header["options"] if job.options.preset == "classic" else ())}
-        options = {name: value for name, value in dataclasses.asdict(job.options).items() if name in fixed}
+        options = job.fixed_options()
         yield from _differences(dataclasses.asdict(stored_options(stored)), options)
         yield from (
             f"{name} has changed" for name, now in self._starting.items() if header["starting"][name] != now
@@ -115,7 +118,8 @@ class Checkpoints:
         log.info("Reading the text again, to check that it has not changed.")
         options: dict[str, Any] = vars(self._job.read_options) | {"like": kept.tokenization}
         now = backend.encode(source, Rereading(**options))
-        if len(now) and _checksums(now) != _checksums(kept):  # a used-up generator brings no other text
+        # A used-up generator brings no other text, and an older corpus has fewer checksums.
+        if len(now) and not _checksums(kept).items() <= _checksums(now).items():
             self._refuse(
                 ["the text is not the one that the run began with"],
                 f"To resume with that one, give {kept.directory} as the corpus",
@@ -133,13 +137,21 @@ class Checkpoints:
         chunks = -(-len(corpus.tokens) // saved["chunk_size"])
         done = np.unpackbits(stored.tensor("chunks_done"), count=chunks).astype(bool)
         saved = saved | {"totals": Totals(**saved["totals"])}
+        squares = stored.optional_tensor("document_squares", (len(model.vocabulary),))
+        if squares is not None and model.document_table is not None:
+            self.document_state = TrainingState(
+                model.document_table, squares, stored.header["document_batches"]
+            )
         return model, RunPosition(model.options, done=done, **saved)
 
-    def save(self, model: Model, position: RunPosition) -> None:
+    def save(self, model: Model, position: RunPosition, document_state: TrainingState | None = None) -> None:
         header, tensors = stored_parts(model)
         saved = {name: getattr(position, name) for name in ("epoch", "chunk_size", "seconds", "stopped")}
         header["position"] = saved | {"totals": dataclasses.asdict(position.totals)}
         header |= {"corpus": self._corpus, "starting": self._starting, "division": self._job.division()}
+        if document_state is not None:
+            header["document_batches"] = document_state.batches_done
+            tensors["document_squares"] = document_state.squares
         storage.write(
             self._file, "checkpoint", header, {**tensors, "chunks_done": np.packbits(position.done)}
         )
