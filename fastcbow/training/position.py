@@ -65,6 +65,3 @@ class RunPosition:
         self._chunks_done = 0
         self.totals = Totals()
         self.seconds = 0.0
-
-
-Position = RunPosition  # until its importers have the new name
