@@ -17,6 +17,7 @@ from .unavailable import placeholder
 from .word2vec import Word2Vec
 
 _VERSION = "4.4.0"  # the release whose interface the classes have
+_FOLDER_FOR_WORKERS = str(Path(__file__).with_name("importable"))
 
 
 def _contents() -> dict[str, dict[str, Any]]:
@@ -92,9 +93,11 @@ def stand_in_for_gensim() -> Callable[[], None]:
             setattr(sys.modules[package], own_name, module)
     finder = _DistributionFinder()
     sys.meta_path.append(finder)
+    sys.path.insert(1, _FOLDER_FOR_WORKERS)  # before a gensim that is installed but does not import
 
     def undo() -> None:
         sys.meta_path.remove(finder)
+        sys.path.remove(_FOLDER_FOR_WORKERS)
         for name in contents:
             sys.modules.pop(name, None)
         sys.modules.update(before)

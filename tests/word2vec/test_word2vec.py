@@ -339,10 +339,11 @@ def test_gensim_is_never_imported():
 
 
 WITHOUT_GENSIM = """
-import importlib.metadata, importlib.util, pickle, sys
+import importlib.metadata, importlib.util, multiprocessing, pickle, sys
 sys.modules["gensim"] = None  # so that importing it fails
 import fastcbow.gensim as ours
 
+path = list(sys.path)
 with ours.patch():
     with ours.patch():
         import gensim
@@ -363,7 +364,10 @@ with ours.patch():
         model = pickle.load(file)
     assert (model.wv.vectors == Word2Vec.load(sys.argv[1]).wv.vectors).all()
     assert model.train([["red", "wine"]], total_examples=1, epochs=1)[1] == 2
+    with multiprocessing.get_context("spawn").Pool(1) as workers:
+        assert workers.apply(eval, ["__import__('gensim.models').models.Word2Vec"]) is Word2Vec
 assert sys.modules["gensim"] is None and "gensim.models" not in sys.modules
+assert sys.path == path
 
 ours.patch()  # its result is dropped
 import gensim.models
