@@ -125,7 +125,10 @@ class ClusterTrainer:
         self._rounds = 0  # that are complete
         self._merged = list(map(np.ascontiguousarray, network.matrices))
         self._merged_rounds: int | None = 0  # that `_merged` includes
-        write_arrays(workers.folder / "tables", [network.counts, network.tree, run.text.word_of, run.frozen])
+        tables = [network.counts, network.tree, run.text.word_of, run.frozen]
+        if network.rate_factors is not None:
+            tables.append(network.rate_factors)
+        write_arrays(workers.folder / "tables", tables)
         for part in range(replicas):
             self._plan.journal.write_snapshot(0, part, self._merged)
 

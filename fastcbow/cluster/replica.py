@@ -52,13 +52,14 @@ class _WorkerState:
     """A process's engine and its copy of the merged weights. The replicas that it hosts take turns."""
 
     def __init__(self, plan: JobPlan) -> None:
-        counts, tree, self._word_of, frozen = read_arrays(plan.journal.folder / "tables")
+        counts, tree, self._word_of, frozen, *rate_factors = read_arrays(plan.journal.folder / "tables")
         self.lock = threading.Lock()
         self._plan = plan
         self._section = -1  # the one that is being trained
         tokens = self._mapped()
         w_in, w_out, w_positions = (np.zeros(shape, np.float32) for shape in plan.shapes)
         network = Network(plan.options, counts, tree, w_in=w_in, w_out=w_out, w_positions=w_positions)
+        network.rate_factors = rate_factors[0] if rate_factors else None
         share = len(tokens.tokens) // plan.journal.ranges
         self.engine = Engine(
             network, threads_here(plan.threads), tokens=share, frozen=frozen, chunk=plan.chunk_size

@@ -154,12 +154,3 @@ def packing(stream: BinaryIO, extension: str) -> Any:
         return lzma.LZMAFile(stream, "wb")
     zstd = _zstd()
     return zstd.ZstdFile(stream, "wb", options={zstd.CompressionParameter.checksum_flag: 1})
-
-
-ARCHIVES = (".zip", ".tar")
-
-
-def members(stream: BinaryIO, suffix: str, name: str) -> Any:
-    import importlib
-
-    return importlib.import_module("fastcbow.system.archives").members(stream, suffix, name)

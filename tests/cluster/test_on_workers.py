@@ -22,7 +22,7 @@ import fastcbow
 from fastcbow.cli import main
 from fastcbow.cluster import backend, checks, replica
 from fastcbow.cluster.workers import Workers
-from tests.samples import LOSSES, same_weights, topic_purity, zipf_lines
+from tests.samples import LOSSES, same_weights, topic_lines, topic_purity, write_lines, zipf_lines
 
 SMALL = {"preset": "classic", "vector_size": 16, "sample": 0, "epochs": 2, "progress": False}
 TIMEOUT = "distributed.comm.timeouts.connect"
@@ -122,6 +122,15 @@ def test_frozen_rows_keep_their_bits(client, topics, tmp_path):
     second = fastcbow.train(tmp_path / "encoded", client=client, continue_from=first, frozen=["a1"], **SMALL)
     assert second.vectors["a1"].tobytes() == first.vectors["a1"].tobytes()
     assert second.vectors["a2"].tobytes() != first.vectors["a2"].tobytes()
+
+
+def test_a_small_update_teaches_a_new_word_as_much_as_on_one_machine(client, topics, tmp_path):
+    first = fastcbow.train(topics, **SMALL)
+    lines = [["fresh" if word == "a1" else word for word in line] for line in topic_lines(200)]
+    update = write_lines(tmp_path / "update.txt", lines)
+    on_cluster = fastcbow.train(update, continue_from=first, client=client, replicas=1).vectors["fresh"]
+    here = fastcbow.train(update, continue_from=first, workers=1).vectors["fresh"]
+    assert np.linalg.norm(on_cluster - here) < 0.5 * np.linalg.norm(here)
 
 
 def test_replicas_may_have_several_threads(client, topics):
