@@ -126,7 +126,16 @@ def test_scientific_notation_that_has_lost_nothing_is_read(written, meant):
 @pytest.mark.parametrize("column", ["user", "item"])
 @pytest.mark.parametrize(
     "rounded",
-    ["4.00638E+12", "4,00638E+12", "4E+12", "1.23E+08", "1.23457e+06", "1.2345678901234568E17", 2.0**60],
+    [
+        "4.00638E+12",
+        "4,00638E+12",
+        "4E+12",
+        "4.00638E12",
+        "1.23E+08",
+        "1.23457e+06",
+        "1.2345678901234568E17",
+        2.0**60,
+    ],
 )
 def test_rounded_ids_are_refused(column, rounded):
     rows = [{"user": 1, "item": "a"}, {"user": 1, "item": "a"} | {column: rounded}]
@@ -134,7 +143,9 @@ def test_rounded_ids_are_refused(column, rounded):
         read(rows, **UNORDERED)
 
 
-@pytest.mark.parametrize("nothing", ["NULL", " null ", "\\N", "#N/A", "(not set)", "NA", "<NA>", "None", " "])
+@pytest.mark.parametrize(
+    "nothing", ["NULL", " null ", "\\N", "#N/A", "(not set)", "(Not Set)", "NA", "<NA>", "None", " "]
+)
 def test_what_stands_for_nothing_is_no_item_and_no_group(tmp_path, nothing):
     (tmp_path / "a.csv").write_text(f"user,item\n1,a\n1,{nothing}\n{nothing},b\n{nothing},c\n1,d\n")
     with pytest.warns(UserWarning, match="skipped 3 record"):

@@ -27,7 +27,7 @@ def _end_with_parent() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    sys.meta_path.insert(0, _ThisFastcbow)  # type: ignore[arg-type]
+    sys.meta_path.insert(0, _ThisFastcbow)
     del sys.argv[0]
     if sys.argv[0] == "fastcbow":
         runpy.run_module("fastcbow", run_name="__main__")

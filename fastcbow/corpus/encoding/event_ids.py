@@ -9,24 +9,15 @@ from fastcbow.corpus.sources.protocol import Place
 from fastcbow.corpus.sources.records import tidied
 from fastcbow.options import Reading
 
-# What programs write where there is no value. Their case counts, since "Nan" and "none" can be names.
+# What databases, spreadsheets, analytics and programming languages write where there is no value.
+_IN_ANY_CASE = (
+    "null|(null)|<null>|[null]|n/a|<na>|(not set)|(none)|(blank)|(not provided)|"
+    "#n/a|#null!|#ref!|#value!|#name?|#num!|#div/0!|#error!|#nv"
+)
+_IN_THIS_CASE = r"\N|NA|NaN|nan|NaT|None|undefined"  # since "Nan" and "none" can be names
 NOTHING = frozenset(
-    {
-        *("", "NULL", "null", "Null", "\\N", "(null)", "(NULL)", "<null>", "[NULL]"),  # databases
-        *(
-            "#N/A",
-            "#NULL!",
-            "#REF!",
-            "#VALUE!",
-            "#NAME?",
-            "#NUM!",
-            "#DIV/0!",
-            "#ERROR!",
-            "#NV",
-        ),  # spreadsheets
-        *("NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NaT", "None", "undefined"),  # R, pandas and JavaScript
-        *("(not set)", "(none)", "(blank)", "(not provided)"),  # analytics and pivot tables
-    }
+    {"", *_IN_THIS_CASE.split("|")}
+    | {case(word) for word in _IN_ANY_CASE.split("|") for case in (str.lower, str.upper, str.title)}
 )
 _LARGEST_EXACT_FLOAT = 2**53
 _WHOLE_FLOAT = re.compile(r"(0|-?[1-9]\d*)(?:\.0+|,00?)")
@@ -34,7 +25,9 @@ _WHOLE_FLOAT = re.compile(r"(0|-?[1-9]\d*)(?:\.0+|,00?)")
 _SCIENTIFIC = re.compile(r"-?\d(?:[.,]\d+)?[eE]\+\d{1,3}|-?\d\.\d+E(?:[7-9]|[1-9]\d)")
 _SIGNS_OF_FLOATS = (".", ",", "+")
 _END_OF_A_FLOAT = re.compile(r"[.,+](?:0+|\d+E\d+|(?<=[eE]\+)\d+)\n")
-_SHORTEST_ROUNDED = 12  # spreadsheets show numbers of fewer digits in full
+# Spreadsheets round numbers of 12 digits or more to 6.
+_SHORTEST_ROUNDED = 12
+_DIGITS_KEPT = 6
 
 
 def cells_as_text(values: Any, options: Reading, place: Place) -> list[str]:
@@ -77,7 +70,10 @@ def _as_integer(text: str) -> str | None:
         return text
     digits = str(int(number))
     has_all_digits = number.as_tuple().exponent == 0
-    is_javas = "+" not in text  # which leaves out nothing but zeros
+    is_as_short_as_rounded = (
+        len(number.as_tuple().digits) <= _DIGITS_KEPT and len(digits) >= _SHORTEST_ROUNDED
+    )
+    is_javas = "+" not in text and not is_as_short_as_rounded  # which leaves out nothing but zeros
     is_rs = "e" in text and len(text) < len(digits) < _SHORTEST_ROUNDED  # which writes 100000 as 1e+05
     is_exact = (has_all_digits or is_javas or is_rs) and abs(number) <= _LARGEST_EXACT_FLOAT
     return digits if is_exact else None

@@ -35,6 +35,7 @@ _NUMBER = "a number"
 _DIGITS = "a date in digits"
 # Numbers that look like times, by their ranges. A column that has any other number is a mere counter.
 _SCALES = {
+    "a spreadsheet's count of days": (3e4, 6e4),
     "seconds since 1970": (3e8, 4.2e9),
     "a date and minute in digits": (1.9e11, 2.1e11),
     "milliseconds since 1970": (3e11, 4.2e12),
@@ -222,7 +223,7 @@ class TimeColumn:
                 times["rest"] = numbers - times["time"].astype(numbers.dtype)
         if _NUMBER in self._forms:
             return times
-        is_plain = numbers != 0  # which stands for an unknown time in any form
+        is_plain = (numbers != 0) & (numbers != -1)  # which stand for an unknown time in any form
         for form, (least, most) in _SCALES.items():
             is_in_range = (least <= numbers) & (numbers < most)
             self._note(form, cells, is_in_range)

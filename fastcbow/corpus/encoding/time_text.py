@@ -127,7 +127,13 @@ def shape_of(date: str) -> str:
     """Return what dates that are written alike have in common: "0/0/Y" for "1/2/2021" and for "25/11/1999"."""
     if date.strip(" T").isdecimal():
         return "0"
-    return re.sub(r"\d+", "0", re.sub(r"\d{4}", "Y", date.strip(" T,")))
+    return _WORD_OR_NUMBER.sub(_shape_of_part, date).strip(" ,.:")
+
+
+def _shape_of_part(part: re.Match[str]) -> str:
+    if part[0].isdecimal():
+        return "Y" if len(part[0]) == 4 else "0"
+    return "" if _FILLER.fullmatch(part[0].lower()) else "M"
 
 
 def readings_of(date: str) -> dict[str, int]:
@@ -149,7 +155,7 @@ def _readings_of_digits(digits: str) -> dict[str, int]:
     if len(digits) not in (7, 8):
         return {}
     digits = digits.zfill(8)
-    readings = {}
+    readings: dict[str, int] = {}
     if "1900" <= digits[:4] < "2100":
         readings |= _readings(f"{digits[:4]} {digits[4:6]} {digits[6:]}", {YEAR_FIRST: ("%Y %m %d",)})
     if "1900" <= digits[4:] < "2100":
