@@ -4,7 +4,7 @@ import click
 
 from fastcbow.system.version import __version__
 
-from . import training, vectors
+from . import documents, training, vectors
 from .bench.command import bench
 from .messages import Program
 
@@ -21,5 +21,5 @@ def main() -> None:
     """
 
 
-for command in [*training.COMMANDS, *vectors.COMMANDS, bench]:
+for command in [*training.COMMANDS, *vectors.COMMANDS, *documents.COMMANDS, bench]:
     main.add_command(command)
