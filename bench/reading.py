@@ -5,8 +5,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
-from gensim.models.phrases import Phrases
-from gensim.models.word2vec import LineSentence
 
 from fastcbow import Corpus
 
@@ -69,6 +67,9 @@ def events(data: Data) -> Table:
 
 def phrases(data: Data) -> Table:
     """Time reading a text, finding its phrases and joining them, beside gensim's `Phrases`."""
+    from gensim.models.phrases import Phrases
+    from gensim.models.word2vec import LineSentence
+
     lines = data.lines("enwiki17", CHARACTERS_FOR_PHRASES)
     path = data.text_file(lines)
 

@@ -3,7 +3,6 @@ from collections import Counter
 from xml.sax.saxutils import escape
 
 import pytest
-from gensim.test.utils import datapath
 
 from fastcbow.corpus.sources.wikitext import Wikitext
 from tests.corpus.spelling_out import read
@@ -120,6 +119,7 @@ def test_only_wikitext_is_read(tmp_path):
 
 
 def test_a_real_dump():
+    datapath = pytest.importorskip("gensim.test.utils").datapath
     lines = read(datapath("enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"))
     counts = Counter(word for line in lines for word in line)
     assert lines[0][:5] == ["anarchism", "is", "a", "political", "philosophy"]

@@ -5,7 +5,6 @@ import lzma
 import pickle
 
 import pytest
-from gensim.models.phrases import Phrases
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -23,8 +22,9 @@ SMALL = {"preset": "classic", "vector_size": 8, "workers": 1, "epochs": 1}
 
 
 def by_gensim(lines, passes, threshold=10, min_count=5):
+    gensim = pytest.importorskip("gensim")
     for _ in range(passes):
-        phrases = Phrases(lines, min_count=min_count, threshold=threshold)
+        phrases = gensim.models.Phrases(lines, min_count=min_count, threshold=threshold)
         lines = [phrases[line] for line in lines]
     return lines
 
