@@ -3,14 +3,17 @@
 import json
 import random
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from fastcbow import Corpus
-from fastcbow.corpus.encoded import as_source, read_documents
+from fastcbow.cluster.file_shares import Share, shares_of
+from fastcbow.corpus.encoded import as_source, encode_temporarily, read_documents
 from fastcbow.corpus.encoding import document_ends
 from fastcbow.corpus.sources import Source, text
+from fastcbow.corpus.sources.files import FileSource
 from fastcbow.corpus.sources.protocol import NumberedRows
 from fastcbow.options import Reading
 from tests.corpus.spelling_out import documents_of, spelt
@@ -86,6 +89,30 @@ def test_the_ends_survive_phrases_storing_and_any_size_of_blocks(tmp_path, monke
     documents = documents_of(Corpus.open(tmp_path))
     assert any("new_york" in document for document in documents)
     assert [document.replace("_", " ").split() for document in documents] == [text.split() for text in texts]
+
+
+@pytest.mark.parametrize("files_are_documents", [False, True])
+def test_the_shares_of_a_cluster_end_the_same_documents(tmp_path, files_are_documents):
+    names = [str(tmp_path / name) for name in "ab"]
+    for name in names:
+        Path(name).write_bytes(b"whole milk;tea\r\n\r\ntea;jam;whole milk\r\njam;tea\r\n" * 2)
+    whole = encode_temporarily(None, FileSource(names, files_are_documents), Reading())
+    assert whole.tokenization.separator == ";"
+    for count in range(2, 20):
+        ends = []
+        length = 0
+        for spans in shares_of(names, [Path(name).stat().st_size for name in names], count, Reading()):
+            share = encode_temporarily(None, Share(spans, files_are_documents, names[0]), Reading())
+            ends += (length + share.document_ends).tolist()
+            length += len(share.tokens)
+        assert ends == whole.document_ends.tolist()
+
+
+def test_version_4_of_the_corpus():
+    corpus = Corpus.open(Path(__file__).parents[1] / "formats" / "corpus-4")
+    assert documents_of(corpus) == ["whole milk tea", "", "tea jam whole milk"]
+    assert (corpus.kind, corpus.verdict.kind, corpus.tokenization.separator) == ("items", "items", ";")
+    assert Corpus.open(corpus.directory.with_name("corpus-3")).document_ends is None
 
 
 def test_damaged_ends_never_reach_a_kernel(tmp_path):

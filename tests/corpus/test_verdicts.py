@@ -172,6 +172,7 @@ LAYOUTS = {
         [[f"N{k // 10}", *row] for k, row in enumerate(baskets(MANY[:40], sizes=[5]))],
         "\t".join,
     ),
+    "names after spaces": (baskets(["Paris", "Rome", "Oslo", "Bern", "Lima", "Kyiv", "Riga"]), " ".join),
     "short walks": (baskets([str(k) for k in range(50)], sizes=[5]), " ".join),
 }
 
@@ -223,6 +224,12 @@ def test_time_codes_are_no_words(saved, cue, end):
     assert read(saved(lines, end=end)) == read(["\n".join(lines)]) == said
 
 
+@pytest.mark.parametrize("code", ["[00:{a}.{b}]", "[00:{a}.000 --> 00:{b}.500]  ", "{{{n}}}{{{a}}}"])
+def test_time_codes_before_the_words_are_none(saved, code):
+    lines = lines_of(code + "{s}")
+    assert read(saved(lines)) == [re.findall("[a-z]+", line) for line in lines]
+
+
 def test_the_styled_parts_of_a_message_are_its_text():
     lines = read(ITEMS / "chat_export.json", field="messages.text")
     assert lines[2] == ["they", "opened", "the", "map"]
@@ -253,6 +260,11 @@ def test_the_styled_parts_of_a_message_are_its_text():
         (lines_of("ann{a} ann{b} {n}"), "--walks"),
         (lines_of("e{a}\trelation{r}\te{b}"), "--walks"),
         (lines_of("{a} {n} {r} 15068486{b}"), "--group-by"),
+        (lines_of("2020-01-01 10:{a}:00 u{b} i{n}"), "--group-by"),
+        (
+            ["[Events]"] * 30 + lines_of("Dialogue: 0,0:00:{a}.00,0:00:{b}.00,Main,,0,0,0,,{s}", 40),
+            "time codes|table",
+        ),
         (lines_of("u{a}|i{b}|{r}"), "--group-by"),
         (lines_of("2020-01-01 10:{a}:00,ann{b},whole milk"), "--group-by"),
         (lines_of("word{n} NNP B-NP O\nword{a} VBZ I-VP B-ORG"), "table"),

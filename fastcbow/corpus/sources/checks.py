@@ -12,7 +12,7 @@ from fastcbow.corpus.tokenizers import BUILT_IN
 from fastcbow.options import Reading
 
 from . import table_shapes
-from .measures import TIME_CODE_LINE, Sample, recurring_share, share
+from .measures import LEADING_TIME_CODE, TIME_CODE_LINE, Sample, recurring_share, share
 from .protocol import Reader, Verdict
 
 IF_PLAIN = 'If it is plain text, say so with --format text (format="text" in Python)'
@@ -42,6 +42,7 @@ _LABELLED = re.compile(
     r"|([-+]?[01]|pos|neg|spam|ham) ([^\W\d]\S* ){2}"
 )
 _MEASUREMENT = re.compile(r"-?\d+\.\d{3,}(e[-+]?\d+)?")
+_START_AND_END = re.compile(r"\d:\d\d\.\d+,\d+:\d\d")
 _HAN_OR_KANA = re.compile("[\u3040-\u30ff\u3400-\u9fff]+")
 # Runs longer than real words: of Chinese or Japanese, or of Thai, Lao, Burmese or Khmer.
 UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]{6,}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{14,}")
@@ -51,6 +52,7 @@ _LONG_RUN = re.compile(r"(?<!\S)[A-Za-z*-]{30,}(?!\S)")
 _TIME_CODES = re.compile(
     rf"(?m)^(?:[ \t]*\d+[ \t]*|WEBVTT.*|(?=[^\n]{{0,120}}$)(?:{TIME_CODE_LINE.pattern}))\r?$"
 )
+_LEADING_TIME_CODES = re.compile(rf"(?m)^(?:{LEADING_TIME_CODE.pattern})")
 _BRACKETS = re.compile(r"(?m)^[ \t]*[\[{]|[\]}](?=[ \t\r]*$)")
 _PADDING = re.compile(r"(?m)(?:[\s,;|](?<!\n)-1)+(?=[ \t\r]*$)")
 
@@ -114,13 +116,19 @@ def _code_or_log(sample: Sample, name: str) -> Verdict | None:
     if _NAME_OF_CODE.search(name[-24:]):
         return Verdict("prose", "its name is that of code or documentation")
     is_named_log = re.search(r"(?i)\.log\b", name[-24:]) and re.search(r"\d:\d\d", sample.text[:2048])
-    if is_named_log or (sample.time_stamped > 0.7 and sample.time_codes < 0.2):
+    is_stamped = sample.time_stamped > 0.7 and sample.time_codes < 0.2 and sample.leading_time_codes < 0.5
+    are_events = is_stamped and sample.words < 0.03 and table_shapes.spaced_table(sample)
+    if is_named_log or (is_stamped and not are_events):
         return Verdict("prose", "its lines start with times, as in a log or a chat")
     return None
 
 
 def _subtitles(sample: Sample) -> Verdict | None:
     if not 0.15 <= sample.time_codes <= 0.6:
+        if sample.leading_time_codes > 0.6 and sample.words > 0.2:
+            return Verdict(
+                "prose", "its lines start with time codes, which are left out", noise=(_LEADING_TIME_CODES,)
+            )
         return None
     reason = (
         f"{sample.time_codes:.0%} of its first lines are time codes, which are left out with their counters"
@@ -142,6 +150,11 @@ def _layout(sample: Sample, name: str) -> Verdict | None:
     is_dense = tags > max(2, len(text) / 400) and not _LINE_OF_CODE.search(text)
     if is_dense or _DOCUMENT_START.match(text) or (tags and name.lower().endswith((".html", ".htm", ".xml"))):
         return Verdict("other", f"is markup or a web page, whose tags would be words; strip them. {IF_PLAIN}")
+    if share(_START_AND_END.search, sample.all_lines[-20:]) > 0.6:
+        cure = "convert it to SRT, or save only its text"
+        return Verdict(
+            "other", f"has time codes among other fields on each line, as subtitles do; {cure}. {IF_PLAIN}"
+        )
     lines = sample.all_lines[:20]
     if len(lines) > 1 and share(_PATH.match, lines) > 0.8:
         return Verdict("other", f"is a list of paths, such as {lines[0][:40]!r}; {AS_FILES}")
@@ -251,7 +264,7 @@ def unspaced_problem(phrase: str) -> str:
 
 
 def _spaced_items(sample: Sample) -> Verdict | None:
-    """Items with spaces between them: ids, or names with signs that stand in no order."""
+    """Items with spaces between them: ids, or names that stand in no order."""
     pieces = sample.measured_pieces
     is_enough = len(pieces) >= _ENOUGH_PIECES
     has_several_lines = len(sample.all_lines) > 1 and len(pieces) * len(sample.all_lines) >= 4 * len(
@@ -273,8 +286,12 @@ def _spaced_items(sample: Sample) -> Verdict | None:
             return _items(sample, " ", reason)
         return Verdict("items", reason)
     is_bare = is_enough and sample.punctuated < 0.01
-    if is_bare and sample.names_with_signs >= 0.05 and not sample.has_word_order:
-        return _items(sample, " ", "its pieces hold signs, and stand in no order as words do")
+    if (
+        is_bare
+        and (sample.names_with_signs >= 0.05 or sample.capitalised > 0.8)
+        and not sample.has_word_order
+    ):
+        return _items(sample, " ", "its pieces have signs or capitals, and stand in no order as words do")
     return None
 
 

@@ -31,6 +31,10 @@ _TIME_STAMP = re.compile(
     r"|\b(?:INFO|DEBUG|WARN|ERROR)\b[ :\]])"
 )
 TIME_CODE_LINE = re.compile(r"[\W\d]*?\d:\d\d[\W\d]*?(?:-->[ \d:.,]+(?:\S+:\S+ *)*)?")
+# Before the words of a line: a start and an end, or a time or a frame in brackets that is finer than a chat's.
+LEADING_TIME_CODE = re.compile(
+    r"[\[(]?[\d:]+:\d\d[\d.,]* *-+>? *[\d:]+:\d\d[\d.,]*[\])]?|(?:\[[\d:]+:\d\d\.\d+\]|\{\d+\})+"
+)
 
 
 def share(test: Callable[[T], object], things: Collection[T]) -> float:
@@ -129,6 +133,11 @@ class Sample:
         return share(_SIGN_IN_NAME.match, spread(list(dict.fromkeys(self.pieces)), _PIECES_TO_MEASURE))
 
     @functools.cached_property
+    def capitalised(self) -> float:
+        """The share of the pieces that have a capital letter."""
+        return share(lambda piece: piece != piece.lower(), self.measured_pieces)
+
+    @functools.cached_property
     def time_stamped(self) -> float:
         """The share of the first lines that start as those of a log or a chat do. A header would not."""
         lines = self.all_lines[:20]
@@ -139,6 +148,11 @@ class Sample:
         """The share of the first lines that hold times and no words."""
         lines = [line for line in self.all_lines[:60] if len(line) < 120 and _CLOCK.search(line)]
         return len(list(filter(TIME_CODE_LINE.fullmatch, lines))) / max(1, len(self.all_lines[:60]))
+
+    @functools.cached_property
+    def leading_time_codes(self) -> float:
+        """The share of the first lines that start with a time code."""
+        return share(LEADING_TIME_CODE.match, self.all_lines[:30])
 
     @functools.cached_property
     def has_word_order(self) -> bool:
