@@ -18,32 +18,36 @@ SEEDS = 3
 
 
 def _mean_score(data: Data, runs: Iterable[Vectors]) -> str:
-    return f"{statistics.mean(scoring.sets(each, data.folder / 'eval')['mean'] for each in runs):.1f}"
+    scores = [scoring.sets(vectors, data.folder / "eval")["mean"] for vectors in runs]
+    return f"{statistics.mean(scores):.1f}"
 
 
 def small(data: Data) -> Table:
-    austen, seeds = data.lines("austen"), data.rounds(SEEDS)
+    """Score each recipe, and gensim, on three short texts."""
+    seeds = data.rounds(SEEDS)
+    austen = data.lines("austen")
     tokenize = fastcbow.train(austen, preset="classic", epochs=1).tokenize
     corpora = [
         ("enwiki17", [line.split() for line in data.lines("enwiki17", characters=600_000)]),
         ("enwiki17", [line.split() for line in data.lines("enwiki17", characters=6_000_000)]),
-        ("Austen", list(map(tokenize, austen))),
+        ("Austen", [tokenize(line) for line in austen]),
     ]
     rows = []
     for name, tokens in corpora:
-        runs = [
-            [fastcbow.train(tokens, workers=WORKERS, seed=seed, **options).vectors for seed in seeds]
-            for options in RECIPES.values()
-        ]
-        runs.append(
-            [Vectors.from_gensim(Word2Vec(tokens, alpha=0.05, workers=WORKERS, seed=s)) for s in seeds]
-        )
-        rows.append([name, f"{sum(map(len, tokens)):,}", *(_mean_score(data, each) for each in runs)])
+        row = [name, f"{sum(map(len, tokens)):,}"]
+        for options in RECIPES.values():
+            models = (fastcbow.train(tokens, workers=WORKERS, seed=seed, **options) for seed in seeds)
+            row.append(_mean_score(data, (model.vectors for model in models)))
+        peers = (Word2Vec(tokens, alpha=0.05, workers=WORKERS, seed=seed) for seed in seeds)
+        row.append(_mean_score(data, map(Vectors.from_gensim, peers)))
+        rows.append(row)
     return Table(["text", "tokens", *RECIPES, "gensim"], rows, f"Seeds: {len(seeds)}.")
 
 
 def many_workers(data: Data) -> Table:
-    austen, large = (Corpus.encode(data.lines(name), data.scratch / name) for name in ("austen", "enwiki17"))
+    """Score runs with the stale reads of more workers than this machine has."""
+    austen = Corpus.encode(data.lines("austen"), data.scratch / "austen")
+    large = Corpus.encode(data.lines("enwiki17"), data.scratch / "enwiki17")
     jobs = {f"Austen, {name}": (austen, options, data.rounds(SEEDS)) for name, options in RECIPES.items()}
     jobs["enwiki17, fast"] = (large, RECIPES["fast"], data.rounds(1))
     rows = []

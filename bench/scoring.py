@@ -10,6 +10,7 @@ PAIRS = ["wordsim353.tsv", "simlex999.txt", "men3000.txt", "rarewords.txt"]
 
 
 def sets(vectors: Vectors, folder: Path) -> dict[str, float]:
+    """Return the score on the analogies, and the mean of that and the four sets of rated pairs."""
     analogies = vectors.evaluate(folder / "questions-words.txt", restrict_vocab=30_000).value
     pairs = [vectors.evaluate(folder / name, restrict_vocab=None).value for name in PAIRS]
     return {"mean": 100 * statistics.mean([analogies, *pairs]), "analogies": 100 * analogies}
@@ -26,14 +27,21 @@ def _rhyme(word: str, other: str) -> bool:
     return word[0] != other[0] and word[-ending:] == other[-ending:]
 
 
-def neighbours(vectors: Vectors, folder: Path) -> dict[str, float]:
+def _nearest(vectors: Vectors, words: list[str]) -> dict[str, dict[str, float]]:
+    return dict(zip(words, map(dict, vectors.most_similar_batch(words, topn=10)), strict=True))
+
+
+def partners_found(vectors: Vectors, folder: Path) -> float:
+    """Return how often a word's ten nearest include a word that people rated as very like it."""
     rated = [row[:2] for name in PAIRS[:3] for row in _best_rated_quarter(folder / name)]
     pairs = [(a, b) for a, b in rated if a != b and a in vectors and b in vectors]
     pairs += [(b, a) for a, b in pairs]
-    common = vectors.index_to_key[200:3200]
-    words = sorted({*common, *(word for word, _ in pairs)})
-    nearest = dict(zip(words, map(dict, vectors.most_similar_batch(words, topn=10)), strict=True))
-    return {
-        "found": 100 * statistics.mean(partner in nearest[word] for word, partner in pairs),
-        "rhymes": 100 * statistics.mean(_rhyme(word, other) for word in common for other in nearest[word]),
-    }
+    nearest = _nearest(vectors, sorted({word for word, _ in pairs}))
+    return 100 * statistics.mean(partner in nearest[word] for word, partner in pairs)
+
+
+def neighbours(vectors: Vectors, folder: Path) -> dict[str, float]:
+    """Return `partners_found`, and the share of rhymes in the lists of common words."""
+    nearest = _nearest(vectors, vectors.index_to_key[200:3200])
+    rhymes = statistics.mean(_rhyme(word, other) for word, others in nearest.items() for other in others)
+    return {"found": partners_found(vectors, folder), "rhymes": 100 * rhymes}

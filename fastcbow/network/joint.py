@@ -9,6 +9,7 @@ from .rows import mean_row, normalise, row_blocks
 
 _LENGTHS = np.array([1, 1.1], np.float32)  # of a word's rows of W and W'
 _AXIS_WORDS = 10_000  # the most frequent words decide the axes
+_COUNT_POWER = 0.5  # each with the weight of its count to this power
 _WIDEST_REDUCTION = 128  # finding axes takes cubic time, so wider vectors are reduced in parts
 _WHITENING = 0.15  # each axis is scaled by its variance to minus this power
 
@@ -43,8 +44,8 @@ def _side_by_side(network: Network, means: np.ndarray, rows: slice) -> np.ndarra
 
 
 def _second_moments(network: Network, means: np.ndarray, parts: list[slice]) -> list[np.ndarray]:
-    """Return the moments of each part's joined columns, with words weighted by the root of their counts."""
-    weights = np.sqrt(network.counts[:_AXIS_WORDS] + 1, dtype=np.float32)
+    """Return the moments of each part's joined columns, over the most frequent words."""
+    weights = (network.counts[:_AXIS_WORDS] + 1).astype(np.float32) ** _COUNT_POWER
     weights /= weights.sum()
     widths = [2 * (part.stop - part.start) for part in parts]
     all_moments = [np.zeros((width, width)) for width in widths]

@@ -10,40 +10,51 @@ import numpy as np
 
 
 def huffman(counts: np.ndarray) -> np.ndarray:
-    """The tree for counts in falling order. Its nodes are in falling order of weight too."""
+    """Return Huffman's tree for counts in falling order. Its nodes are in falling order of weight too."""
     size = len(counts)
-    leaves, nodes = [float("inf"), *counts.tolist()], [float("inf")] * size
+    # Both lists count from 1, and begin with a weight that is never the lighter one.
+    leaf_weights = [float("inf"), *counts.tolist()]
+    node_weights = [float("inf")] * size
+    # The lightest leaf and node that have no parent yet.
+    leaf = size
+    node = size - 1
     children = [0] * (2 * size - 2)
-    leaf, node = size, size - 1  # the lightest that have no parent yet, both counted from 1
     for parent in range(size - 1, 0, -1):
         weight = 0.0
         for side in (2 * parent - 2, 2 * parent - 1):
-            if leaves[leaf] <= nodes[node]:
-                weight, children[side], leaf = weight + leaves[leaf], -leaf, leaf - 1
+            if leaf_weights[leaf] <= node_weights[node]:
+                weight += leaf_weights[leaf]
+                children[side] = -leaf
+                leaf -= 1
             else:
-                weight, children[side], node = weight + nodes[node], node - 1, node - 1
-        nodes[parent] = weight
+                weight += node_weights[node]
+                children[side] = node - 1
+                node -= 1
+        node_weights[parent] = weight
     return np.array(children, np.int64).reshape(-1, 2)
 
 
 def grafted(tree: np.ndarray, old_ids: np.ndarray, new_ids: np.ndarray, new_counts: np.ndarray) -> np.ndarray:
-    """A new root over the old tree, whose trained nodes keep their order, and a tree of the new words.
+    """Return a tree whose new root has the old tree on one side, and a tree of the new words on the other.
 
-    `old_ids` are the old words' ids from now on.
+    The old nodes keep their order, so their trained rows still fit. `old_ids` are the old words' ids from now on.
     """
-
-    def moved(part: np.ndarray, ids: np.ndarray, first: int) -> np.ndarray:
-        return np.where(part < 0, ~ids.astype(np.int64)[np.maximum(~part, 0)], part + first)
-
     if not len(new_ids):
-        return moved(tree, old_ids, 0)
-    first = 1 + len(tree)
-    root = [[1, first if len(new_ids) > 1 else ~int(new_ids[0])]]
-    return np.concatenate([root, moved(tree, old_ids, 1), moved(huffman(new_counts), new_ids, first)])
+        return _renumbered(tree, old_ids, first_node=0)
+    first_new_node = 1 + len(tree)
+    new_side = first_new_node if len(new_ids) > 1 else ~int(new_ids[0])
+    old_part = _renumbered(tree, old_ids, first_node=1)
+    new_part = _renumbered(huffman(new_counts), new_ids, first_node=first_new_node)
+    return np.concatenate([[[1, new_side]], old_part, new_part])
+
+
+def _renumbered(tree: np.ndarray, word_ids: np.ndarray, first_node: int) -> np.ndarray:
+    as_words = ~word_ids.astype(np.int64)[np.maximum(~tree, 0)]
+    return np.where(tree < 0, as_words, tree + first_node)
 
 
 def levels(tree: np.ndarray) -> Iterator[np.ndarray]:
-    """The inner nodes, depth by depth."""
+    """Yield the inner nodes, depth by depth."""
     nodes = np.zeros(1, np.int64)
     while len(nodes):
         yield nodes
@@ -52,14 +63,16 @@ def levels(tree: np.ndarray) -> Iterator[np.ndarray]:
 
 
 def is_tree(tree: np.ndarray, words: int) -> bool:
+    """Return whether the array is a tree of so many words. The kernels trust that."""
     if tree.shape != (words - 1, 2) or tree.dtype != np.int64:
         return False
-    each_once = np.array_equal(np.sort(tree, axis=None), np.r_[-words:0, 1 : words - 1])
-    return each_once and bool(((tree < 0) | (tree > np.arange(words - 1)[:, None])).all())
+    all_children = np.concatenate([np.arange(-words, 0), np.arange(1, words - 1)])
+    follows_parent = (tree < 0) | (tree > np.arange(words - 1)[:, None])
+    return np.array_equal(np.sort(tree, axis=None), all_children) and bool(follows_parent.all())
 
 
 def paths(tree: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where each word's path starts, and all paths' turns (2 * node + side), from the leaf upwards."""
+    """Return where each word's path starts, and all paths' turns (2 * node + side), from the leaf upwards."""
     words = len(tree) + 1
     turn_to = np.zeros(2 * words - 1, np.int64)  # indexed by child, so the words are at its end
     turn_to[tree.ravel()] = np.arange(tree.size)
@@ -68,9 +81,12 @@ def paths(tree: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         depths[tree[nodes]] = depth
     children = ~np.arange(words)
     starts = np.append(0, np.cumsum(depths[children]))
-    turns, places = np.empty(starts[-1], np.uint32), starts[:-1]
+    turns = np.empty(starts[-1], np.uint32)
+    places = starts[:-1]
     while len(children):
-        turns[places] = step = turn_to[children]
+        step = turn_to[children]
+        turns[places] = step
         below_root = step > 1
-        children, places = step[below_root] >> 1, places[below_root] + 1
+        children = step[below_root] >> 1
+        places = places[below_root] + 1
     return starts, turns
