@@ -3,8 +3,6 @@
 import statistics
 from collections.abc import Iterable
 
-from gensim.models import Word2Vec
-
 import fastcbow
 from fastcbow import Corpus, Vectors
 from tests.staleness import simulated
@@ -24,6 +22,8 @@ def _mean_score(data: Data, runs: Iterable[Vectors]) -> str:
 
 def small(data: Data) -> Table:
     """Score each recipe, and gensim, on three short texts."""
+    from gensim.models import Word2Vec  # it does not install on every Python
+
     seeds = data.rounds(SEEDS)
     austen = data.lines("austen")
     tokenize = fastcbow.train(austen, preset="classic", epochs=1).tokenize

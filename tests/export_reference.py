@@ -16,7 +16,9 @@ def rules_of(words):
     splits = [
         (k, w[:at], w[at:]) for k, w in enumerate(spelt) for at in range(max(3, len(w) - 8), len(w) + 1)
     ]
-    uses, stems, rules = Counter(ending for *_, ending in splits), {}, {}
+    uses = Counter(ending for *_, ending in splits)
+    stems = {}
+    rules = {}
     for word, stem, ending in splits:
         if uses[ending] >= 4:
             for other in stems.setdefault(stem, [])[:8]:
@@ -86,7 +88,8 @@ def smoothed(vectors, words, counts, spelling):
 
 
 def exported(w_in, w_out, words, counts, export, spelling):
-    size, vectors = w_in.shape[1], w_in
+    size = w_in.shape[1]
+    vectors = w_in
     first, second = (matrix - matrix.mean(axis=0) for matrix in (w_in, w_out))
     if export == "joint":
         both = np.c_[unit(first), 1.1 * unit(second)]

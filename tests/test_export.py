@@ -38,7 +38,8 @@ def model(austen):
 @pytest.mark.parametrize("kind", EXPORTS)
 def test_vectors_match_the_reference(model, kind, spelling, monkeypatch):
     monkeypatch.setattr(rows, "_BLOCK_FLOATS", 3000)
-    network, words = model.network, model.vocabulary.words
+    network = model.network
+    words = model.vocabulary.words
     found = exported(network, words, export=kind, spelling=spelling)
     parts = network.w_in.astype(float), network.w_out.astype(float), words, network.counts
     expected = reference.exported(*parts, kind, spelling)
@@ -143,7 +144,8 @@ def test_exports_in_several_threads_leave_the_hosts_blas_threads(model):
 
 @pytest.mark.parametrize("kind", EXPORTS)
 def test_the_layout_of_the_weights_changes_no_bit(model, kind):
-    network, words = model.network, model.vocabulary.words
+    network = model.network
+    words = model.vocabulary.words
     expected = exported(network, words, export=kind, spelling=1)
     views = dataclasses.replace(network)
     views.matrices = [np.pad(matrix, [(0, 0), (0, 12)])[:, :20] for matrix in network.matrices]
@@ -154,7 +156,8 @@ def test_the_layout_of_the_weights_changes_no_bit(model, kind):
 
 def test_joint_lists_fewer_rare_words_beside_frequent_ones(austen):
     model = fastcbow.train(austen, preset="quality", vector_size=48, workers=1)
-    words, rare = model.vocabulary.words, {}
+    words = model.vocabulary.words
+    rare = {}
     for kind in "sum", "joint":
         vectors = fastcbow.Vectors(words, exported(model.network, words, export=kind, spelling=1))
         rows = [

@@ -3,6 +3,7 @@
 import dataclasses
 import inspect
 import pydoc
+import re
 
 import pytest
 
@@ -10,15 +11,14 @@ import fastcbow
 from fastcbow.options import Cluster, Options, Reading, Settings, as_stored
 from fastcbow.options.definition import option
 from fastcbow.options.kinds import whole
+from fastcbow.options.signature import shows_options
 from fastcbow.system import storage
 from tests import stub
-from tests.samples import same_weights, topic_lines
+from tests.samples import ROOT, same_weights, topic_lines
 
 FIELDS = [field for group in (Options, Reading, Settings, Cluster) for field in dataclasses.fields(group)]
-LINES, SMALL = (
-    topic_lines(500),
-    {"preset": "classic", "vector_size": 8, "workers": 1, "sample": 0.01, "epochs": 2},
-)
+LINES = topic_lines(500)
+SMALL = {"preset": "classic", "vector_size": 8, "workers": 1, "sample": 0.01, "epochs": 2}
 
 
 def rewrite(path, change):
@@ -33,6 +33,31 @@ def test_help_shows_every_option_with_its_meaning():
     shown = " ".join(pydoc.render_doc(fastcbow.train).split())
     assert list(inspect.signature(fastcbow.train).parameters) == ["source", *(field.name for field in FIELDS)]
     assert all(f"{field.name}: {field.metadata['help']}" in shown for field in FIELDS)
+
+
+def test_the_options_stand_with_the_other_parameters_and_before_the_result():
+    @shows_options(Cluster)
+    def function(source: str, **options: object) -> int:
+        """Do something.
+
+        Args:
+            source: What to
+                read.
+
+        Returns:
+            A number.
+        """
+
+    lines = function.__doc__.splitlines()
+    assert [line.split(":")[0].strip() for line in lines if re.match(r" {0,4}\w+:", line)] == [
+        *["Args", "source", "client", "replicas", "round_tokens"],
+        "Returns",
+    ]
+
+
+def test_the_reference_names_every_option():
+    page = (ROOT / "docs" / "reference.md").read_text("utf-8")
+    assert [field.name for field in FIELDS if f"`{field.name}`" not in page] == []
 
 
 def test_the_stub_for_editors_is_current():
@@ -63,7 +88,10 @@ def test_what_a_newer_release_stored_asks_for_an_upgrade(tmp_path, file, part, n
     with pytest.raises(ValueError, match="upgrade fastcbow"):
         fastcbow.train(LINES, checkpoint=tmp_path, resume=True, **SMALL)
     with pytest.raises(ValueError, match="upgrade fastcbow"):
-        fastcbow.Corpus.open(tmp_path / "corpus") if part == "reading" else fastcbow.load(tmp_path / file)
+        if part == "reading":
+            fastcbow.Corpus.open(tmp_path / "corpus")
+        else:
+            fastcbow.load(tmp_path / file)
 
 
 def test_a_run_resumes_in_a_release_with_other_chunks_presets_and_options(tmp_path, monkeypatch):

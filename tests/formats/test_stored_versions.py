@@ -23,7 +23,8 @@ def test_each_version_has_a_file():
 
 @pytest.mark.parametrize("name", EXPECTED["models"])
 def test_models(name):
-    model, expected = fastcbow.load(HERE / name), EXPECTED["models"][name]
+    model = fastcbow.load(HERE / name)
+    expected = EXPECTED["models"][name]
     assert model.vocabulary.words == EXPECTED["words"]
     assert dict(model.fill("Red ____ café", None)) == pytest.approx(expected["fill"], rel=1e-4)
     assert np.array_equal(fastcbow.Vectors.load(HERE / name)["red"], expected["red"])
@@ -79,7 +80,8 @@ def test_version_1_keeps_its_rules_for_words(name):
 
 def test_version_2_has_new_rules_and_phrases(tmp_path):
     folder = shutil.copytree(HERE / "checkpoint-2", tmp_path / "run")
-    corpus, options = fastcbow.Corpus.open(HERE / "corpus-2"), {"vector_size": 4, "sample": 0, "epochs": 2}
+    corpus = fastcbow.Corpus.open(HERE / "corpus-2")
+    options = {"vector_size": 4, "sample": 0, "epochs": 2}
     resumed = fastcbow.train(corpus, checkpoint=folder, resume=True, **options)
     assert [record.words for record in resumed.history] == [len(corpus)] * 2 == [90] * 2
     for model in (fastcbow.load(HERE / "model-2.safetensors"), resumed, fastcbow.train(corpus, **options)):
@@ -93,7 +95,8 @@ def unpickled(name):
 
 @pytest.mark.parametrize("name", ["model-2", "model-2-quality", "model-2-quality.stored"])
 def test_pickled_models_of_version_2(name):
-    model, saved = unpickled(name), fastcbow.load((HERE / name).with_suffix(".safetensors"))
+    model = unpickled(name)
+    saved = fastcbow.load((HERE / name).with_suffix(".safetensors"))
     blank = f"{saved.vocabulary.words[0]} ____"
     for opened in (model, pickle.loads(pickle.dumps(model))):
         assert (opened.options, opened.history) == (saved.options, saved.history)
@@ -113,7 +116,8 @@ def test_a_new_pickle_names_only_the_model_and_has_a_version(monkeypatch):
 
 
 def test_pickled_parts_of_version_2():
-    saved, vectors = fastcbow.load(HERE / "model-2.safetensors"), unpickled("vectors-2")
+    saved = fastcbow.load(HERE / "model-2.safetensors")
+    vectors = unpickled("vectors-2")
     vocabulary, options, history = unpickled("parts-2")
     assert (options, history) == (saved.options, saved.history)
     assert vectors.index_to_key == vocabulary.words == saved.vocabulary.words

@@ -134,7 +134,8 @@ def test_continuing_keeps_the_models_sample():
 @pytest.mark.parametrize("preset", ["fast", "quality"])
 def test_the_presets_learn_family_analogies_from_the_sample_corpus(austen, preset):
     vectors = fastcbow.train(austen, preset=preset, workers=1).vectors
-    male, female = "he his man father brother son uncle", "she her woman mother sister daughter aunt"
+    male = "he his man father brother son uncle"
+    female = "she her woman mother sister daughter aunt"
     right = [
         vectors.most_similar(positive=[b, c], negative=[a])[0][0] == d
         for (a, b), (c, d) in permutations(zip(male.split(), female.split(), strict=True), 2)

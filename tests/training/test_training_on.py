@@ -104,7 +104,8 @@ def test_new_vectors_lie_in_the_space_of_the_old_ones(austen):
     first = model = fastcbow.train(lines[::3], vector_size=20, epochs=10, workers=1)
     words = first.vocabulary.words[:1000]
     for part in (1, 2):
-        parent, model = model, fastcbow.train(lines[part::3], continue_from=model, epochs=3, workers=1)
+        parent = model
+        model = fastcbow.train(lines[part::3], continue_from=model, epochs=3, workers=1)
         new, old, oldest = (unit(each.vectors[words]) for each in (model, parent, first))
         assert np.mean(np.sum(new * old, axis=1)) > 0.8
         best_by_any_rotation = np.linalg.svd(new.T @ oldest, compute_uv=False).sum() / len(words)
@@ -119,7 +120,8 @@ def test_the_old_limit_of_words_is_not_inherited():
 def test_another_window_keeps_the_weights_of_the_places_in_both():
     old = fastcbow.train(OLD, window=2, **QUALITY)
     model = fastcbow.train(NEW, continue_from=old, window=(3, 1), alpha=1e-12)
-    kept, before = model.position_weights[1:].T, old.position_weights[:3].T
+    kept = model.position_weights[1:].T
+    before = old.position_weights[:3].T
     np.testing.assert_allclose(unit(kept), unit(before), atol=1e-5)  # training holds each column's norm
 
 
