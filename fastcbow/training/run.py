@@ -8,6 +8,7 @@ from fastcbow.corpus import Corpus
 from fastcbow.corpus.diagnosis import check_examples
 from fastcbow.corpus.encoded import indexed
 from fastcbow.engine import chunk_size
+from fastcbow.model.embedding import document_ends_of
 from fastcbow.model.model import Model, held_out
 from fastcbow.system.progress import announcing_compiles, log
 
@@ -47,6 +48,8 @@ def run_job(
     run = prepare(job, corpus, checkpoints)
     model = run.model
     network = model.network
+    if model.options.document_epochs:
+        document_ends_of(corpus)  # refuses a corpus of an earlier release now, and not after the word vectors
     if check_words:
         check_words(model.vocabulary.words)
     with announcing_compiles("the training kernel", job.read_options.progress):
@@ -63,6 +66,10 @@ def run_job(
     network.w_out = network.w_out.copy()
     network.w_positions = network.w_positions.copy()
     warn_of_collapse(network)
+    if model.options.document_epochs:
+        from .documents import DocumentPhase  # loads SciPy
+
+        DocumentPhase(job, run, checkpoints).finish()
 
     seconds = {
         "reading": read - started,
