@@ -18,12 +18,12 @@ _MIN_MEDIAN_COSINE = 0.5
 
 class Change(NamedTuple):
     word: str
-    score: float
-    cosine: float
+    score: float  # how much further it moved than words of like frequency, lowered for a rare word
+    cosine: float  # of its two vectors, after the alignment
 
 
 def word_pairs(given: Any) -> list[tuple[str, str]]:
-    """The pairs of a mapping or a list. A word alone is paired with itself."""
+    """Return the pairs in a mapping or a list. A word alone is paired with itself."""
     if isinstance(given, Mapping):
         given = [(word, other) for word, others in given.items() for other in as_list(others)]
     entries = list(map(as_list, as_list(given)))
@@ -34,7 +34,10 @@ def word_pairs(given: Any) -> list[tuple[str, str]]:
 
 
 def _directions(sides: Sequence[Any], pairs: Sequence[tuple[str, str]], enough: int) -> list[np.ndarray]:
-    """The pairs' rows in two `Vectors`, of length 1 so that each word counts alike."""
+    """Return the pairs' rows in each of two `Vectors`, scaled to length 1 so that each word counts alike.
+
+    With fewer pairs than `enough`, there is a warning.
+    """
     size, other_size = (side.vector_size for side in sides)
     if size != other_size:
         raise ValueError(
@@ -55,17 +58,18 @@ def _directions(sides: Sequence[Any], pairs: Sequence[tuple[str, str]], enough: 
 
 
 def _procrustes(rows: np.ndarray, onto: np.ndarray) -> np.ndarray:
-    """The orthogonal matrix that brings the rows nearest to the others (Schönemann 1966)."""
+    """Return the orthogonal matrix that brings the rows nearest to the others (Schönemann 1966)."""
     left, _, right = np.linalg.svd(rows.T @ onto)
     return left @ right
 
 
 def rotation(source: Any, target: Any, pairs: Iterable[tuple[str, str]]) -> np.ndarray:
-    """The matrix that aligns one `Vectors` to another."""
+    """Return the matrix that aligns one `Vectors` to another."""
     is_known = {pair: pair[0] in source and pair[1] in target for pair in pairs}
     known = [pair for pair in is_known if is_known[pair]]
     rows, onto = _directions([source, target], known, source.vector_size)
-    if lacking := sorted({word for word, other in is_known if not is_known[word, other]}):
+    lacking = sorted({word for word, other in is_known if not is_known[word, other]})
+    if lacking:
         warnings.warn(
             f"left out {len(lacking):,} word(s) that are not on both sides: {lacking[:5]!r:.200}",
             stacklevel=3,
@@ -74,18 +78,22 @@ def rotation(source: Any, target: Any, pairs: Iterable[tuple[str, str]]) -> np.n
 
 
 def shared_words(first: Any, second: Any, limit: int | None) -> list[str]:
-    """The words among the first `limit` of both `Vectors`, in the order of the later of their two rows."""
-    found = ((row, row_of(word, second.key_to_index), word) for row, word in enumerate(first))
-    ranked = sorted((max(own, other), word) for own, other, word in found if other is not None)
-    return [word for row, word in ranked if limit is None or row < limit]
+    """Return the words among the first `limit` of both `Vectors`, ordered by the later of their two rows."""
+    ranked = []
+    for row, word in enumerate(first):
+        other_row = row_of(word, second.key_to_index)
+        if other_row is not None:
+            ranked.append((max(row, other_row), word))
+    return [word for row, word in sorted(ranked) if limit is None or row < limit]
 
 
 def changes(first: Any, second: Any, words: Sequence[str], topn: int) -> list[Change]:
-    """Of these shared words, most frequent first, those that moved most between two `Vectors`."""
+    """Return the `topn` words that moved most between two `Vectors`. `words` lists the frequent ones first."""
     before, after = _directions([first, second], word_pairs(words), _WORDS_PER_DIMENSION * first.vector_size)
     before = before @ _procrustes(before, after)
     cosines = np.einsum("ij,ij->i", before, after).clip(-1, 1)
-    if (agreement := np.median(cosines[: max(_FREQUENCY_GROUP, len(words) // 10)])) < _MIN_MEDIAN_COSINE:
+    agreement = np.median(cosines[: max(_FREQUENCY_GROUP, len(words) // 10)])
+    if agreement < _MIN_MEDIAN_COSINE:
         warnings.warn(
             f"even the frequent words have a median cosine of only {agreement:.2f} between the two, so much of the "
             "list is noise; train on more text, or with --preset classic, whose vectors vary less",
@@ -93,8 +101,10 @@ def changes(first: Any, second: Any, words: Sequence[str], topn: int) -> list[Ch
         )
     # Axes on which the two sides hardly agree hold noise. The leading ones are capped, or only they would count.
     axes, strengths, _ = np.linalg.svd(before.T @ after)
-    axes *= np.sqrt(np.minimum(strengths, strengths[: min(_LEADING_AXES, len(words))][-1]))
-    before, after = unit(before @ axes), unit(after @ axes)
+    cap = strengths[: min(_LEADING_AXES, len(words))][-1]
+    axes *= np.sqrt(np.minimum(strengths, cap))
+    before = unit(before @ axes)
+    after = unit(after @ axes)
     distances = 1 - np.einsum("ij,ij->i", before, after)
     # Rarer words move further by chance, and also vary more around that.
     groups = np.array_split(distances, max(1, len(words) // _FREQUENCY_GROUP))

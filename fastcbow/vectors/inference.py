@@ -9,8 +9,10 @@ from fastcbow.network.spelling import code_points
 
 from .geometry import unit
 
-_MIN_N, _MAX_N = 3, 8
-_INDEXED_WORDS, _ROW_BITS = 300_000, 19  # the first words, and enough bits for their rows
+_MIN_N = 3
+_MAX_N = 8
+_INDEXED_WORDS = 300_000  # only the first words lend their vectors
+_ROW_BITS = 19  # enough for their rows
 _ROW_MASK = np.uint64(2**_ROW_BITS - 1)
 _WORDS_PER_NGRAM = 32  # the first ones that have it
 _BLOCK_WORDS = 1024
@@ -19,7 +21,7 @@ _SAMPLED_WORDS = 2000
 
 
 def _ngrams(words: Sequence[str]) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """For each n in turn: every n-gram's hash with its low bits clear, the index of its word, and n."""
+    """Yield three arrays for each n: every n-gram's hash with its low bits clear, the index of its word, and n."""
     codes, lengths = code_points(words)
     owners = np.repeat(np.arange(len(words), dtype=np.uint32), lengths)
     hashes = np.zeros(len(owners), np.uint64)
@@ -34,14 +36,17 @@ def _ngrams(words: Sequence[str]) -> Iterator[tuple[np.ndarray, np.ndarray, np.n
             yield hashes[starts] << _ROW_BITS, ends[starts], np.full(len(starts), n, np.int8)
 
 
+def _mean_direction(rows: np.ndarray) -> np.ndarray:
+    sample = rows[:: len(rows) // _SAMPLED_WORDS + 1]
+    return unit(sample).mean(axis=0)
+
+
 def _rarity(matrix: np.ndarray) -> tuple[np.ndarray, float]:
-    """The direction from the first words to the last, which are the rarest, and how far along it those lie."""
+    """Return the direction from the frequent words to the rare ones, and how far along it the rare ones lie."""
     if len(matrix) < _MIN_WORDS_FOR_RARITY:
         return np.zeros(matrix.shape[1], np.float32), 0
-    frequent, rare = (
-        unit(part[:: len(part) // _SAMPLED_WORDS + 1]).mean(axis=0)
-        for part in (matrix[: len(matrix) // 10], matrix[len(matrix) // 2 :])
-    )
+    frequent = _mean_direction(matrix[: len(matrix) // 10])
+    rare = _mean_direction(matrix[len(matrix) // 2 :])
     direction = unit(rare - frequent)
     return direction, float(rare @ direction)
 
@@ -55,24 +60,29 @@ class NgramIndex:
         self._norms: np.ndarray | None = None
 
     def infer(self, words: Sequence[str], matrix: np.ndarray, norms: np.ndarray) -> np.ndarray:
-        """A row of the mean length for each word, or of zeros if it shares no n-gram."""
+        """Return a vector of the mean length for each word, or zeros for one that shares no n-gram."""
         if norms is not self._norms:  # the vectors may have changed
-            self._rarity, self._length = _rarity(matrix), float(norms.mean()) if len(norms) else 0
+            self._rarity = _rarity(matrix)
+            self._length = float(norms.mean()) if len(norms) else 0
             self._norms = norms
         blocks = (words[start : start + _BLOCK_WORDS] for start in range(0, len(words), _BLOCK_WORDS))
         guesses = np.vstack([unit(self._sums(block, matrix, norms)) for block in blocks])
-        # An unknown word is rare, and those that stood for its n-grams are frequent: move it half way.
+        # An unknown word is rare, but its guess comes from frequent words. So it moves half way to the rare ones.
         direction, rare_level = self._rarity
-        guesses += np.outer((rare_level - guesses @ direction) * guesses.any(axis=1) / 2, direction)
+        gaps = (rare_level - guesses @ direction) * guesses.any(axis=1)
+        guesses += np.outer(gaps / 2, direction)
         return unit(guesses) * self._length
 
     def _sums(self, words: Sequence[str], matrix: np.ndarray, norms: np.ndarray) -> np.ndarray:
-        """Each n-gram adds the unit vectors of the k words that have it, times n² / (k + 1)."""
+        """Sum, for each n-gram of each word, the unit vectors of the k known words that have it, times n² / (k + 1)."""
         hashes, owners, n = map(np.concatenate, zip(*_ngrams(words), strict=True))
         order = hashes.argsort()  # so that n-grams that repeat find their rows in the cache
-        hashes, owners, n = hashes[order], owners[order].astype(np.int64), n[order]
+        hashes = hashes[order]
+        owners = owners[order].astype(np.int64)
+        n = n[order]
         starts = self._keys.searchsorted(hashes)
         counts = np.minimum(self._keys.searchsorted(hashes | _ROW_MASK) - starts, _WORDS_PER_NGRAM)
+        # The places in the index from each start onwards, one run after another.
         found = np.repeat(starts + counts - counts.cumsum(), counts) + np.arange(counts.sum())
         rows = (self._keys[found] & _ROW_MASK).view(np.int64)
         weights = np.repeat(n**2 / (counts + 1), counts) / norms[rows]

@@ -1,15 +1,8 @@
-"""Words with their vectors, and the questions that can be asked of them."""
+"""`Vectors`, with its files, its evaluation, its alignment and its pictures. `queries` has its other methods."""
 
-import functools
-import operator
-import warnings
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import compress
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from fastcbow.system.files import PathLike, shown
 
@@ -17,93 +10,31 @@ from . import saving
 from .alignment import rotation, word_pairs
 from .formats.rows import Contents, ReadOptions
 from .gensim_names import AdvisingType, missing_attribute
-from .geometry import Candidates, Ranking, by_centrality, cosine, divisors, lengths, unit, weighted_mean
-from .subwords import Subwords
-from .words import Key, Keys, UnknownWord, as_list, as_word, is_vector, known_words, row_of
+from .geometry import unit
+from .queries import WordQueries, check_at_least
+from .words import Key, Keys, as_list, as_word
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from .evaluation.scoring import Score
-    from .inference import NgramIndex
-
-Term = Key | np.ndarray
-Terms = Term | Iterable[Term | tuple[Term, float]] | None
-
-# A batch of queries is scored at once: about this many scores, but enough queries to keep BLAS busy.
-_BATCH_SCORES, _MIN_BATCH = 1 << 23, 16
 
 
-def _weighted(terms: Terms, sign: float) -> list[tuple[Term, float]]:
-    pairs = (t if isinstance(t, tuple | list) and len(t) == 2 else (t, sign) for t in as_list(terms))
-    return [(term, weight) for group, weight in pairs for term in as_list(group)]
-
-
-def _at_least(minimum: int, name: str, value: int | None) -> None:
-    if value is not None and operator.index(value) < minimum:
-        raise ValueError(f"{name} must be {minimum} or more, not {value}")
-
-
-class Vectors(metaclass=AdvisingType):
+class Vectors(WordQueries, metaclass=AdvisingType):
     """A float32 vector for each word.
 
-    words: strings or integer ids, each once.
+    words: strings or integer ids, each once. An id is the word that spells it, never a row number.
     vectors: a row for each word. A C-contiguous float32 array is used as it is, not copied.
     counts: how often each word occurred, if that is known.
+
+    These are kept as `index_to_key`, `vectors` and `counts`. Raises ValueError if a word is given twice, or if
+    the shapes do not match.
     """
 
-    _subwords: Subwords | None = None  # those of the fastText model that the vectors came from
-
-    def __init__(self, words: Sequence[Key], vectors: np.ndarray, counts: np.ndarray | None = None) -> None:
-        self.index_to_key = [word if type(word) is str else as_word(word) for word in words]
-        self.vectors = vectors
-        self.counts = None if counts is None else np.asarray(counts, np.int64)
-        if self.counts is not None and self.counts.shape != (len(self),):
-            raise ValueError(
-                f"{len(self):,} words need a count each, not an array of shape {self.counts.shape}"
-            )
-        if len(set(self.index_to_key)) < len(self):
-            word, _ = Counter(self.index_to_key).most_common(1)[0]
-            raise ValueError(f"the word {word!r} is given twice or more; keep one")
-
-    @property
-    def vectors(self) -> np.ndarray:
-        """The V x N matrix itself."""
-        self._cached_norms: np.ndarray | None = None  # the caller may be about to change it
-        return self._matrix
-
-    @vectors.setter
-    def vectors(self, vectors: np.ndarray) -> None:
-        matrix = np.ascontiguousarray(vectors, np.float32)
-        if matrix.ndim != 2 or len(matrix) != len(self) or not matrix.shape[1]:
-            raise ValueError(f"{len(self):,} words need a row each, not an array of shape {matrix.shape}")
-        self._matrix, self._cached_norms = matrix, None
-
-    @property
-    def vector_size(self) -> int:
-        return self._matrix.shape[1]
-
-    @functools.cached_property
-    def key_to_index(self) -> dict[str, int]:
-        return {word: index for index, word in enumerate(self.index_to_key)}
-
-    def __len__(self) -> int:
-        return len(self.index_to_key)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.index_to_key)
-
-    def __contains__(self, key: object) -> bool:
-        return isinstance(key, Key) and row_of(str(key), self.key_to_index) is not None
-
-    def __getitem__(self, keys: Keys) -> np.ndarray:
-        """A copy of a word's vector, or a matrix with those of several words."""
-        if isinstance(keys, Iterable) and not isinstance(keys, str):
-            return self._matrix[[self._row(key) for key in keys]]
-        return self._matrix[self._row(keys)].copy()
-
     def __repr__(self) -> str:
-        first = [f"{word!r:.30}" for word in self.index_to_key[:3]] + ["..."] * (len(self) > 3)
+        first = [f"{word!r:.30}" for word in self.index_to_key[:3]]
+        if len(self) > len(first):
+            first.append("...")
         return f"<Vectors: {len(self):,} words of size {self.vector_size} [{', '.join(first)}]>"
 
     if not TYPE_CHECKING:  # so that type checkers still find misspelt names
@@ -115,187 +46,6 @@ class Vectors(metaclass=AdvisingType):
         state = None if self._subwords is None else {"_subwords": self._subwords}
         return type(self), (self.index_to_key, self._matrix, self.counts), state
 
-    def _row(self, key: object) -> int:
-        row = row_of(as_word(key), self.key_to_index)
-        if row is None:
-            raise UnknownWord(str(key), self.index_to_key)
-        return row
-
-    def _norms(self) -> np.ndarray:
-        norms = self._cached_norms
-        if norms is None:
-            norms = divisors(lengths(self._matrix))
-            if not np.isfinite(norms).all():
-                word = self.index_to_key[np.isfinite(norms).argmin()]
-                raise ValueError(f"the vector of {word!r} is not finite; correct or remove it")
-            self._cached_norms = norms
-        return norms
-
-    def _vector(self, term: Term, normalize: bool = True) -> np.ndarray:
-        """A word's vector, of length 1 if so asked. An array stays as it is."""
-        if not isinstance(term, np.ndarray):
-            return unit(self._matrix[self._row(term)]) if normalize else self._matrix[self._row(term)]
-        if not is_vector(term) or len(term) != self.vector_size or not np.isfinite(term).all():
-            raise ValueError(
-                f"a vector must be {self.vector_size} finite numbers, as floats (integers are ids); "
-                f"this is {term.dtype} of the shape {term.shape}"
-            )
-        return term.astype(np.float32, copy=False)
-
-    def _candidates(self, restrict_vocab: int | None, among: Keys | None) -> Candidates:
-        _at_least(1, "restrict_vocab", restrict_vocab)
-        searched = range(len(self))[:restrict_vocab]
-        if among is None:
-            return Candidates(self.index_to_key, self._matrix, self._norms(), searched)
-        rows = np.unique(np.fromiter(map(self._row, known_words(among, self, stacklevel=4)), np.int64))
-        return Candidates(self.index_to_key, self._matrix, self._norms(), rows[rows < len(searched)])
-
-    def _rows_of(self, terms: Iterable[Term]) -> set[int]:
-        """Return the rows of those terms that are words."""
-        return {self._row(term) for term in terms if not isinstance(term, np.ndarray)}
-
-    def infer(self, words: Keys) -> np.ndarray:
-        """A vector for any word: its own if it has one, else one from its spelling. A list gives a matrix.
-
-        A word that shares no part of its spelling with a known word gets zeros, and a warning.
-        """
-        asked = list(map(as_word, as_list(words)))
-        is_known = np.array([word in self for word in asked], bool)
-        matrix = np.empty((len(asked), self.vector_size), np.float32)
-        matrix[is_known] = self[compress(asked, is_known)]
-        if unknown := list(compress(asked, ~is_known)):
-            guesses = self._guess(unknown)
-            matrix[~is_known] = guesses
-            if zeros := [unknown[k] for k in np.flatnonzero(~guesses.any(axis=1))]:
-                warnings.warn(
-                    f"{len(zeros):,} word(s) share no part of their spelling with the vocabulary, "
-                    f"and get zeros: {zeros[:5]!r:.200}",
-                    stacklevel=2,
-                )
-        return matrix[0] if isinstance(words, Key) else matrix
-
-    def _guess(self, words: Sequence[str]) -> np.ndarray:
-        """Return a vector for each of these unknown words."""
-        if self._subwords is not None:
-            return self._subwords.vectors_for(words)
-        return self._ngrams.infer(words, self._matrix, self._norms())
-
-    @functools.cached_property
-    def _ngrams(self) -> "NgramIndex":
-        from .inference import NgramIndex
-
-        return NgramIndex(self.index_to_key)
-
-    def get_mean_vector(
-        self,
-        keys: Term | Iterable[Term],
-        weights: Iterable[float] | None = None,
-        pre_normalize: bool = True,
-        post_normalize: bool = False,
-        ignore_missing: bool = True,
-    ) -> np.ndarray:
-        """The weighted mean of words and vectors.
-
-        weights: one for each of `keys`, or all 1.
-        pre_normalize, post_normalize: scale each word's vector, and the mean, to length 1.
-        ignore_missing: leave unknown words out, which gives zeros if all are. Else they raise KeyError.
-        """
-        terms = as_list(keys)
-        if not terms:
-            raise ValueError("give at least one word or vector")
-        if ignore_missing and isinstance(keys, str) and keys not in self:
-            warnings.warn(
-                f"{keys!r:.60} is not a word of the vocabulary, so its mean is zeros; for the vector of a text, "
-                "call model.embed(text), or give a list of words",
-                stacklevel=2,
-            )
-        factors = np.ones(len(terms)) if weights is None else np.fromiter(weights, float)
-        if len(factors) != len(terms) or not np.isfinite(factors).all():
-            raise ValueError(f"{len(terms)} words or vectors need as many finite weights")
-        is_used = [not ignore_missing or not isinstance(term, Key) or term in self for term in terms]
-        vectors = [self._vector(term, pre_normalize) for term in compress(terms, is_used)]
-        mean = weighted_mean(vectors, list(compress(factors, is_used)), self.vector_size)
-        return unit(mean) if post_normalize else mean
-
-    def most_similar(
-        self,
-        positive: Terms = None,
-        negative: Terms = None,
-        topn: int | None = 10,
-        *,
-        restrict_vocab: int | None = None,
-        among: Keys | None = None,
-    ) -> Any:
-        """The (word, cosine) pairs nearest to the positive terms minus the negative ones, best first.
-
-        positive, negative: words, vectors, or (term, weight) pairs. These words are left out of the answer.
-        topn: how many to give. None gives an array of every row's cosine, with -inf outside `among`.
-        restrict_vocab: search only this many of the first words.
-        among: search only these words. Unknown ones are left out, with a warning.
-        """
-        _at_least(0, "topn", topn)
-        weighted = _weighted(positive, 1) + _weighted(negative, -1)
-        terms, weights = [term for term, _ in weighted], [weight for _, weight in weighted]
-        query = self.get_mean_vector(terms, weights, post_normalize=True, ignore_missing=False)
-        candidates = self._candidates(restrict_vocab, among)
-        cosines = candidates.cosines(query)
-        if topn is None:
-            by_row = np.full(len(self._matrix[:restrict_vocab]), -np.inf, np.float32)
-            by_row[slice(None) if among is None else candidates.rows] = cosines
-            return by_row
-        return candidates.ranking(cosines, topn, self._rows_of(terms))
-
-    def most_similar_cosmul(
-        self,
-        positive: Terms = None,
-        negative: Terms = None,
-        topn: int = 10,
-        *,
-        restrict_vocab: int | None = None,
-        among: Keys | None = None,
-    ) -> Ranking:
-        """Like `most_similar`, but by 3CosMul (Levy and Goldberg 2014), and without weights."""
-        _at_least(0, "topn", topn)
-        added, subtracted = as_list(positive), as_list(negative)
-        if not added:
-            raise ValueError("give at least one positive word or vector")
-        queries = [unit(self._vector(term)) for term in added + subtracted]
-        candidates = self._candidates(restrict_vocab, among)
-        scores = candidates.cosmul_scores(queries[: len(added)], queries[len(added) :])
-        return candidates.ranking(scores, topn, self._rows_of(added + subtracted))
-
-    def most_similar_batch(
-        self,
-        keys: Iterable[Term],
-        topn: int = 10,
-        *,
-        restrict_vocab: int | None = None,
-        among: Keys | None = None,
-    ) -> list[Ranking]:
-        """`most_similar` for each word or vector in `keys`: faster than a loop, and in bounded memory."""
-        return list(self._rankings(as_list(keys), topn, self._candidates(restrict_vocab, among)))
-
-    def _rankings(self, terms: Sequence[Term], topn: int, candidates: Candidates) -> Iterator[Ranking]:
-        _at_least(0, "topn", topn)
-        step = max(_MIN_BATCH, _BATCH_SCORES // max(len(candidates.rows), self.vector_size))
-        for start in range(0, len(terms), step):
-            batch = terms[start : start + step]
-            queries = unit(np.array([self._vector(term, normalize=False) for term in batch]))
-            for cosines, term in zip(candidates.cosines(queries), batch, strict=True):
-                yield candidates.ranking(cosines, topn, self._rows_of([term]))
-
-    def similarity(self, w1: Term, w2: Term) -> float:
-        """The cosine of two words or vectors."""
-        return float(cosine(self._vector(w1, normalize=False), self._vector(w2, normalize=False)))
-
-    def doesnt_match(self, words: Iterable[Key]) -> str:
-        """The word furthest from the mean of all. Unknown words are left out, with a warning."""
-        known = known_words(words, self)
-        if not known:
-            raise ValueError("none of the words is in the vocabulary; give a list of known words")
-        _, furthest = by_centrality(known, unit(self[known]))[-1]
-        return furthest
-
     def aligned_to(
         self,
         other: "Vectors",
@@ -303,10 +53,13 @@ class Vectors(metaclass=AdvisingType):
         *,
         words: Keys | None = None,
     ) -> "Vectors":
-        """New vectors, rotated onto `other` by orthogonal Procrustes. Their lengths and cosines stay.
+        """Return these vectors rotated onto `other` (orthogonal Procrustes). Their lengths and cosines stay.
 
+        other: vectors of the same size, such as those of another training.
         pairs: a mapping, or a list of pairs, from this side's words to the other's, such as translations.
         words: words that mean the same on both sides. With neither, all shared words are used.
+
+        Raises ValueError if the sizes differ, or if no word or pair is known on both sides.
         """
         if not isinstance(other, Vectors):
             raise TypeError(
@@ -318,7 +71,8 @@ class Vectors(metaclass=AdvisingType):
         if pairs is None and words is None:
             words = [word for word in self if word in other]
         matrix = self._matrix @ rotation(self, other, word_pairs(pairs) + word_pairs(words))
-        return Vectors(self.index_to_key, matrix, None if self.counts is None else self.counts.copy())
+        counts = None if self.counts is None else self.counts.copy()
+        return Vectors(self.index_to_key, matrix, counts)
 
     def evaluate(
         self,
@@ -329,36 +83,54 @@ class Vectors(metaclass=AdvisingType):
         encoding: str = "utf-8",
         infer: bool = False,
     ) -> "Score":
-        """The accuracy on a file of analogies, or Spearman's correlation on a file of rated word pairs.
+        """Score the vectors on a file of analogies, or of rated word pairs.
 
+        path: a file or URL. A line is four words (a is to b as c is to d), or two words and a rating.
         restrict_vocab: only this many of the first words count as known.
         case_insensitive: the first of a word's spellings stands for all.
         encoding: that of the file.
         infer: unknown words get vectors from their spelling, so that the whole set is scored.
+
+        Returns a `Score`, whose `value` is the accuracy or Spearman's correlation on the questions whose words
+        are all known. Raises ValueError for a line that does not fit.
         """
         from .evaluation.scoring import Evaluator
         from .evaluation.sets import read_set
 
-        _at_least(1, "restrict_vocab", restrict_vocab)
-        dataset, words = read_set(path, encoding), self.index_to_key[:restrict_vocab]
+        check_at_least(1, "restrict_vocab", restrict_vocab)
+        dataset = read_set(path, encoding)
+        words = self.index_to_key[:restrict_vocab]
         evaluator = Evaluator(words, self._matrix, self._norms(), case_insensitive)
         return evaluator.score(Path(shown(path)).name, dataset, self.infer if infer else None)
 
     def plot(
         self, words: Keys, path: PathLike | None = None, *, topn: int = 8, font: PathLike | None = None
     ) -> "Figure":
-        """A 2-D map of the words and `topn` neighbours of each, saved to `path`. `font` is a family or a file."""
+        """Draw a map of some words and their neighbours, and return matplotlib's figure.
+
+        words: the words, each of which gets a colour.
+        path: where to save the picture, as .png, .svg, .pdf, .jpg or .webp.
+        topn: how many neighbours of each word to draw.
+        font: a family or a file, for scripts that the usual font lacks.
+
+        Raises KeyError for an unknown word, ValueError for over 1,000 words, and ImportError without matplotlib.
+        """
         from fastcbow.plots import MAX_LABELS, plot_words
 
-        groups = {word: group for group, word in enumerate(dict.fromkeys(map(as_word, as_list(words))))}
+        chosen = dict.fromkeys(map(as_word, as_list(words)))
+        groups = {word: group for group, word in enumerate(chosen)}
         if not groups:
             raise ValueError("give at least one word to draw")
         if min(len(groups) * (topn + 1), len(self)) > MAX_LABELS:
             raise ValueError(
                 f"a map holds up to {MAX_LABELS:,} words; choose fewer, or a lower topn (--topn)"
             )
-        rankings = enumerate(self.most_similar_batch(groups, topn))
-        for _, group, word in sorted((-cos, k, word) for k, ranking in rankings for word, cos in ranking):
+        neighbours = [
+            (-cosine, group, word)
+            for group, ranking in enumerate(self.most_similar_batch(chosen, topn))
+            for word, cosine in ranking
+        ]
+        for _, group, word in sorted(neighbours):
             groups.setdefault(word, group)  # a neighbour joins its nearest chosen word
         return plot_words(groups, unit(self[groups]), path, font)
 
@@ -371,12 +143,17 @@ class Vectors(metaclass=AdvisingType):
         encoding: str = "utf-8",
         errors: str = "strict",
     ) -> "Vectors":
-        """Read word2vec text or binary, fastText's .vec, GloVe text, or the vectors of a saved model.
+        """Read vectors from a file. No code from the file is run.
 
-        path: a file, a URL or "-". An ending like ".gz" means that it is compressed.
-        binary: by default, whether the name ends in ".bin".
-        limit: read only this many rows.
-        encoding, errors: of the words, as in `open`.
+        It may be word2vec's text or binary, GloVe's text, fastText's .vec or .bin, a .csv, .tsv or .parquet table,
+        a file that gensim 4 saved, or a model that fastcbow saved.
+
+        path: a file, a URL, or "-" for standard input. An extension like ".gz" means that it is compressed.
+        binary: whether a word2vec file is binary. By default it is if its name ends in ".bin".
+        limit: read only this many of the first words.
+        encoding, errors: how to decode the words, as in `open`.
+
+        Raises ValueError, with the place and the cure, for a file that is damaged or of another kind.
         """
         from .loading import read_vectors
 
@@ -390,10 +167,14 @@ class Vectors(metaclass=AdvisingType):
         return vectors
 
     def save(self, path: PathLike, binary: bool | None = None, *, write_header: bool = True) -> None:
-        """Write a word2vec file, compressed if `path` ends in ".gz" or the like.
+        """Write the vectors, whole or not at all, in the format that the file's extension names.
 
-        binary: by default, whether the name ends in ".bin".
-        write_header: text without the header is GloVe's format.
+        path: ".csv", ".tsv" and ".parquet" give a table, which holds any key. ".bin" gives word2vec's binary, and
+            most others its text. A further ".gz", ".bz2", ".xz" or ".zst" compresses.
+        binary: whether to write word2vec's binary, under a name that does not say so.
+        write_header: without the header, word2vec's text is GloVe's.
+
+        Raises ValueError for a value that is not finite, or for a word with white space outside a table.
         """
         saving.write_vectors(path, self.index_to_key, self._matrix, binary=binary, header=write_header)
 
@@ -402,39 +183,45 @@ class Vectors(metaclass=AdvisingType):
         saving.write_table(path, self.index_to_key, self._matrix)
 
     def save_vocabulary(self, path: PathLike) -> None:
-        """Write a line `word count` for each word, like the original tool's -save-vocab."""
+        """Write a line `word count` for each word, like word2vec's -save-vocab. Raises ValueError without counts."""
         saving.write_vocabulary(path, self.index_to_key, self.counts)
 
     def save_projector(self, path: PathLike, metadata_path: PathLike) -> None:
-        """Write the two TSV files of TensorBoard's projector: the numbers, and the words."""
+        """Write the TSV files of TensorBoard's projector: the numbers to `path`, the words to `metadata_path`."""
         saving.write_projector(path, metadata_path, self.index_to_key, self._matrix)
 
     def save_neighbours(
         self, path: PathLike, topn: int = 10, *, restrict_vocab: int | None = None, among: Keys | None = None
     ) -> None:
-        """Write `most_similar` of every word as a table of word, rank, neighbour and cosine, in bounded memory.
+        """Write every word's nearest words, in bounded memory, as a table of word, rank, neighbour and cosine.
 
-        It is CSV, or TSV if `path` ends in ".tsv".
+        path: the table is CSV, or TSV if the name ends in ".tsv".
+        topn, restrict_vocab, among: as in `most_similar`.
         """
         rankings = self._rankings(self.index_to_key, topn, self._candidates(restrict_vocab, among))
         saving.write_neighbours(path, self.index_to_key, rankings)
 
     def to_gensim(self) -> Any:
-        """A copy, as gensim's KeyedVectors."""
+        """Return a copy as gensim's own `KeyedVectors`. Raises ImportError where gensim is not installed."""
         try:
             from gensim.models import KeyedVectors
         except ImportError as error:
-            raise ImportError("to_gensim needs gensim: pip install gensim") from error
+            raise ImportError(
+                "to_gensim needs gensim: pip install gensim. Without it, "
+                "fastcbow.gensim.KeyedVectors.from_vectors(vectors) has the same methods"
+            ) from error
         keyed = KeyedVectors(self.vector_size)
-        keyed.index_to_key, keyed.key_to_index = list(self.index_to_key), dict(self.key_to_index)
-        keyed.vectors, keyed.next_index = self._matrix.copy(), len(self)
+        keyed.index_to_key = list(self.index_to_key)
+        keyed.key_to_index = dict(self.key_to_index)
+        keyed.vectors = self._matrix.copy()
+        keyed.next_index = len(self)
         if self.counts is not None:
             keyed.expandos["count"] = self.counts.copy()
         return keyed
 
     @classmethod
     def from_gensim(cls, keyed: Any) -> "Vectors":
-        """A copy of gensim's KeyedVectors, or of those in a gensim model."""
+        """Return a copy of a `KeyedVectors`, or of a model's `wv`, from gensim or from `fastcbow.gensim`."""
         from .formats.gensim_vectors import contents_of
 
         return cls._from_contents(contents_of(vars(getattr(keyed, "wv", keyed))))

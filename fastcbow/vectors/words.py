@@ -20,7 +20,7 @@ _ID = re.compile(r"\d|^[-_A-Z]+$")  # a number, or a code
 
 
 def as_word(key: object) -> str:
-    """An integer is the word that spells it, never a row number."""
+    """Return the word that a key stands for. An integer is the word that spells it, never a row number."""
     if not isinstance(key, Key):
         raise TypeError(
             f"a word is a str or an int, not {key!r:.40}; give a vector as a NumPy array of floats"
@@ -29,12 +29,12 @@ def as_word(key: object) -> str:
 
 
 def is_vector(term: object) -> bool:
-    """Only an array of floats is. An array of integers holds ids."""
+    """Return whether a term is a vector, which is an array of floats. An array of integers holds ids."""
     return isinstance(term, np.ndarray) and term.ndim == 1 and term.dtype.kind == "f"
 
 
 def as_list(terms: Any) -> list[Any]:
-    """One word or vector, or several, as a list."""
+    """Return None, one word or vector, or several of them as a list."""
     if isinstance(terms, np.ndarray) and not terms.ndim:
         terms = terms.item()
     if is_vector(terms) or isinstance(terms, str | bytes) or not isinstance(terms, Iterable):
@@ -43,7 +43,7 @@ def as_list(terms: Any) -> list[Any]:
 
 
 def known_words(keys: Keys, vocabulary: Container[str], stacklevel: int = 3) -> list[str]:
-    """Those that are in the vocabulary. One warning names the others."""
+    """Return those of the keys that are in the vocabulary. One warning names the others."""
     words = list(map(as_word, as_list(keys)))
     if unknown := [word for word in words if word not in vocabulary]:
         warnings.warn(
@@ -54,7 +54,7 @@ def known_words(keys: Keys, vocabulary: Container[str], stacklevel: int = 3) -> 
 
 
 def row_of(word: str, rows: Mapping[str, int]) -> int | None:
-    """The row of the word as it is, or else of its composed or its decomposed form, which look the same."""
+    """Return the row of a word, or of its other Unicode normal form, which looks the same, or else None."""
     row = rows.get(word)
     if row is None and not word.isascii():
         row = rows.get(unicodedata.normalize("NFC", word), rows.get(unicodedata.normalize("NFD", word)))
@@ -88,11 +88,12 @@ def _advice(word: str, known: Sequence[str]) -> str:
 
 
 class UnknownWord(KeyError):
-    """Its advice is worked out only when it is shown, so that catching it in a loop stays cheap."""
+    """The error for an unknown word. Its advice is worked out only when shown, so that catching it stays cheap."""
 
     def __init__(self, word: str, known: Sequence[str]) -> None:
         super().__init__(word)
-        self._word, self._known = word, known
+        self._word = word
+        self._known = known
 
     @functools.cached_property
     def args(self) -> tuple[str]:  # type: ignore[override]

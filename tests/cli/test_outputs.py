@@ -36,7 +36,12 @@ def train(arguments, status=0):
 def after_training(monkeypatch, action):
     from fastcbow.api import run
 
-    monkeypatch.setattr("fastcbow.api.run", lambda *arguments: (run(*arguments), action())[0])
+    def run_and_act(*arguments, **options):
+        result = run(*arguments, **options)
+        action()
+        return result
+
+    monkeypatch.setattr("fastcbow.api.run", run_and_act)
 
 
 def fail(kind):

@@ -36,7 +36,8 @@ def compare(tmp_path):
 
 
 def test_a_rotation_is_undone_and_nothing_else_changes(vectors, turned):
-    before, shared = vectors.vectors.copy(), turned.index_to_key[:-1]
+    before = vectors.vectors.copy()
+    shared = turned.index_to_key[:-1]
     aligned = vectors.aligned_to(turned)
     np.testing.assert_allclose(aligned[shared], turned[shared], atol=1e-4)
     np.testing.assert_allclose(aligned.vectors @ aligned.vectors.T, before @ before.T, atol=1e-2)
@@ -91,7 +92,8 @@ def test_compare_prints_a_table_or_json(vectors, turned, compare):
     other = Vectors([{"w100": "w200", "w200": "w100"}.get(word, word) for word in words], turned.vectors)
     result = compare(vectors, other, "-n", "2", "--neighbours", "3", "--json")
     assert result.stderr == "Compared 250 shared words; A has 300, and B has 251\n"
-    rows, aligned = json.loads(result.stdout), vectors.aligned_to(other)
+    rows = json.loads(result.stdout)
+    aligned = vectors.aligned_to(other)
     assert {row["word"] for row in rows} == {"w100", "w200"}
     for row in rows:
         assert row["cosine"] == pytest.approx(unit(aligned[row["word"]]) @ unit(other[row["word"]]), abs=1e-4)

@@ -11,7 +11,8 @@ def assert_same_analogies(vectors, path, **options):
     assert 0.05 < accuracy < 0.95
     assert score.value == accuracy
     for ours, theirs in zip(score.sections, sections[:-1], strict=True):
-        right, covered = len(theirs["correct"]), len(theirs["correct"]) + len(theirs["incorrect"])
+        right = len(theirs["correct"])
+        covered = right + len(theirs["incorrect"])
         assert (ours.name, ours.covered) == (theirs["section"], covered)
         assert ours.value == (right / covered if covered else None)
 
@@ -25,7 +26,8 @@ def test_analogies_agree_with_gensim(tmp_path, monkeypatch, options):
     matrix = np.repeat(random.normal(size=(130, 8)), 2, axis=0) + random.normal(0, 0.4, (260, 8))
     matrix[1::2, 0] += 2
     matrix = np.vstack([matrix, matrix[:40] + random.normal(0, 0.3, (40, 8))])
-    words, order = [f"w{k}" for k in range(260)] + [f"W{k}" for k in range(40)], random.permutation(300)
+    words = [f"w{k}" for k in range(260)] + [f"W{k}" for k in range(40)]
+    order = random.permutation(300)
     lines = []
     for section in range(3):
         lines.append(f": part {section}")
@@ -49,7 +51,8 @@ def test_skipping_words_that_cannot_win_changes_no_answer(tmp_path, monkeypatch)
 def test_the_public_analogies_agree_with_gensim(data):
     path = data / "eval" / "questions-words.txt"
     questions = [line.lower().split() for line in path.read_text().splitlines() if line[0] != ":"]
-    random, rows = np.random.default_rng(0), {}
+    random = np.random.default_rng(0)
+    rows = {}
     for a, b, *_ in questions:
         rows.setdefault(a, random.normal(size=20))
         rows.setdefault(b, rows[a] + 0.5 + random.normal(0, 0.7, 20))

@@ -133,7 +133,9 @@ def test_a_word_that_is_not_utf8(files, tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
 def test_the_buckets_do_not_stay_in_memory(tmp_path):
-    words, buckets, size = 5000, 400_000, 256
+    words = 5000
+    buckets = 400_000
+    size = 256
     with (tmp_path / "large.bin").open("wb") as file:
         file.write(struct.pack("<14id", 793712314, 12, size, 5, 5, 1, 5, 1, 2, 2, buckets, 3, 6, 100, 1e-4))
         file.write(struct.pack("<3i2q", words, words, 0, words, -1))

@@ -14,7 +14,6 @@ from fastcbow.gensim.keyedvectors import KeyedVectors
 # gensim's tests that our class cannot pass.
 NOT_PASSED = {
     "Gensim320Test": "it opens a file of gensim 3.2",
-    "LoadWord2VecFormatTest": "it calls gensim's private reader",
 }
 VECTOR = np.linspace(-1, 2, 12, dtype=np.float32)
 QUERIES = [

@@ -9,7 +9,7 @@ import pytest
 
 from fastcbow import Vectors, load
 from fastcbow.model import Epoch
-from fastcbow.plots import project_to_plane
+from fastcbow.plots.placing import project_to_plane
 from tests.samples import ROOT
 
 

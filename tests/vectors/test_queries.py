@@ -82,7 +82,7 @@ def test_mean_vector_agrees_with_gensim(vectors, peer, options):
 
 
 def test_a_batch_gives_what_single_queries_give(vectors, peer, monkeypatch):
-    monkeypatch.setattr("fastcbow.vectors.keyed._BATCH_SCORES", 1)
+    monkeypatch.setattr("fastcbow.vectors.queries._BATCH_SCORES", 1)
     terms = [*vectors.index_to_key[:40], ARROW]
     for term, ranking in zip(terms, vectors.most_similar_batch(terms, 5, restrict_vocab=99), strict=True):
         assert_same_ranking(ranking, peer.most_similar(term, topn=5, restrict_vocab=99))

@@ -13,7 +13,8 @@ from fastcbow import Vectors
 from fastcbow.system import storage
 
 CLEAN = b"3 2\nthe 0.5 -1.25\nking 100 0.001\nsaid 0 3\n"
-WORDS, NUMBERS = ["the", "king", "said"], np.array([[0.5, -1.25], [100, 0.001], [0, 3]], np.float32)
+WORDS = ["the", "king", "said"]
+NUMBERS = np.array([[0.5, -1.25], [100, 0.001], [0, 3]], np.float32)
 quick = settings(
     max_examples=150,
     derandomize=True,
@@ -109,7 +110,8 @@ def test_odd_words_of_published_files(load, header, place, word, end):
 
 @pytest.mark.parametrize("name", ["v.txt", "v.bin"])
 def test_the_first_of_duplicates_is_kept_as_in_gensim(gensim, load, tmp_path, name):
-    words, numbers = list("abacdbefa"), np.arange(18, dtype=np.float32).reshape(9, 2)
+    words = list("abacdbefa")
+    numbers = np.arange(18, dtype=np.float32).reshape(9, 2)
     text = "9 2\n" + "".join(f"{word} {x} {y}\n" for word, (x, y) in zip(words, numbers, strict=True))
     with pytest.warns(UserWarning, match=r"left out 3 .*row 3 \('a'\) repeats row 1") as caught:
         vectors = load(text.encode() if name == "v.txt" else binary(words, numbers), name)
@@ -295,7 +297,8 @@ def test_a_saved_model_opens_without_its_output_weights(tmp_path, monkeypatch, n
     tensors = {"counts": np.array([9, 5, 2]), "input_weights": NUMBERS, "output_weights": NUMBERS + 1}
     tensors |= storage.word_tensors(WORDS) | ({"vectors": NUMBERS * 2} if own_vectors else {})
     storage.write(tmp_path / name, "model", {"options": {}}, tensors)
-    read, tensor = [], storage.Stored.tensor
+    read = []
+    tensor = storage.Stored.tensor
     monkeypatch.setattr(storage.Stored, "tensor", lambda self, key: read.append(key) or tensor(self, key))
     vectors = Vectors.load(tmp_path / name, limit=2)
     assert_holds(vectors, WORDS[:2], NUMBERS[:2] * (1 + own_vectors))

@@ -15,7 +15,8 @@ def ngrams(word):
 
 def plainly_inferred(vectors, word):
     norms = np.linalg.norm(vectors.vectors, axis=1)
-    total, spelt = np.zeros(vectors.vector_size), [ngrams(known) for known in vectors]
+    total = np.zeros(vectors.vector_size)
+    spelt = [ngrams(known) for known in vectors]
     for gram in ngrams(word):
         rows = [row for row, grams in enumerate(spelt) for other in grams if other == gram][:32]
         total += len(gram) ** 2 * (vectors.vectors[rows] / norms[rows, None]).sum(axis=0) / (len(rows) + 1)
@@ -69,7 +70,8 @@ def test_words_that_share_nothing_get_zeros_and_one_warning(vectors):
 
 
 def test_inference_follows_changed_vectors_and_is_not_pickled(vectors):
-    size, before = len(pickle.dumps(vectors)), vectors.infer("kings")
+    size = len(pickle.dumps(vectors))
+    before = vectors.infer("kings")
     vectors.vectors[0] *= -1
     np.testing.assert_allclose(vectors.infer("kings"), -before, atol=1e-6)
     assert len(pickle.dumps(vectors)) == size

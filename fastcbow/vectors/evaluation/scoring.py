@@ -30,6 +30,7 @@ class Score:
 
     @property
     def coverage(self) -> float:
+        """The share of the set that was scored."""
         return self.covered / self.total
 
     def __str__(self) -> str:

@@ -56,7 +56,7 @@ def _read(data: mmap.mmap, name: str, options: ReadOptions) -> Contents:
     if header.version > _NEWEST_VERSION:
         raise ValueError(f"{name} is of version {header.version} of fastText's format; use its .vec file")
     count = min(header.words, options.limit or header.words)
-    words = []
+    words: list[str] = []
     counts = bytearray()
     end = header.end
     for entry in _entries(data, header):

@@ -114,7 +114,7 @@ class _Reader:
             saved = self._saved_object(record, owners=())
         except RefusedType as error:
             raise self._refusal(str(error)) from None
-        except (*_DAMAGE, RecursionError, MemoryError) as error:
+        except (*_DAMAGE, UnicodeError, RecursionError) as error:
             if self._foreign_names() and not isinstance(error, pickle.UnpicklingError | EOFError):
                 raise self._refusal(self._foreign_names()[0]) from None
             raise ValueError(

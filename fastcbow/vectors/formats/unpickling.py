@@ -64,7 +64,7 @@ class _Dtype:
 
     def __init__(self, code: str, *_: object) -> None:
         self._code = code
-        self._byte_order = "="
+        self._byte_order: Any = "="
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self._byte_order = state[1]
@@ -94,9 +94,9 @@ class _Array:
         if dtype.hasobject:
             return np.fromiter(map(build_item, contents), object).reshape(shape)
         if len(contents) != math.prod(shape) * dtype.itemsize:
-            raise ValueError("an array's size does not fit its shape")
+            raise pickle.UnpicklingError("an array's size does not fit its shape")
         array = np.empty(0)
-        array.__setstate__((1, shape, dtype, bool(is_fortran), contents))  # this does not copy a large array
+        array.__setstate__((1, shape, dtype, is_fortran, contents))  # this does not copy a large array
         return array
 
 
@@ -112,7 +112,7 @@ class _RandomState:
     def build(self) -> np.random.RandomState:
         twister = self._state["state"]
         if not 0 <= twister["pos"] <= _TWISTER_WORDS:
-            raise ValueError("a random generator's position is outside its state")
+            raise pickle.UnpicklingError("a random generator's position is outside its state")
         random = np.random.RandomState(0)
         key = _Array.build(twister["key"])
         random.set_state(("MT19937", key, twister["pos"], self._state["has_gauss"], self._state["gauss"]))
