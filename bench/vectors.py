@@ -9,7 +9,7 @@ import gensim
 import numpy as np
 
 import fastcbow
-from fastcbow.gensim.keyedvectors import KeyedVectors
+from fastcbow.gensim import KeyedVectors
 
 from .data import WORKERS, Data
 from .tables import Table, timed, times_as_fast

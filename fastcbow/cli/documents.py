@@ -12,7 +12,7 @@ from fastcbow.system.files import check_writable
 
 from .messages import counted, note
 from .options import GroupedCommand, flags_of
-from .outputs import _is_read as is_read
+from .outputs import is_read
 from .training import source_of
 
 _FIXED_BY_THE_MODEL = ("tokenizer", "phrases", "phrase_threshold", "phrase_min_count")

@@ -2,8 +2,6 @@
 
 import re
 
-from .own_files import CHECKPOINT_FILE, is_own_file, is_working_name  # noqa: F401
-
 SAFETENSORS = rb'(?s).{4}\x00{4}\{"'
 # Before it had a magic number, fastText began with its options, of which the loss and the model are 1 to 3.
 FASTTEXT = rb"\xba\x16\x4f\x2f|..\0\0.{20}(?:[\x01-\x03]\0\0\0){2}"

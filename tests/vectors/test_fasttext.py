@@ -11,8 +11,7 @@ import numpy as np
 import pytest
 
 from fastcbow import Vectors
-from fastcbow.gensim.fasttext import load_facebook_vectors
-from fastcbow.gensim.keyedvectors import KeyedVectors
+from fastcbow.gensim import KeyedVectors, load_facebook_vectors
 from fastcbow.vectors.subwords import ngram_hashes
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*share no part of their spelling")

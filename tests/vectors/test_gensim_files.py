@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from fastcbow import Vectors
-from fastcbow.gensim.keyedvectors import KeyedVectors
+from fastcbow.gensim import KeyedVectors
 
 TEXT = [line.split() for line in ["the sister walks to the café", "a brother rides to town"]] * 5
 calls = []

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from fastcbow import Vectors
-from fastcbow.gensim.keyedvectors import KeyedVectors
+from fastcbow.gensim import KeyedVectors
 
 # gensim's tests that our class cannot pass.
 NOT_PASSED = {
