@@ -1,4 +1,4 @@
-"""From a text with a blank to the context that predicts it."""
+"""From a text with a blank to the words that fill it."""
 
 import re
 import warnings
@@ -9,23 +9,77 @@ import numpy as np
 from fastcbow.corpus import Vocabulary
 from fastcbow.corpus.tokenization import Tokenization
 from fastcbow.corpus.tokenizers import LINE_BREAK
+from fastcbow.network import Network
+from fastcbow.network.prediction import NO_WORD, Predictor
+from fastcbow.vectors.words import Keys
+
+from .ranking import best_words
 
 Token = str | int
 
-_BLANK = re.compile("_{2,}")
+BLANK = re.compile("_{2,}")
+_MOST_WORDS_IN_A_NAME = 32
 
 
-def around_blank(text: str | Iterable[Token], tokenize: Tokenization) -> tuple[list[Token], list[Token]]:
-    """The tokens of the blank's line that stand before it and after it."""
+def fill_blank(
+    text: str | Iterable[Token],
+    *,
+    vocabulary: Vocabulary,
+    network: Network,
+    tokenization: Tokenization,
+    topn: int | None,
+    among: Keys | None,
+) -> list[tuple[str, float]]:
+    """Return the likeliest words for the blank, with their probabilities. `Model.fill` explains the arguments."""
     if isinstance(text, str):
-        sides = _BLANK.split(text)
-        _require_one(len(sides) - 1)
-        before, after = LINE_BREAK.split(sides[0])[-1], LINE_BREAK.split(sides[1])[0]
-        return tokenize(before.strip(" ")) if before else [], tokenize(after.strip(" ")) if after else []
-    tokens = list(text)
-    blanks = [place for place, token in enumerate(tokens) if _BLANK.fullmatch(str(token))]
-    _require_one(len(blanks))
-    return tokenize.joined(tokens[: blanks[0]]), tokenize.joined(tokens[blanks[0] + 1 :])
+        before, after = _sides_of_text(text, tokenization, vocabulary)
+    else:
+        before, after = _sides_of_tokens(list(text), tokenization)
+    context = _context(before, after, vocabulary, network.options.window)
+    log_probabilities = Predictor(network).log_probabilities(context[None])[0]
+    probabilities = np.exp(log_probabilities, dtype=np.float64)
+    probabilities /= probabilities.sum()
+    return best_words(probabilities, vocabulary, topn=topn, among=among)
+
+
+def _sides_of_text(
+    text: str, tokenization: Tokenization, vocabulary: Vocabulary
+) -> tuple[list[Token], list[Token]]:
+    """Return the tokens of the blank's line that stand before it, and those after it."""
+    sides = BLANK.split(text)
+    _require_one(blanks=len(sides) - 1)
+    before = LINE_BREAK.split(sides[0])[-1]
+    after = LINE_BREAK.split(sides[1])[0]
+    return _tokens(before, tokenization, vocabulary), _tokens(after, tokenization, vocabulary)
+
+
+def _tokens(text: str, tokenization: Tokenization, vocabulary: Vocabulary) -> list[Token]:
+    if not text:
+        return []
+    tokens = tokenization(text.strip(" "))
+    if tokenization.name == "whitespace" and not tokenization.separator:
+        return _with_whole_names(tokens, vocabulary)
+    return tokens
+
+
+def _with_whole_names(tokens: list[Token], vocabulary: Vocabulary) -> list[Token]:
+    """Join the tokens that spell a known name with spaces, such as a table's "whole milk". The longest name wins."""
+    joined: list[Token] = []
+    start = 0
+    while start < len(tokens):
+        words = list(map(str, tokens[start : start + _MOST_WORDS_IN_A_NAME]))
+        while len(words) > 1 and " ".join(words) not in vocabulary:
+            words.pop()
+        joined.append(" ".join(words))
+        start += len(words)
+    return joined
+
+
+def _sides_of_tokens(tokens: list[Token], tokenization: Tokenization) -> tuple[list[Token], list[Token]]:
+    """Return the tokens before the blank, and those after it."""
+    blanks = [place for place, token in enumerate(tokens) if BLANK.fullmatch(str(token))]
+    _require_one(blanks=len(blanks))
+    return tokenization.joined(tokens[: blanks[0]]), tokenization.joined(tokens[blanks[0] + 1 :])
 
 
 def _require_one(blanks: int) -> None:
@@ -36,23 +90,35 @@ def _require_one(blanks: int) -> None:
         )
 
 
-def context_of(
+def _context(
     before: Sequence[Token], after: Sequence[Token], vocabulary: Vocabulary, window: tuple[int, int]
 ) -> np.ndarray:
-    """The nearest known words on each side, in the layout of `Predictor`'s contexts."""
+    """Return the ids of the nearest known words, with a place for each of the window's. Warn of unknown words."""
     left, right = window
-    context, unknown = np.full((1, left + right), -1), []
-    for tokens, places in ((before[::-1], [*range(left)]), (after, [*reversed(range(left, left + right))])):
-        for token in tokens:
-            if not places:
-                break
-            if token in vocabulary:
-                context[0, places.pop()] = vocabulary.index(token)
-            else:
-                unknown.append(repr(token))
-    if (context < 0).all():
-        cause = f"the model does not know {', '.join(unknown)}" if unknown else f"its window is {window}"
+    left_ids, left_unknown = _first_known(reversed(before), left, vocabulary)
+    right_ids, right_unknown = _first_known(after, right, vocabulary)
+    unknown = ", ".join(map(repr, left_unknown + right_unknown))
+    if not left_ids and not right_ids:
+        cause = f"the model does not know {unknown}" if unknown else f"its window is {window}"
         raise ValueError(f"the blank has no known word as its context: {cause}")
     if unknown:
-        warnings.warn(f"skipped words that the model does not know: {', '.join(unknown)}", stacklevel=3)
+        warnings.warn(f"skipped words that the model does not know: {unknown}", stacklevel=4)
+    context = np.full(left + right, NO_WORD)
+    context[left - len(left_ids) : left + len(right_ids)] = left_ids[::-1] + right_ids
     return context
+
+
+def _first_known(
+    tokens: Iterable[Token], count: int, vocabulary: Vocabulary
+) -> tuple[list[int], list[Token]]:
+    """Return the ids of up to `count` known tokens, and the unknown tokens that came before the last of them."""
+    ids: list[int] = []
+    unknown = []
+    for token in tokens:
+        if len(ids) == count:
+            break
+        if token in vocabulary:
+            ids.append(vocabulary.index(token))
+        else:
+            unknown.append(token)
+    return ids, unknown

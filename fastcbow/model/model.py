@@ -3,7 +3,6 @@
 import copy
 import dataclasses
 import math
-import numbers
 import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, cast
@@ -26,12 +25,12 @@ from fastcbow.options import Options, Reading, TokenizerFunction, checked
 from fastcbow.system import storage
 from fastcbow.system.files import PathLike
 from fastcbow.vectors import Vectors
-from fastcbow.vectors.geometry import highest
-from fastcbow.vectors.words import Keys, known_words
+from fastcbow.vectors.words import Keys
 
 from .averaging import weighted_sums
-from .blanks import around_blank, context_of
+from .blanks import fill_blank
 from .embedding import Embedder
+from .recommending import Recommender
 from .texts import tokens_of
 
 if TYPE_CHECKING:
@@ -73,6 +72,7 @@ class Model:
     def _set_vectors(self, matrix: np.ndarray | None) -> None:
         """Make this matrix `vectors`. The checksum shows later whether the user has written to it."""
         words, counts = self.vocabulary.words, self.vocabulary.counts
+        self._recommender: Recommender | None = None
         self._vectors = None if matrix is None else Vectors(words, matrix, counts.copy())
         self._checksum = None if matrix is None or is_input(self.options) else storage.checksum(matrix)
 
@@ -162,24 +162,52 @@ class Model:
     def fill(
         self, text: str | Sequence[str | int], topn: int | None = 10, *, among: Keys | None = None
     ) -> list[tuple[str, float]]:
-        """The likeliest words for a blank, with their probabilities.
+        """Return the likeliest words for a blank, with their probabilities.
 
-        text: a string or a list of tokens, with one blank of two or more underscores.
-        topn: how many words to give, or None for all.
-        among: rank only these words. Their probabilities stay those of the whole vocabulary.
+        For better guesses, train with `sample=0`: subsampling hides the frequent words that fill most blanks. On
+        Austen's novels that takes the first guess from 21% right to 26%.
+
+        Args:
+            text: A string or a list of tokens, with one blank of two or more underscores. Unknown words are
+                skipped, with a warning.
+            topn: How many words to return, or None for all.
+            among: Rank only these words. Their probabilities stay those of the whole vocabulary.
+
+        Returns:
+            `[(word, probability), ...]`, the likeliest first.
+
+        Raises:
+            ValueError: If there is not exactly one blank, or no known word is near it.
         """
-        if topn is not None and not (isinstance(topn, numbers.Integral) and topn >= 0):
-            raise ValueError(
-                f"topn must be a whole number of at least 0, or None for all words, not {topn!r}"
-            )
-        context = context_of(*around_blank(text, self.tokenization), self.vocabulary, self.options.window)
-        chances = np.exp(Predictor(self.network).log_probabilities(context)[:, 0], dtype=np.float64)
-        chances /= chances.sum()
-        rows = np.arange(len(chances))
-        if among is not None:
-            rows = np.unique(self.vocabulary.ids(known_words(among, self.vocabulary)))
-        best = rows[highest(chances[rows], len(rows) if topn is None else topn)]
-        return [(self.vocabulary.words[k], float(chances[k])) for k in best]
+        return fill_blank(
+            text,
+            vocabulary=self.vocabulary,
+            network=self.network,
+            tokenization=self.tokenization,
+            topn=topn,
+            among=among,
+        )
+
+    def recommend(
+        self, items: Keys, topn: int | None = 10, among: Keys | None = None
+    ) -> list[tuple[str, float]]:
+        """Return the items that go best with all of these, and never one of them.
+
+        Args:
+            items: A basket or a history, in any order, or a single item. Unknown items are skipped, and a
+                warning names them.
+            topn: How many items to return, or None for all.
+            among: Rank only these items, such as those in stock.
+
+        Returns:
+            `[(item, score), ...]`, the best first. A score is the item's mean probability beside one of `items`.
+
+        Raises:
+            ValueError: If the model knows none of the items.
+        """
+        if self._recommender is None:
+            self._recommender = Recommender(self.vocabulary, self.network, self.exported_matrix)
+        return self._recommender.recommend(items, topn, among)
 
     def loss(self, source: SourceLike, exact: bool = False, **options: Any) -> float:
         """The mean loss on some text. By default it is the loss of training, as in `history`.
