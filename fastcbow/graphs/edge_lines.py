@@ -9,6 +9,8 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from fastcbow.corpus.encoding.event_ids import NOTHING, without_floats
+
 from .columns import Columns, WeightOption, choose_columns, is_number, is_usual_title
 from .graph import Edge, Edges, node_name
 
@@ -22,9 +24,8 @@ _TRAILING_COMMENT = re.compile(r"\s+#(\s.*)?$")
 _ATTRIBUTES = re.compile(r"""[\s;,|]"?(\{(?:['"].*)?\})"?$""")  # as networkx writes them
 _NUMPY_SCALAR = re.compile(r"\bnp\.\w+\(([^()]*)\)")  # NumPy 2 shows a number as np.float64(0.5)
 _QUOTED_OR_BARE = re.compile(r'"([^"]*)"(?!\S)|(\S+)')
-_WHOLE_FLOAT = re.compile(r"-?\d+\.0|-?\d\.\d{18}e\+\d\d")  # as pandas and numpy.savetxt write an id
-_ROUNDED = re.compile(r"\d\.\d+E\+\d\d")
-_NOTHING = {"NULL", r"\N", "#N/A", "(not set)"}
+_SAVED_BY_NUMPY = re.compile(r"-?\d\.\d{18}e\+\d\d")  # numpy.savetxt writes even ids so
+_MAY_BE_NAMES = {"null", "Null", "NA", "nan", "None", "undefined"}  # of what programs write for no value
 
 Line = tuple[int, str]  # its number from 1, and its text
 
@@ -34,18 +35,7 @@ def edges_of_lines(lines: Iterable[str], name: str, weight: WeightOption) -> Edg
     numbered = enumerate(lines, 1)
     sample = list(itertools.islice(numbered, _SAMPLED_LINES))
     layout = _Layout(sample, name, weight)
-    return Edges(layout.edges(itertools.chain(sample, numbered)), layout.place, _name_of_cell)
-
-
-def _name_of_cell(cell: str) -> str:
-    name = cell.strip()
-    if name in _NOTHING:
-        raise ValueError(f"a node is missing ({name})")
-    if _ROUNDED.fullmatch(name):
-        raise ValueError(f"a spreadsheet has rounded the id {name}; export its column as text")
-    if _WHOLE_FLOAT.fullmatch(name) and float(name).is_integer():
-        return name.removesuffix(".0") if name.endswith(".0") else node_name(float(name))
-    return node_name(name)
+    return Edges(layout.edges(itertools.chain(sample, numbered)), layout.place, layout.name_of)
 
 
 def _has_hashtags(texts: list[str]) -> bool:
@@ -106,6 +96,18 @@ class _Layout:
         else:
             self._width = min(max(self._width, 2), 3) if weight else max(self._width, 2)
             self._columns = Columns(source=0, target=1, weight=2 if weight and self._width > 2 else None)
+        sources = [row[self._columns.source] for row in rows if len(row) == self._width]
+        are_numbers = 2 * sum(map(is_number, sources)) > len(sources)
+        self._missing = NOTHING if are_numbers else NOTHING - _MAY_BE_NAMES
+
+    def name_of(self, cell: str) -> str:
+        """Return the name of a cell's node. Raise a ValueError if it is missing, or an id that has been rounded."""
+        name = cell.strip()
+        if name in self._missing:
+            raise ValueError(f"a node is missing: its cell is {name!r}")
+        if _SAVED_BY_NUMPY.fullmatch(name):
+            return node_name(float(name))
+        return without_floats([name], place=lambda _: "it")[0]
 
     def place(self, number: int) -> str:
         return f"{self._name}, line {number:,}"

@@ -41,9 +41,12 @@ def test_similar_prints_a_table_or_json():
 
 @pytest.mark.parametrize(
     "command",
-    ["analogy v.txt man king woman", "analogy v.txt man king woman --cosmul --limit 4",
-     "similar v.txt king woman --negative man"],
-)  # fmt: skip
+    [
+        "analogy v.txt man king woman",
+        "analogy v.txt man king woman --cosmul --limit 4",
+        "similar v.txt king woman --negative man",
+    ],
+)
 def test_analogies(command):
     assert json.loads(run(f"{command} --json").stdout)[0]["word"] == "queen"
 
@@ -171,6 +174,48 @@ def test_fill_ranks_the_next_items_in_stock():
     assert [guess["word"] for guess in json.loads(result.stdout)] == ["3", "6"]
 
 
+@pytest.mark.parametrize("separator", [None, ","])
+def test_recommend_and_fill_take_names_with_spaces(separator):
+    baskets = [["whole milk", "Rye Bread", "jam"], ["nails", "hammer", "-7"]] * 300
+    source = [",".join(basket) for basket in baskets] if separator else baskets
+    model = fastcbow.train(source, preset="items", separator=separator, workers=1)
+    model.save("m.safetensors")
+
+    result = run('recommend m.safetensors "whole milk" "oat milk" jam -n 1 --json')
+    ((item, score),) = model.recommend(["whole milk", "jam"], topn=1)
+    assert json.loads(result.stdout) == [{"word": "Rye Bread", "score": pytest.approx(score)}]
+    assert item == "Rye Bread"
+    assert "'oat milk'" in result.stderr
+    assert "hammer" in run("recommend m.safetensors -n 1 -- nails -7").stdout
+    assert "knows none" in run("recommend m.safetensors kale", status=1).stderr
+
+    expected = [word for word, _ in model.fill(["whole milk", "Rye Bread", "____"])]
+    one_text = (separator or " ").join(["whole milk", "Rye Bread", "____"])
+    for arguments in ["whole milk", "Rye Bread", "____"], [one_text]:
+        result = run(["fill", "m.safetensors", *arguments, "--json"])
+        assert [guess["word"] for guess in json.loads(result.stdout)] == expected
+        assert result.stderr == ""
+
+
+def test_fill_splits_unquoted_prose_as_the_model_does():
+    fastcbow.train(["The king met the queen."] * 20, preset="classic", sample=0, workers=1).save(
+        "m.safetensors"
+    )
+    assert (
+        run("fill m.safetensors The king ____ the queen.").output
+        == run('fill m.safetensors "The king ____ the queen."').output
+    )
+
+
+@pytest.mark.parametrize("arguments", ["t.csv", "t.tsv --to table"])
+def test_convert_writes_a_table(arguments):
+    run(f"convert v.txt {arguments}")
+    table = arguments.split()[0]
+    assert len(Path(table).read_text().splitlines()) == 6  # with its header
+    run(f"convert {table} back.txt")
+    assert Path("back.txt").read_text() == TEXT
+
+
 def test_plot_draws_a_map():
     run("plot v.txt man -o map.svg -n 1")
     picture = Path("map.svg").read_text()
@@ -196,7 +241,7 @@ def test_plot_draws_the_loss_of_a_saved_model():
         ("similar v.txt --all -o v.txt", "also the input"),
         ("similar v.txt --all -o n.xlsx", ".csv or .tsv"),
         ("similar v.txt --all --among empty.txt -o n.csv", "empty.txt is empty"),
-        ("similar pairs.csv king", "not a vector file"),
+        ("similar pairs.csv king", "'king' is not a number"),
         ("evaluate v.txt v.txt", "v.txt, line 1"),
         ("evaluate v.txt pairs.csv --set-encoding klingon", "klingon"),
         ("convert v.txt v.vocab", "no word counts"),
