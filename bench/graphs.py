@@ -39,8 +39,9 @@ def _micro_f1(data: Data, name: str, vectors: Any) -> float:
     labels = _pairs(data, name, "labels")
     by_node = pd.Series(labels[:, 1]).groupby(labels[:, 0].astype(str)).agg(list)
     truth = MultiLabelBinarizer().fit_transform(by_node)
-    no_vector = np.zeros(vectors.vector_size)
-    features = normalize([vectors[node] if node in vectors else no_vector for node in by_node.index])
+    has_vector = by_node.index.isin(vectors.index_to_key)
+    features = np.zeros((len(by_node), vectors.vector_size))
+    features[has_vector] = normalize(vectors[by_node.index[has_vector].tolist()])
     scores = []
     for known, hidden in ShuffleSplit(5, train_size=0.1, random_state=0).split(features):
         classifier = OneVsRestClassifier(LogisticRegression(C=10, solver="liblinear"))
