@@ -7,7 +7,6 @@ import time
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from gensim.models import KeyedVectors
 
 import fastcbow
 from fastcbow.cli import main
@@ -38,7 +37,9 @@ def test_train_writes_what_gensim_reads(name):
     expected = fastcbow.train(
         LINES, preset="classic", vector_size=8, window=(2, 1), shrink_windows=False, workers=1
     ).vectors
-    loaded = KeyedVectors.load_word2vec_format(name, binary=".bin" in name)
+    loaded = pytest.importorskip("gensim.models").KeyedVectors.load_word2vec_format(
+        name, binary=".bin" in name
+    )
     assert loaded.index_to_key == expected.index_to_key
     assert np.array_equal(loaded.vectors, expected.vectors)
     assert result.stdout == ""

@@ -54,7 +54,7 @@ _TIME_CODES = re.compile(
 )
 _LEADING_TIME_CODES = re.compile(rf"(?m)^(?:{LEADING_TIME_CODE.pattern})")
 _BRACKETS = re.compile(r"(?m)^[ \t]*[\[{]|[\]}](?=[ \t\r]*$)")
-_PADDING = re.compile(r"(?m)(?:[\s,;|](?<!\n)-1)+(?=[ \t\r]*$)")
+_PADDING = re.compile(r"(?m)(?:[ \t,;|]{1,3}-1)+(?=[ \t\r]*$)")
 
 
 def judges_words(read_options: Reading) -> bool:
