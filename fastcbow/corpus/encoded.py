@@ -26,7 +26,7 @@ from .sources import Files, Source, SourceLike
 from .sources.files import FileSource
 from .sources.iterables import IterableSource
 from .sources.protocol import Fingerprints, Kind, Verdict
-from .tokenization import Rereading, Tokenization
+from .tokenization import ModelReading, Tokenization
 from .vocabulary import Indexed, Vocabulary, select, words_in
 
 
@@ -227,14 +227,16 @@ def read_documents(
     return corpus
 
 
-def fitted(corpus: Corpus, given: Mapping[str, Any], wanted: Reading, scratch: PathLike | None) -> Corpus:
+def match_options(
+    corpus: Corpus, given: Mapping[str, Any], wanted: Reading, scratch: PathLike | None
+) -> Corpus:
     """Check that an encoded corpus was read as these options ask, and return it.
 
     Only phrases can be added afterwards, and then the result is a temporary copy. `given` has the options that the
     user named, and `wanted` has all.
     """
     own = corpus.tokenization
-    models = wanted.like if isinstance(wanted, Rereading) else None
+    models = wanted.like if isinstance(wanted, ModelReading) else None
     was_given_as_tokens = corpus.reading.get("tokenizer") != own.name and not own.separator
     if models and not was_given_as_tokens:
         models.check_same(own.name)
@@ -269,3 +271,6 @@ def _copy_with_phrases(corpus: Corpus, read_options: Reading, scratch: PathLike 
     if corpus.document_ends is None:
         copy.document_ends = None
     return copy
+
+
+fitted = match_options

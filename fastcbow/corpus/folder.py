@@ -1,4 +1,4 @@
-"""An encoded corpus on disk: a file of token ids, and an index with the lexicon that spells them."""
+"""An encoded corpus on disk: a file of token ids, a file of the documents' ends, and their index."""
 
 import contextlib
 import os
@@ -19,6 +19,7 @@ _NUMBERS = re.compile(r"tokens-[0-9a-f]{16}\.u32|documents-[0-9a-f]{16}\.i64")
 
 
 def is_encoded(path: object) -> bool:
+    """Whether this is the path of a folder with an encoded corpus."""
     # Path.is_file would raise on a long text given in place of a path.
     return isinstance(path, str | os.PathLike) and os.path.isfile(Path(path).expanduser() / INDEX)  # noqa: PTH113
 
@@ -35,11 +36,15 @@ def map_numbers(file: BinaryIO, dtype: str) -> np.ndarray:
 
 
 def map_tokens(file: BinaryIO) -> np.ndarray:
+    """A file of token ids as a read-only array."""
     return map_numbers(file, "<u4")
 
 
 def _remove_unused(path: Path) -> None:
-    """The index says which token file counts, since Ctrl-C can come just after it was replaced."""
+    """Delete the older corpus's files if the index names this token file, and else this corpus's.
+
+    Only the index can say which, since Ctrl-C can come just after it was replaced.
+    """
     own = [path, documents_path(path)]
     unused = own
     with contextlib.suppress(OSError, ValueError):
@@ -52,10 +57,11 @@ def _remove_unused(path: Path) -> None:
 
 @contextlib.contextmanager
 def new_token_file(folder: Path) -> Iterator[Path]:
-    """A path for the tokens of a corpus in this folder. It stays only if `index.write` names it."""
+    """Lock a folder, and give a path for a new corpus's tokens. The file stays only if `index.write` names it."""
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
-    others = [p.name for p in folder.iterdir() if not (_NUMBERS.fullmatch(p.name) or p.name.startswith("."))]
+    names = [entry.name for entry in folder.iterdir()]
+    others = [name for name in names if not _NUMBERS.fullmatch(name) and not name.startswith(".")]
     if others and INDEX not in others:
         raise ValueError(f"{folder} holds other files, such as {others[0]}; choose a new or empty folder")
     path = folder.absolute() / f"tokens-{secrets.token_hex(8)}.u32"

@@ -43,7 +43,7 @@ class Tokenization:
     def of(cls, read_options: Reading) -> "Tokenization":
         """The one that these options ask for, before any phrases."""
         tokenizer = read_options.tokenizer
-        model = read_options.like if isinstance(read_options, Rereading) else cls("words")
+        model = read_options.like if isinstance(read_options, ModelReading) else cls("words")
         if read_options.separator and (callable(tokenizer) or tokenizer == "words"):
             raise ValueError("separator and tokenizer each say how to split a line; give only one")
         if callable(tokenizer):
@@ -101,7 +101,7 @@ class Tokenization:
         """Its value for the option `tokenizer`."""
         return self.function or (self.name if self.is_built_in else _missing)
 
-    def reading(self, given: Mapping[str, Any]) -> "Rereading":
+    def reading(self, given: Mapping[str, Any]) -> "ModelReading":
         """The options for more text of the same model. Raises if the given ones would split it otherwise."""
         passes = len(self.phrases)
         if given.get("phrases", passes) != passes:
@@ -111,7 +111,7 @@ class Tokenization:
         if given.get("separator"):
             self.check_same("whitespace")
         tokenizer = None if self.option == "words" else self.option  # so that the text is judged
-        return Rereading(**{"tokenizer": tokenizer, **given, "phrases": passes, "like": self})
+        return ModelReading(**{"tokenizer": tokenizer, **given, "phrases": passes, "like": self})
 
     def check_same(self, name: str) -> None:
         """Raise unless a tokenizer of this name spells words as this one does.
@@ -168,8 +168,11 @@ def _stored_phrases(stored: storage.Stored, pairs_in_each_pass: list[int]) -> tu
 
 
 @dataclasses.dataclass(frozen=True)
-class Rereading(Reading):
+class ModelReading(Reading):
     """Options for more text of a model: it is split by the model's rules, and joined into the model's phrases."""
 
     like: Tokenization = dataclasses.field(kw_only=True)
     is_held_out: bool = False  # it is a run's validation text, which may be plain beside a corpus of records
+
+
+Rereading = ModelReading

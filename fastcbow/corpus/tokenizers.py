@@ -17,8 +17,10 @@ LONGEST_TOKEN = 1000  # in bytes of UTF-8
 WHITE_SPACE = b" \t\n\r\v\f"
 LINE_BREAK = re.compile(r"\r\n?|\n")
 
+# The kinds of characters. A joiner stays in a word only between two of its letters.
 _UNSEEN, _LETTER, _MARK, _JOINER, _LINE_END, _OTHER, _DELETED = range(7)
-_KINDS = {1: np.zeros(0x110000, np.uint8), 2: np.zeros(0x110000, np.uint8)}  # filled in as characters are met
+# Each code point's kind in versions 1 and 2, filled in as characters are met.
+_KINDS = {version: np.zeros(0x110000, np.uint8) for version in (1, 2)}
 _JOINERS = "'_\u200c\u200d"
 
 # From version 2 on. These do not show and do not separate: the soft hyphen, the grapheme and word joiners, the byte
@@ -60,10 +62,13 @@ def _kind(character: str, version: int) -> int:
         return _EXCEPTIONS.get(character, _MARK)
     if category in "LMN":
         return _LETTER
-    return _JOINER if character in _JOINERS else _LINE_END if character == "\n" else _OTHER
+    if character in _JOINERS:
+        return _JOINER
+    return _LINE_END if character == "\n" else _OTHER
 
 
 def _kinds_of(codes: np.ndarray, version: int) -> np.ndarray:
+    """The kind of each code point."""
     kinds = _KINDS[version].take(codes)
     if kinds.all():
         return kinds
@@ -73,49 +78,71 @@ def _kinds_of(codes: np.ndarray, version: int) -> np.ndarray:
 
 
 def _without_stress(text: str) -> str:
+    """The text without the accents that show stress in Cyrillic."""
     if not any(mark in text for mark in "\u0300\u0301\u030f\u0311ѐѝ"):
         return text
-    text = _STRESSED_LETTER.sub(lambda letter: "е" if letter[0] == "ѐ" else "и", _STRESS_MARK.sub("", text))
+    text = _STRESS_MARK.sub("", text)
+    text = _STRESSED_LETTER.sub(lambda letter: "е" if letter[0] == "ѐ" else "и", text)
     return unicodedata.normalize("NFC", text)
 
 
 def _space_if_elided(apostrophe: re.Match[str]) -> str:
-    text, end = apostrophe.string, apostrophe.end()
-    word = text[max(0, end - _LONGEST_ELIDED - 2) : end + 1].split()[-1]
+    """A space if the apostrophe follows an elided word, as in l'eau, and else itself."""
+    end = apostrophe.end()
+    word = apostrophe.string[max(0, end - _LONGEST_ELIDED - 2) : end + 1].split()[-1]
     return " " if _ELIDED.fullmatch(word) else "'"
 
 
 def _words_3(text: str) -> str:
-    """Version 2, with one spelling for each word, and elided articles as words of their own."""
+    """Rewrite by version 3: version 2, with one spelling for each word, and elided articles as words of their own."""
     for old, new in _RESPELT.items():
         text = text.replace(old, new)
     return _APOSTROPHE.sub(_space_if_elided, _without_stress(_words(2, text)))
 
 
+def _join_within_scripts(text: str, codes: np.ndarray, kinds: np.ndarray) -> None:
+    """Mark as joiners the signs that stand between two letters of their own script."""
+    for sign, (first, last) in _JOINERS_WITHIN.items():
+        if sign in text:
+            places = np.flatnonzero(codes == ord(sign))
+            neighbours = codes[places + np.array([[-1], [1]])]
+            is_within = ((neighbours >= ord(first)) & (neighbours <= ord(last))).all(axis=0)
+            kinds[places[is_within]] = _JOINER
+
+
+def _in_words(kinds: np.ndarray) -> np.ndarray:
+    """Whether each character belongs to a word."""
+    in_word = kinds <= _MARK
+    in_word[1:-1] |= (kinds[1:-1] == _JOINER) & in_word[:-2] & in_word[2:]
+    if (kinds == _MARK).any():  # each must follow a letter, with only marks and joiners between
+        is_base = (kinds == _LETTER) | ~in_word
+        in_word &= (kinds[is_base] == _LETTER)[np.cumsum(is_base) - 1]
+    return in_word
+
+
 def _words(version: int, text: str) -> str:
-    text = unicodedata.normalize("NFC", text.replace("\xad", "").replace("’", "'").replace("‘", "'"))
+    """Rewrite by version 1 or 2: in lower case, with a space for each character that belongs to no word."""
+    text = text.replace("\xad", "").replace("’", "'").replace("‘", "'")
+    text = unicodedata.normalize("NFC", text)
     codes = np.frombuffer(f" {text} ".encode("utf-32-le", "surrogatepass"), "<u4")
     kinds = _kinds_of(codes, version)
     if (kinds == _DELETED).any():
-        return _words(version, codes[kinds != _DELETED][1:-1].tobytes().decode("utf-32-le", "surrogatepass"))
-    for sign, (first, last) in _JOINERS_WITHIN.items() if version > 1 else ():
-        if sign in text:
-            places = np.flatnonzero(codes == ord(sign))
-            sides = codes[places + np.array([[-1], [1]])]
-            kinds[places[((sides >= ord(first)) & (sides <= ord(last))).all(axis=0)]] = _JOINER
-    stays = kinds <= _MARK
-    stays[1:-1] |= (kinds[1:-1] == _JOINER) & stays[:-2] & stays[2:]
-    if (kinds == _MARK).any():  # each must follow a letter, at some distance
-        is_base = (kinds == _LETTER) | ~stays
-        stays &= (kinds[is_base] == _LETTER)[np.cumsum(is_base) - 1]
-    spaced = np.where(stays | (kinds == _LINE_END), codes, ord(" "))[1:-1].astype("<u4", copy=False)
+        remaining = codes[kinds != _DELETED][1:-1]
+        return _words(version, remaining.tobytes().decode("utf-32-le", "surrogatepass"))
+    if version > 1:
+        _join_within_scripts(text, codes, kinds)
+    is_kept = _in_words(kinds) | (kinds == _LINE_END)
+    spaced = np.where(is_kept, codes, ord(" "))[1:-1].astype("<u4", copy=False)
     # Lower-casing comes after splitting, since a Greek sigma's form depends on its neighbours.
     text = spaced.tobytes().decode("utf-32-le").lower()
-    text = _STRAY_DOT.sub("", text) if version > 1 and "\u0307" in text else text
+    if version > 1 and "\u0307" in text:
+        text = _STRAY_DOT.sub("", text)
     return unicodedata.normalize("NFC", text)
 
 
 class Tokenizer(NamedTuple):
+    """A built-in tokenizer. Call it with a line to get its tokens."""
+
     separators: bytes
     rewrite: Callable[[str], str]
 
@@ -124,7 +151,7 @@ class Tokenizer(NamedTuple):
 
 
 def _rules(words: Callable[[str], str], signs: str) -> dict[str, Tokenizer]:
-    """`signs` are those of ASCII that may stand in a word, or combine with a following mark into one symbol."""
+    """One version's tokenizers. `signs` may stand in a word, or combine with a following mark into one symbol."""
     in_pieces = (string.ascii_letters + string.digits + signs).encode()
     separators = bytes(byte for byte in range(128) if byte not in in_pieces)
     return {"words": Tokenizer(separators, words), "whitespace": Tokenizer(WHITE_SPACE, str)}

@@ -13,26 +13,43 @@ _BLOCK = 1 << 22
 
 
 class Vocabulary:
-    """Words and their counts, most frequent first. A word's id is its place in `words`."""
+    """A model's words and their counts, most frequent first. A word's id is its place in `words`.
+
+    It works with `in`, `len` and `for`. An integer stands for the word that its digits spell, never for an id.
+
+    Attributes:
+        words: The words, as a list of strings.
+        counts: How often each occurred in the corpus, as an array.
+    """
 
     def __init__(self, words: list[str], counts: np.ndarray) -> None:
-        self.words, self.counts = words, counts
+        self.words = words
+        self.counts = counts
 
     @functools.cached_property
     def _ids(self) -> dict[str, int]:
         return {word: number for number, word in enumerate(self.words)}
 
     def index(self, word: str | int) -> int:
-        """The word's id. An integer stands for its digits, never for an id."""
+        """Return a word's id, which is its row in the model's matrices.
+
+        Raises:
+            KeyError: The word is not in the vocabulary.
+        """
         if word not in self:
             raise KeyError(f"{word!r} is not in the vocabulary")
         return self._ids[str(word)]
 
     def ids(self, words: Iterable[str]) -> np.ndarray:
-        """Each word's id, or the vocabulary's size for a word outside it."""
+        """Return the ids of many words as a uint32 array. An unknown word gets `len(vocabulary)`."""
         return np.fromiter(map(self._ids.get, words, itertools.repeat(len(self))), np.uint32)
 
     def one_hot(self, word: str | int) -> np.ndarray:
+        """Return a float32 vector as long as the vocabulary, with 1 at the word's id and 0 elsewhere.
+
+        Raises:
+            KeyError: The word is not in the vocabulary.
+        """
         vector = np.zeros(len(self), np.float32)
         vector[self.index(word)] = 1
         return vector

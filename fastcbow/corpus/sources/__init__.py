@@ -1,4 +1,9 @@
-"""What a corpus can come from. A new kind of source is a `Source`, and a line in `encoded.as_source`."""
+"""What a corpus can come from. A new kind of source is a subclass of `protocol.Source`.
+
+A file goes from `files` (archives, Parquet) to `text_content`, which chooses its format. `checks` gives the verdict
+on plain text and on a field's values, by the `measures` of a sample. Records come from `tables`, `json_files`,
+`columns` or `mediawiki`, and `record_content` makes text or tokens of them. `iterables` reads what Python holds.
+"""
 
 from collections.abc import Iterable, Sized
 

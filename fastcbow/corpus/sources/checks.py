@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 
 from fastcbow.corpus.items import split_items
-from fastcbow.corpus.tokenization import Rereading
+from fastcbow.corpus.tokenization import ModelReading
 from fastcbow.corpus.tokenizers import BUILT_IN
 from fastcbow.options import Reading
 
@@ -102,7 +102,7 @@ def _verdict(sample: Sample, name: str, options: Reading, are_cells: bool) -> Ve
         table = table_shapes.spaced_table(sample) or table_shapes.pairs(sample)
         verdict = _table(table) if table else None
     # A model of items that were given as lists or as events may be shown baskets.
-    is_like_lists = isinstance(options, Rereading) and options.tokenizer == "whitespace"
+    is_like_lists = isinstance(options, ModelReading) and options.tokenizer == "whitespace"
     if options.tokenizer is None or is_like_lists:
         verdict = verdict or _separated_items(sample)
     if options.tokenizer is not None:
@@ -310,7 +310,7 @@ def accept(verdict: Verdict, text: str, name: str, reader: Reader) -> None:
         raise ValueError(f"{name} {verdict.reason}")
     tokenization = reader.tokenization
     may_change = reader.verdict is None and reader.is_for_training
-    if isinstance(reader.options, Rereading):
+    if isinstance(reader.options, ModelReading):
         may_change &= reader.options.like.name == "whitespace" and not tokenization.separator
     if may_change and verdict.separator:
         reader.tokenization = tokenization.with_separator(verdict.separator)
@@ -323,7 +323,7 @@ def accept(verdict: Verdict, text: str, name: str, reader: Reader) -> None:
 def _check_same_kind(verdict: Verdict, sample: Sample, name: str, reader: Reader) -> None:
     """A small file shows too little to be judged alone, so only a clear difference is refused."""
     own = reader.tokenization
-    before = "the model's text was" if isinstance(reader.options, Rereading) else "the text before it is"
+    before = "the model's text was" if isinstance(reader.options, ModelReading) else "the text before it is"
     if own.name == "words" and verdict.separator:
         items = [item for line in sample.lines for item in split_items(line, verdict.separator)]
         if changed := next((item for item in items if BUILT_IN["words"](item) != [item]), None):

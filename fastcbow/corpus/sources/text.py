@@ -2,6 +2,7 @@
 
 import codecs
 import itertools
+import math
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -34,18 +35,22 @@ class Origin(NamedTuple):
 
     name: str = ""
     path: str | None = None  # unless they are inside another file
-    start: int = 0
+    start: int = 0  # the byte at which reading began
 
     def line(self, number: int) -> str:
         """Names the line with this number, counted from 1 at `start`."""
         return f"{self.name}, line {self._lines_before(self.start) + number:,}"
 
     def lines(self, numbers: Sequence[int]) -> Callable[[int], str]:
+        """Names each row of a batch by its line, which stands in `numbers`."""
         return lambda row: self.line(numbers[row])
 
     def undecodable(self, offset: int, encoding: str) -> ValueError:
-        line = f"line {1 + self._lines_before(offset):,}, " if self.path and not is_stream(self.path) else ""
-        return undecodable(self.name, encoding, f" at {line}byte {offset:,}")
+        """The error for a byte that is not of this encoding. Its line is named if the file can be read again."""
+        where = f"byte {offset:,}"
+        if self.path and not is_stream(self.path):
+            where = f"line {1 + self._lines_before(offset):,}, {where}"
+        return undecodable(self.name, encoding, f" at {where}")
 
     def _lines_before(self, offset: int) -> int:
         if not (self.path and offset):
@@ -66,6 +71,7 @@ class Block(NamedTuple):
     is_unwrapped: bool = False  # spaces stand for the line ends inside its paragraphs
 
     def decode(self) -> str:
+        """Its text. Raises a ValueError that names the place, if it is not UTF-8."""
         try:
             return self.data.decode()
         except UnicodeDecodeError as error:
@@ -106,37 +112,52 @@ class TextStream(NamedTuple):
 
 
 def undecodable(name: str, encoding: str, where: str = "") -> ValueError:
+    """The error for text that is not in this encoding."""
     cure = f"name its encoding with --encoding (encoding= in Python), or pass over such bytes with {REPLACE}"
     return ValueError(f"{name} is not {encoding} text{where}; {cure}")
 
 
 def too_long(place: str, hint: str) -> ValueError:
+    """The error for a record past the limit."""
     limit = f"{LONGEST_RECORD >> 20} MB, which is the limit"
     return ValueError(f"{place} starts a record of more than {limit}; {hint}")
 
 
 def in_batches(items: Iterable[T], size_of: Callable[[T], int], least: int, most: int) -> Iterator[list[T]]:
-    """Lists whose sizes grow from `least` to `most`, as those of blocks do."""
-    batch, size, end = [], 0, least
+    """The items in lists, whose sizes grow from `least` to `most`, as those of chunks do."""
+    batch = []
+    total = 0
+    batch_end = least
     for item in items:
         batch.append(item)
-        if (size := size + size_of(item)) >= end:
+        total += size_of(item)
+        if total >= batch_end:
             yield batch
-            batch, end = [], size + min(most, max(least, size // 4))
-    yield from filter(None, [batch])
+            batch = []
+            batch_end = total + min(most, max(least, total // 4))
+    if batch:
+        yield batch
 
 
 def chunks_of(stream: BinaryIO, length: int | None = None) -> Iterator[bytes]:
+    """A stream's bytes, or only the next `length` of them.
+
+    The first chunks are small, since most of their pieces are new, and only one thread can add those.
+    """
     # read1 hands over all that a compressed file has before the place where it is cut off.
-    done, length, read = 0, sys.maxsize if length is None else length, getattr(stream, "read1", stream.read)
-    # The first blocks are small: most of their pieces are new, and only one thread can add those.
-    while done < length and (chunk := read(min(BLOCK_BYTES, max(HEAD_BYTES, done // 2), length - done))):
+    read = getattr(stream, "read1", stream.read)
+    length = sys.maxsize if length is None else length
+    done = 0
+    while done < length:
+        chunk = read(min(BLOCK_BYTES, max(HEAD_BYTES, done // 2), length - done))
+        if not chunk:
+            return
         done += len(chunk)
         yield chunk
 
 
 def peek(chunks: Iterator[bytes], size: int = HEAD_BYTES) -> tuple[bytes, Iterator[bytes]]:
-    """The head, and all that follows it. An early end is reported only when the reader gets there."""
+    """The first `size` bytes, and all that follows them. An early end is reported only when the reader gets there."""
 
     def failing(error: EOFError) -> Iterator[bytes]:
         yield b""
@@ -152,6 +173,7 @@ def peek(chunks: Iterator[bytes], size: int = HEAD_BYTES) -> tuple[bytes, Iterat
 
 
 def text_of(chunks: Iterator[bytes], origin: Origin, read_options: Reading) -> TextStream:
+    """A file's bytes as UTF-8. Raises if its start is binary."""
     if origin.start:
         return TextStream(origin, origin.start, "", _as_utf8(chunks, origin, read_options))
     head, rest = peek(chunks)
@@ -161,12 +183,18 @@ def text_of(chunks: Iterator[bytes], origin: Origin, read_options: Reading) -> T
         cure = "if it is UTF-16, pass --encoding utf-16 (encoding= in Python)"
         raise ValueError(f"{origin.name} holds NUL bytes, so it is binary, or in another encoding; {cure}")
     bare = head.removeprefix(codecs.BOM_UTF8)
-    offset, chunks = len(head) - len(bare), itertools.chain([bare], rest)
-    return TextStream(origin, offset, bare.decode(errors="replace"), chunks)
+    return TextStream(
+        origin=origin,
+        offset=len(head) - len(bare),
+        head=bare.decode(errors="replace"),
+        chunks=itertools.chain([bare], rest),
+    )
 
 
 def _as_utf8(chunks: Iterable[bytes], origin: Origin, read_options: Reading) -> Iterator[bytes]:
-    encoding, errors, offset = read_options.encoding, read_options.errors, origin.start
+    encoding = read_options.encoding
+    errors = read_options.errors
+    offset = origin.start
     is_utf8 = codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
     if is_utf8 and errors == "strict":
         yield from chunks
@@ -224,36 +252,59 @@ def cut(
 
     `unit` is the option's value, or "record" for a table or JSON, where nothing may be skipped for its length.
     """
-    waiting, is_ended = list[bytes](), True
-    size, longest = 0, np.inf if separators == LINES or unit == "record" else LONGEST_PIECE
-    step = _RECORD_BYTES if unit == "record" else 2 * BLOCK_BYTES
-    chunks = (chunk[at : at + step] for chunk in chunks for at in range(0, len(chunk), step))
-    for chunk in itertools.chain(_unwrapped(chunks) if unit == "paragraph" else chunks, [None]):
-        chunk = (b"" if is_ended else b"\n") if chunk is None else chunk
-        is_ended = chunk.endswith(b"\n") if chunk else is_ended
-        # A CR at the very end may be half of a line end.
-        end = chunk.rfind(b"\n") + 1 or max(map(chunk.removesuffix(b"\r").rfind, separators)) + 1
+    is_record = unit == "record"
+    longest = math.inf if is_record or separators == LINES else LONGEST_PIECE
+    chunks = _no_longer_than(_RECORD_BYTES if is_record else 2 * BLOCK_BYTES, chunks)
+    if unit == "paragraph":
+        chunks = _unwrapped(chunks)
+    waiting: list[bytes] = []  # what came after the last separator
+    waiting_size = 0
+    for chunk in _with_last_line_end(chunks):
+        end = _after_last_separator(chunk, separators)
         if not end:
-            size += len(chunk)
-            waiting.append(chunk if size <= longest else b"")
-            if unit == "record" and size > LONGEST_RECORD:
+            waiting_size += len(chunk)
+            if waiting_size <= longest:
+                waiting.append(chunk)
+            if is_record and waiting_size > LONGEST_RECORD:
                 raise too_long(f"{origin.name}, byte {offset:,},", "each record must end its line")
             continue
-        if size > longest:
-            rest = re.search(b"[%s]" % re.escape(separators), chunk).start()  # type: ignore[union-attr]
-            data, start = _OVERLONG + chunk[rest:end], offset + size + rest - len(_OVERLONG)
+        if waiting_size > longest:  # a short token that is still too long stands for the whole piece
+            piece_end = min(found for found in map(chunk.find, separators) if found >= 0)
+            data = _OVERLONG + chunk[piece_end:end]
+            start = offset + waiting_size + piece_end - len(_OVERLONG)
         else:
-            data, start = b"".join([*waiting, memoryview(chunk)[:end]]), offset
-        offset, waiting, size = offset + size + end, [chunk[end:]], len(chunk) - end
-        yield Block(data, origin, start, unit == "paragraph")
+            data = b"".join([*waiting, memoryview(chunk)[:end]])
+            start = offset
+        offset += waiting_size + end
+        waiting = [chunk[end:]]
+        waiting_size = len(chunk) - end
+        yield Block(data, origin, start, is_unwrapped=unit == "paragraph")
 
 
-def lines_of(blocks: Iterable[Block]) -> Iterator[str]:
-    """The lines that are not empty, of blocks that were cut at LINES."""
-    for block in blocks:
-        yield from filter(None, block.lines())
+def _no_longer_than(size: int, chunks: Iterable[bytes]) -> Iterator[bytes]:
+    return (chunk[start : start + size] for chunk in chunks for start in range(0, len(chunk), size))
+
+
+def _with_last_line_end(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    is_ended = True
+    for chunk in filter(None, chunks):
+        is_ended = chunk.endswith(b"\n")
+        yield chunk
+    if not is_ended:
+        yield b"\n"
+
+
+def _after_last_separator(chunk: bytes, separators: bytes) -> int:
+    """Where a chunk may be cut: after its last LF if it has one, and 0 if nowhere."""
+    if (line_end := chunk.rfind(b"\n")) >= 0:
+        return line_end + 1
+    chunk = chunk.removesuffix(b"\r")  # which may be half of a line end
+    return max(map(chunk.rfind, separators)) + 1
 
 
 def file_lines(name: str, read_options: Reading) -> Iterator[str]:
+    """The lines of a file that are not empty."""
     with reading(name) as stream:
-        yield from lines_of(text_of(chunks_of(stream), Origin(shown(name), name), read_options).blocks(LINES))
+        text = text_of(chunks_of(stream), Origin(shown(name), name), read_options)
+        for block in text.blocks(LINES):
+            yield from filter(None, block.lines())

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from fastcbow.corpus.tokenization import Rereading
+from fastcbow.corpus.tokenization import ModelReading
 from fastcbow.options import Reading
 
 from . import checks, cleaning, headers, printed_lists, table_shapes
@@ -30,7 +30,7 @@ def format_by_start(head: str) -> str | None:
 def named_field(reader: Reader) -> str | None:
     """A field that the source must have. Validation text may be plain, beside a corpus of records."""
     options = reader.options
-    if isinstance(options, Rereading) and options.is_held_out:
+    if isinstance(options, ModelReading) and options.is_held_out:
         return None
     return options.field or options.group_by or reader.id_field
 
