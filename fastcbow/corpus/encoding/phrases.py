@@ -7,7 +7,7 @@ import numpy as np
 
 from fastcbow.corpus.lexicon import FIRST_ID, LINE_END, OVERLONG, Lexicon
 from fastcbow.corpus.sources.records import row_place
-from fastcbow.corpus.tokenization import Pairs, Rereading
+from fastcbow.corpus.tokenization import ModelReading, Pairs
 from fastcbow.kernels.text.pairs import enter_phrases, join_pairs
 from fastcbow.options import Reading
 from fastcbow.system.progress import Progress
@@ -27,7 +27,7 @@ def join_phrases(
     passes: list[Pairs] = []
     with Progress("Phrases", read_options.phrases, read_options.progress) as bar:
         for number in range(read_options.phrases):
-            if isinstance(read_options, Rereading):
+            if isinstance(read_options, ModelReading):
                 pairs = read_options.like.phrases[number]
             else:
                 pairs = phrase_finding.find_phrases(tokens, folder, lexicon, read_options)
