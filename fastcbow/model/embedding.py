@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from fastcbow.corpus import Corpus, Files, Vocabulary
-from fastcbow.corpus.encoded import as_source, fitted, indexed, read_documents
+from fastcbow.corpus.encoded import as_source, indexed, match_options, read_documents
 from fastcbow.corpus.sources import Source
 from fastcbow.corpus.sources.cleaning import cleaned
 from fastcbow.corpus.tokenization import Tokenization
@@ -84,7 +84,7 @@ class Embedder:
             raise ValueError(
                 f"an encoded corpus has no field {id_field!r}; give the files that it was made of"
             )
-        corpus = fitted(opened, options, self.tokenization.reading(options), None)
+        corpus = match_options(opened, options, self.tokenization.reading(options), None)
         if ids is not None:
             ids += map(str, range(len(document_ends_of(corpus))))
         return corpus

@@ -11,7 +11,7 @@ import numpy as np
 
 from fastcbow.corpus import Corpus, Vocabulary
 from fastcbow.corpus.diagnosis import check_examples
-from fastcbow.corpus.encoded import as_source, encode_temporarily, fitted, indexed
+from fastcbow.corpus.encoded import as_source, encode_temporarily, indexed, match_options
 from fastcbow.corpus.sources import Source, SourceLike
 from fastcbow.corpus.sources.cleaning import cleaned
 from fastcbow.corpus.sources.iterables import IterableSource
@@ -315,7 +315,7 @@ def _as_words(
     model: Model, source: Corpus | Source, read_options: Reading, scratch: PathLike | None
 ) -> Indexed:
     if isinstance(source, Corpus):
-        source = fitted(source, {}, read_options, scratch)
+        source = match_options(source, {}, read_options, scratch)
     else:
         source = encode_temporarily(scratch, source, read_options)
     text = indexed(source, model.vocabulary)

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from fastcbow.corpus import Corpus
-from fastcbow.corpus.encoded import reading_record
 from fastcbow.corpus.folder import INDEX
+from fastcbow.corpus.index import reading_record
 from fastcbow.corpus.sources import Source
 from fastcbow.corpus.sources.protocol import Fingerprint
-from fastcbow.corpus.tokenization import Rereading
+from fastcbow.corpus.tokenization import ModelReading
 from fastcbow.documents.state import TrainingState
 from fastcbow.engine import Totals
 from fastcbow.model.model import Model, from_stored, stored_parts
@@ -117,7 +117,7 @@ class Checkpoints:
     def _compare_text(self, source: Source, kept: Corpus, backend: Backend) -> None:
         log.info("Reading the text again, to check that it has not changed.")
         options: dict[str, Any] = vars(self._job.read_options) | {"like": kept.tokenization}
-        now = backend.encode(source, Rereading(**options))
+        now = backend.encode(source, ModelReading(**options))
         # A used-up generator brings no other text, and an older corpus has fewer checksums.
         if len(now) and not _checksums(kept).items() <= _checksums(now).items():
             self._refuse(
