@@ -5,12 +5,13 @@ pass, so it is encoded anew each time, in blocks of a limited size.
 """
 
 import dataclasses
+import itertools
 import os
 import re
 import tempfile
 from collections.abc import Generator, Hashable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -19,14 +20,17 @@ from fastcbow.corpus.encoding.token_file import write_all
 from fastcbow.corpus.folder import map_tokens
 from fastcbow.corpus.lexicon import FIRST_ID, LINE_END, OVERLONG
 from fastcbow.corpus.sources import text
-from fastcbow.corpus.tokenizers import WHITE_SPACE, Tokenizer
+from fastcbow.corpus.tokenizers import BUILT_IN, WHITE_SPACE, Tokenizer
 from fastcbow.system.files import reading
 from fastcbow.system.threads import ThreadPool
 
 from .sentences import MAX_WORDS_IN_BATCH, LineSentence
 
 _BLOCK_TOKENS = 1 << 21
-_LARGE_FILE_BYTES = 1 << 23  # Python splits a smaller file before the compiled splitter is ready
+_JOINED_TOKENS = 1 << 16
+# A smaller corpus is not worth loading or compiling the splitter for.
+_LARGE_FILE_BYTES = 1 << 23
+_MANY_TOKENS = 1_500_000
 _MODULES_OF_LINE_READERS = (LineSentence.__module__, "gensim.models.word2vec")
 _LIKE_STR_SPLIT = Tokenizer(WHITE_SPACE, lambda pieces: re.sub(r"[^\S\n]", " ", pieces))
 
@@ -39,30 +43,23 @@ class Block:
     keys: list[Hashable]  # in the order of their first appearance
     counts: np.ndarray  # of each key
     sentences: int
-    fingerprint: object = None  # of the corpus, if this block is all of it
 
     @property
     def words(self) -> int:
         return int(self.counts.sum())
 
 
-def encode_whole(corpus: Any, threads: int, earlier: Block | None = None) -> Block | None:
-    """Return the corpus as one block, or None if it has to be read on each pass.
-
-    `earlier` is returned if it holds the same sentences.
-    """
-    if earlier is not None and earlier.fingerprint == _fingerprint(corpus):
-        return earlier
+def encode_whole(corpus: Any, threads: int) -> Block | None:
+    """Return the corpus as one block, or None if it has to be read on each pass."""
+    if is_in_memory(corpus):
+        block = _encode_strings(corpus, threads) if _has_many_strings(corpus) else None
+        return block or _encode_objects(iter(corpus))
     paths = _files_of(corpus)
-    if paths and sum(path.stat().st_size for path in paths) >= _LARGE_FILE_BYTES:
-        block = _encode_files(paths, threads)
-    elif paths or is_in_memory(corpus):
-        block = _encode_sentences(iter(corpus))
-    else:
-        block = None
-    if block is not None:
-        block.fingerprint = _fingerprint(corpus)
-    return block
+    if not paths:
+        return None
+    if sum(path.stat().st_size for path in paths) < _LARGE_FILE_BYTES:
+        return _encode_objects(iter(corpus))
+    return _encode_text(_text_of(paths), _LIKE_STR_SPLIT, threads)
 
 
 def encode_in_blocks(corpus: Iterable[Any]) -> Generator[Block, None, None]:
@@ -70,9 +67,9 @@ def encode_in_blocks(corpus: Iterable[Any]) -> Generator[Block, None, None]:
     with ThreadPool(1) as reader:
         # What `__iter__` opens, such as a connection of sqlite3, may be tied to its thread.
         sentences = reader.submit(iter, corpus).result()
-        block = reader.submit(_encode_sentences, sentences, _BLOCK_TOKENS).result()
+        block = reader.submit(_encode_objects, sentences, _BLOCK_TOKENS).result()
         while block.sentences:
-            following = reader.submit(_encode_sentences, sentences, _BLOCK_TOKENS)
+            following = reader.submit(_encode_objects, sentences, _BLOCK_TOKENS)
             yield block
             block = following.result()
 
@@ -100,7 +97,7 @@ def is_local_file(source: object) -> bool:
     return isinstance(source, str | os.PathLike) and os.path.isfile(source)  # noqa: PTH113
 
 
-def _fingerprint(corpus: Any) -> object:
+def fingerprint_of(corpus: Any) -> object:
     """Return a value that changes when the corpus does, or None if there is no such value."""
     if is_in_memory(corpus):
         return hash(tuple(map(hash, map(tuple, corpus))))
@@ -108,7 +105,7 @@ def _fingerprint(corpus: Any) -> object:
     return [(status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns) for status in statuses] or None
 
 
-def _encode_sentences(sentences: Iterator[Any], enough: float = np.inf) -> Block:
+def _encode_objects(sentences: Iterator[Any], enough: float = np.inf) -> Block:
     numbering = Numbering()
     tokens = numbering.encode(sentences, enough)
     tokens.flags.writeable = False  # as a mapped file is, so that the same machine code serves both
@@ -118,19 +115,51 @@ def _encode_sentences(sentences: Iterator[Any], enough: float = np.inf) -> Block
     return Block(tokens=tokens, keys=keys, counts=counts[FIRST_ID:], sentences=int(counts[LINE_END]))
 
 
-def _encode_files(paths: list[Path], threads: int) -> Block | None:
-    """Encode the files on all threads, or return None for what only `LineSentence` itself reads right."""
+def _has_many_strings(sentences: Any) -> bool:
+    """Return whether these sentences are long in all, and start with a plain string."""
+    if sum(map(len, sentences)) < _MANY_TOKENS:
+        return False
+    return type(next(itertools.chain.from_iterable(sentences), None)) is str
+
+
+def _encode_strings(sentences: Any, threads: int) -> Block | None:
+    """Encode the sentences as text, which is twice as fast. Return None if that would change a token."""
+    text_bytes = 0
+
+    def chunks() -> Iterator[bytes]:
+        nonlocal text_bytes
+        for some in text.in_batches(sentences, len, _JOINED_TOKENS, _JOINED_TOKENS):
+            chunk = "\n".join([*map(" ".join, some), ""]).encode()
+            text_bytes += len(chunk)
+            yield chunk
+
+    block = _encode_text(
+        text.cut(chunks(), WHITE_SPACE, None, text.Origin()), BUILT_IN["whitespace"], threads
+    )
+    if block is None:
+        return None
+    lengths = np.fromiter(map(len, sentences), np.int64)
+    key_bytes = np.fromiter((len(key.encode()) for key in cast(list[str], block.keys)), np.int64)
+    # An empty token would be missing, and white space in a token would be one separator too many.
+    separators = text_bytes - key_bytes @ block.counts
+    if block.words != lengths.sum() or separators != np.maximum(lengths, 1).sum():
+        return None
+    return dataclasses.replace(block, sentences=len(lengths))
+
+
+def _encode_text(blocks: Iterable[text.Block], tokenizer: Tokenizer, threads: int) -> Block | None:
+    """Encode text on all threads, or return None if the encoder cannot keep it as it is."""
     from fastcbow.corpus.encoding.text_encoder import TextEncoder  # loads Numba
 
-    encoder = TextEncoder(_LIKE_STR_SPLIT, threads)
+    encoder = TextEncoder(tokenizer, threads)
     counter = _SentenceCounter()
     try:
         with tempfile.TemporaryFile(buffering=0) as file:
-            for batch in encoder.encode(_text_of(paths)):
+            for batch in encoder.encode(blocks):
                 write_all(file, batch, Path(tempfile.gettempdir()))
                 counter.add(batch)
             tokens = map_tokens(file)
-    except (OSError, ValueError):  # no room for the tokens, or text that is not UTF-8
+    except (OSError, TypeError, ValueError):  # no room, a token that is no string, or text that is not UTF-8
         return None
     lexicon = encoder.lexicon()
     if lexicon.counts[OVERLONG]:

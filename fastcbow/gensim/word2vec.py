@@ -1,5 +1,6 @@
 """gensim's `Word2Vec`. The methods that do much work are written in the modules beside this one."""
 
+import contextlib
 import functools
 import inspect
 import warnings
@@ -20,6 +21,7 @@ from .presets import Preset
 from .saveload import SaveLoad
 from .scanning import TrimRule
 from .sentences import MAX_WORDS_IN_BATCH, LineSentence, PathLineSentences
+from .session import fixed_corpus
 
 __all__ = ["LineSentence", "PathLineSentences", "Word2Vec"]  # as in gensim's module of this name
 
@@ -158,7 +160,9 @@ class Word2Vec(SaveLoad, gensim_class=WORD2VEC):
         self._start_untrained()
 
         if sentences is not None or corpus_file is not None:
-            self._build_and_train(sentences, corpus_file, trim_rule, callbacks)
+            may_change_corpus = callbacks or type(self) is not Word2Vec
+            with contextlib.nullcontext() if may_change_corpus else fixed_corpus(self):
+                self._build_and_train(sentences, corpus_file, trim_rule, callbacks)
         elif trim_rule is not None or callbacks:
             logger.warning(
                 "Without a corpus, trim_rule and callbacks are ignored; pass them to build_vocab and train."

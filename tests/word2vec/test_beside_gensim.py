@@ -131,11 +131,14 @@ def test_a_file_is_scanned_as_gensim_scans_it(tmp_path_factory, pieces, large_fi
 @settings(max_examples=150, deadline=None, derandomize=True)
 @given(
     st.lists(st.lists(st.sampled_from([*"abab", *PIECES, "", "a b", "\ud800", 7]), max_size=4), max_size=6),
-    st.sampled_from([None, 2, 4]),
+    st.sampled_from([None, None, 2, 4]),
+    st.sampled_from([0, 0, 10**9]),
 )
-def test_a_list_is_scanned_as_gensim_scans_it(rows, max_vocab_size):
+def test_a_list_is_scanned_as_gensim_scans_it(rows, max_vocab_size, many_tokens):
     ours, theirs = in_both(lambda kind: kind(max_vocab_size=max_vocab_size))
-    assert ours.scan_vocab(rows) == theirs.scan_vocab(rows)
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setattr(blocks, "_MANY_TOKENS", many_tokens)
+        assert ours.scan_vocab(rows) == theirs.scan_vocab(rows)
     assert list(ours.raw_vocab.items()) == list(theirs.raw_vocab.items())
 
 

@@ -76,6 +76,17 @@ def test_bytes_that_are_not_utf8_are_refused(tmp_path, monkeypatch, large_file_b
         Word2Vec(corpus_file=path)
 
 
+def test_many_strings_are_encoded_as_text_with_the_same_result(monkeypatch):
+    lines = [[], ["é"], *LINES, []]
+    expected = Word2Vec(lines, **SMALL)
+    monkeypatch.setattr(blocks, "_MANY_TOKENS", 0)
+    monkeypatch.setattr(blocks, "_JOINED_TOKENS", 100)
+    monkeypatch.delattr(blocks, "_encode_objects")
+    model = Word2Vec(lines, **SMALL)
+    assert model.wv.key_to_index == expected.wv.key_to_index
+    assert (model.corpus_count, model.corpus_total_words) == (len(lines), 3001)
+
+
 def test_an_array_of_walks_gives_integer_keys():
     walks = np.random.default_rng(0).integers(0, 30, (300, 8))
     model = Word2Vec(walks, **SMALL)
