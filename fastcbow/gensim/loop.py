@@ -12,8 +12,8 @@ from fastcbow.training.epochs import EpochLoop
 from .blocks import Block, encode_in_blocks
 from .logs import logger
 from .presets import preset_of
-from .session import encode_and_keep, session_of
 from .trainer import Trainer
+from .unsaved import encode_and_keep, unsaved_state_of
 
 
 @dataclasses.dataclass
@@ -76,7 +76,7 @@ class GensimLoop(EpochLoop):
         finally:
             self._release_trainer()
             if self._epochs > 1:  # a program that trains epoch by epoch will be back with the same corpus
-                session_of(model).encoded = None
+                unsaved_state_of(model).encoded = None
         counts = self._in_all_epochs
         model.add_lifecycle_event("train", msg=counts.summary(_seconds_since(started)))
         model.train_count += 1

@@ -16,7 +16,7 @@ from fastcbow.network.network import NO_TREE, EarlierVectors, initial_position_w
 from fastcbow.options import Options, as_stored, checked, resolve, updates
 from fastcbow.options.presets import follows_walks, for_corpus
 
-from .session import session_of
+from .unsaved import unsaved_state_of
 
 # The attributes of a `Word2Vec` that its preset chooses, unless the program does.
 _CHOSEN = ("alpha", "min_alpha", "epochs", "window", "shrink_windows", "sample", "negative", "ns_exponent")
@@ -70,7 +70,7 @@ class Preset:
             self._fit_to_update(model, given, counts)
             return
         options = resolve(given)
-        scanned = session_of(model).encoded
+        scanned = unsaved_state_of(model).encoded
         walks = None
         if follows_walks(options) and scanned is not None and scanned.words == counts.sum():
             walks = walk_shape(scanned.tokens, are_walks=False)

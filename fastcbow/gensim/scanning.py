@@ -7,7 +7,7 @@ from typing import Any
 from .blocks import is_in_memory
 from .logs import logger
 from .sentences import LineSentence
-from .session import encode_and_keep
+from .unsaved import encode_and_keep
 from .utils import RULE_DISCARD, RULE_KEEP
 
 TrimRule = Callable[[Any, int, int], int | None]

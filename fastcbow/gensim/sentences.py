@@ -40,8 +40,14 @@ class LineSentence:
             yield from self._sentences_of(self.source)
 
     def _sentences_of(self, lines: Iterable[str | bytes]) -> Iterator[list[str]]:
-        for line in itertools.islice(lines, self.limit):
-            words = (line if isinstance(line, str) else line.decode()).split()
+        for number, line in enumerate(itertools.islice(lines, self.limit), 1):
+            try:
+                words = (line if isinstance(line, str) else line.decode()).split()
+            except UnicodeDecodeError as error:
+                error.add_note(
+                    f"Line {number:,} is not UTF-8; save the file as UTF-8, or open it with its encoding."
+                )
+                raise
             for start in range(0, len(words), self.max_sentence_length):
                 yield words[start : start + self.max_sentence_length]
 

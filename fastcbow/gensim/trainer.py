@@ -23,8 +23,8 @@ from fastcbow.training.position import RunPosition
 
 from .blocks import Block
 from .presets import preset_of
-from .session import threads_of
 from .tables import custom_noise_weights, draw_negatives, tree_of
+from .unsaved import threads_of
 from .vocabulary import CERTAIN
 from .weights import output_names
 

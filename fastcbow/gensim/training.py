@@ -5,7 +5,7 @@ from typing import Any
 
 from .checks import check_training, checked_corpus
 from .logs import logger
-from .session import session_of
+from .unsaved import unsaved_state_of
 
 
 def train(
@@ -43,7 +43,7 @@ def train(
     corpus = checked_corpus(corpus_iterable, corpus_file, passes=epochs or 1)
     from .loop import GensimLoop  # loads Numba
 
-    with session_of(model).lock:
+    with unsaved_state_of(model).lock:
         model.alpha = start_alpha or model.alpha
         model.min_alpha = end_alpha or model.min_alpha
         model.epochs = epochs

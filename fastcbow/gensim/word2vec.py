@@ -21,7 +21,7 @@ from .presets import Preset
 from .saveload import SaveLoad
 from .scanning import TrimRule
 from .sentences import MAX_WORDS_IN_BATCH, LineSentence, PathLineSentences
-from .session import fixed_corpus
+from .unsaved import fixed_corpus
 
 __all__ = ["LineSentence", "PathLineSentences", "Word2Vec"]  # as in gensim's module of this name
 

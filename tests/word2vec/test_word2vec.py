@@ -72,7 +72,7 @@ def test_bytes_that_are_not_utf8_are_refused(tmp_path, monkeypatch, large_file_b
     monkeypatch.setattr(blocks, "_LARGE_FILE_BYTES", large_file_bytes)
     path = tmp_path / "corpus.txt"
     path.write_bytes(b"caf\xe9 au lait\n")
-    with pytest.raises(UnicodeDecodeError):
+    with pytest.raises(UnicodeDecodeError, match="Line 1 is not UTF-8"):
         Word2Vec(corpus_file=path)
 
 
@@ -325,6 +325,29 @@ def test_copies_train_on_as_the_model_does(tmp_path, options):
         train(twin, LINES)
         np.testing.assert_array_equal(twin.wv.vectors, model.wv.vectors)
     np.testing.assert_array_equal(Word2Vec.load(tmp_path / "model").wv.vectors, before)
+
+
+@pytest.mark.parametrize(
+    ("name", "preset", "red"),
+    [
+        (
+            "drop-in.model",
+            None,
+            [-0.5006232857704163, -0.35501185059547424, 1.006441354751587, 0.6111441254615784],
+        ),
+        (
+            "preset-1.model",
+            "quality",
+            [-0.5770220160484314, 0.5457366108894348, 0.28990158438682556, -0.5340172052383423],
+        ),
+    ],
+)
+def test_stored_models_keep_their_vectors_and_train_on(name, preset, red):
+    model = Word2Vec.load(ROOT / "tests" / "word2vec" / "stored" / name)
+    assert model.preset == preset
+    assert model.wv["red"].tolist() == red
+    assert model.train([["red", "wine"]], total_examples=1, epochs=1) == (2, 2)
+    assert model.wv["red"].tolist() != red
 
 
 def test_a_pickle_of_the_released_drop_in_loads_and_trains():
