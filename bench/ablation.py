@@ -12,7 +12,7 @@ import fastcbow
 from fastcbow import Corpus, Model, Vectors
 from fastcbow.network import export, joint, smoothing
 
-from . import items, scoring
+from . import graphs, items, scoring
 from .data import WORKERS, Data
 from .tables import Table
 
@@ -124,7 +124,7 @@ def _item_cells(data: Data) -> dict[str, list[str]]:
 
     def scores(**options: Any) -> list[float]:
         shops = items.item_scores(data, **options)
-        return [shops["retail"], shops["movielens"], items.graph_score(data, "cora", **options)]
+        return [shops["retail"], shops["movielens"], graphs.graph_score(data, "cora", **options)]
 
     usual = np.array([scores(seed=seed) for seed in data.rounds(SEEDS)])
     cells = _usual_cells(usual)
