@@ -78,7 +78,7 @@ def _directions(network: Network) -> np.ndarray:
 def _summed(network: Network) -> np.ndarray:
     """Return W plus W', each centred and scaled to rows of a set root-mean-square length."""
     vectors = np.zeros(network.w_in.shape, np.float32)
-    blocks = row_blocks(*vectors.shape)
+    blocks = row_blocks(len(vectors), network.options.vector_size)
     for matrix, length in [(network.w_out, _SUM_OUTPUT_SHARE), (network.w_in, 1)]:
         mean = mean_row(matrix)
         squares = sum(squared_lengths(matrix[block] - mean).sum(dtype=np.float64) for block in blocks)

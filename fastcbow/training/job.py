@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from fastcbow.corpus import Corpus
-from fastcbow.corpus.encoded import as_source, fitted
+from fastcbow.corpus.encoded import as_source, match_options
 from fastcbow.options import Cluster, Options, Reading, Settings, checked
 
 from .starting import Start
@@ -42,7 +42,7 @@ class Job:
         if self.settings.deterministic and "workers" not in reading:
             self.workers = 1 if cluster else _DETERMINISTIC_WORKERS
         if isinstance(self.source, Corpus):
-            self.source = fitted(self.source, reading, self.read_options, self.settings.scratch)
+            self.source = match_options(self.source, reading, self.read_options, self.settings.scratch)
 
     def _check_settings(self) -> None:
         if self.settings.resume and self.settings.checkpoint is None:
