@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from fastcbow.system.threads import uninterrupted
-from fastcbow.training.epochs import EpochLoop
+from fastcbow.training.epochs import USELESS_CONTINUED_LOSS, USELESS_LOSS, EpochLoop
 
 from .blocks import Block, encode_in_blocks
 from .logs import logger
@@ -145,8 +145,16 @@ class GensimLoop(EpochLoop):
         model.min_alpha_yet_reached = last_alpha
         if model.compute_loss:
             model.running_training_loss += position.totals.loss
-        if trainer.has_diverged(position):
-            self._trainer = None  # the model keeps the weights that it had
+        self._check_loss(position.totals.mean_loss, trainer.guessing_loss)
+
+    def _check_loss(self, loss: float, guessing_loss: float) -> None:
+        """Raise an error if a preset ends far worse than guessing. gensim's recipe skips the scores that lead there."""
+        model = self._model
+        if not preset_of(model) or self._epoch + 1 < self._epochs:
+            return
+        factor = USELESS_CONTINUED_LOSS if model.train_count else USELESS_LOSS
+        if not loss <= factor * guessing_loss:  # or it is NaN
+            self._trainer = None  # so that the model keeps the weights that it had
             raise FloatingPointError(
                 f"training diverged: it predicts far worse than guessing; lower alpha, which is {model.alpha:g}"
             )

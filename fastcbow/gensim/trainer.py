@@ -1,8 +1,4 @@
-"""Engines that train a copy of a model's weights, and write it back.
-
-Copying all weights would make a short text slow to train on a large vocabulary. So a short text gets engines over
-only the rows that it can touch: those of its own words, and of negative samples that are drawn beforehand.
-"""
+"""Engines that train a copy of a model's weights, and write it back."""
 
 import dataclasses
 import itertools
@@ -23,24 +19,31 @@ from fastcbow.training.position import RunPosition
 
 from .blocks import Block
 from .presets import preset_of
-from .tables import custom_noise_weights, draw_negatives, tree_of
+from .selection import Rows, select_all, select_for_text
+from .tables import tree_of
 from .unsaved import threads_of
 from .vocabulary import CERTAIN
 from .weights import output_names
 
 _SCORE_LIMIT = 6  # gensim skips a score beyond this, which keeps even a huge learning rate finite
-_DIVERGED_LOSS = 10  # times the loss of guessing. A trained model may be that surprised by a new text.
-_FEWEST_NEGATIVES = 500  # that are drawn beforehand
-_LARGEST_PART = 0.25  # of the vocabulary. Picking more rows takes longer than copying all.
 
 
-class _Place(NamedTuple):
-    """The rows of one of the model's matrices that an engine has a copy of."""
+class _RowsOfMatrix(NamedTuple):
+    """Rows of the matrix that is the attribute `name` of `owner`."""
 
     owner: Any
     name: str
-    rows: np.ndarray | slice
-    copy: np.ndarray
+    rows: Rows
+
+    def read(self) -> np.ndarray:
+        return getattr(self.owner, self.name)[self.rows]
+
+    def write(self, values: np.ndarray) -> None:
+        matrix = getattr(self.owner, self.name)
+        if not matrix.flags.writeable:  # as after load(mmap="r")
+            matrix = np.array(matrix)
+            setattr(self.owner, self.name, matrix)
+        matrix[self.rows] = values
 
 
 class Trainer:
@@ -55,21 +58,27 @@ class Trainer:
         self._model = model
         self._preset = preset_of(model)
         self._options = _options_of(model)
+        self._tokens = tokens
         self._block = block
         self._rows_of_keys = _rows_of_keys(model, block)
+        _check_shapes(model)
         if self._preset:
             self._trained_before = len(self._preset.w_in)
             self._preset.add_new_words(model)
-        _check_shapes(model)
-        self._part, self._noise_weights = self._choose_part(passes)
-        self._places: list[_Place] = []
+            self._selection = select_all(model)  # the export reads all rows anyway
+        else:
+            own_rows = self._rows_of_keys[self._rows_of_keys >= 0]
+            self._selection = select_for_text(model, self._options, own_rows, tokens=block.words * passes)
+        self.guessing_loss = np.inf  # the mean loss of an untrained model
         self._engines: list[Engine] = []
-        self._guessing_loss = np.inf
-        self._start_engines(tokens)
+        self._copies: list[
+            tuple[_RowsOfMatrix, np.ndarray]
+        ] = []  # what the engines train, and where it belongs
+        self._start_engines()
 
     def serves(self, block: Block) -> bool:
         """Return whether the engines have all the rows that this block needs."""
-        return self._part is None or block is self._block
+        return self._selection.is_whole or block is self._block
 
     def start(self, block: Block, first_alpha: float, last_alpha: float) -> RunPosition:
         """Make this the block to train on, and return the position at the start of a pass over it."""
@@ -92,131 +101,105 @@ class Trainer:
         """Make one pass over the block, with a pause after each launch."""
         if not self._engines:
             return
-        words = self._rows_of_keys
-        if self._part is not None:
-            words = np.searchsorted(self._part, words)
+        words = self._selection.places_of(self._rows_of_keys)
         unknown = len(self._engines[0].w_in)
         word_of = np.full(FIRST_ID + len(words), unknown, np.uint32)
         word_of[FIRST_ID:] = np.where(self._rows_of_keys >= 0, words, unknown)
         text = Indexed(self._block.tokens, word_of)
         yield from train_chunks([EngineWithText(each, each.text(text)) for each in self._engines], position)
 
-    def has_diverged(self, position: RunPosition) -> bool:
-        """Return whether this pass has made the weights useless. Only a preset, which skips no score, can."""
-        return (
-            self._preset is not None and not position.totals.mean_loss < _DIVERGED_LOSS * self._guessing_loss
-        )
-
     def write_back(self) -> None:
         """Give the model the trained weights. If they are not finite, raise an error and leave it as it was."""
         with np.errstate(all="ignore"):
-            is_finite = all(np.isfinite(np.einsum("ij->i", place.copy)).all() for place in self._places)
+            is_finite = all(np.isfinite(np.einsum("ij->i", copy)).all() for _, copy in self._copies)
         if not is_finite:
             raise FloatingPointError(
                 f"training gave weights that are not finite; lower alpha, which is {self._model.alpha:g}, "
                 "or check the weights that it started from"
             )
-        for place in self._places:
-            matrix = getattr(place.owner, place.name)
-            if not matrix.flags.writeable:  # as after load(mmap="r")
-                matrix = np.array(matrix)
-                setattr(place.owner, place.name, matrix)
-            matrix[place.rows] = place.copy
+        for source, copy in self._copies:
+            source.write(copy)
         if self._preset:
             self._preset.export(self._model, self._trained_before)
         self._model.wv.norms = None
 
-    def _choose_part(self, passes: int) -> tuple[np.ndarray | None, np.ndarray | None]:
-        """Return the rows of the words to copy, or None for all, and those words' weights as negatives."""
+    def _start_engines(self) -> None:
+        """Start an engine for each loss that is on."""
         model = self._model
-        options = self._options
-        own_rows = self._rows_of_keys[self._rows_of_keys >= 0]
-        examples = self._block.words * passes * (sum(options.window) if model.sg else 1)
-        draws = 0
+        index = self._selection.index
+        words = len(self._selection.rows)
+        if model.hs and len(model.wv) > 1:
+            tree, nodes = tree_of(model.wv.expandos["point"][index], model.wv.expandos["code"][index])
+            words = len(tree) + 1  # with the spare words of a partial tree
+            self._start_engine(self._output_rows("syn1", nodes), tree, words)
         if model.negative:
-            draws = max(examples * options.negative // options.negative_reuse, _FEWEST_NEGATIVES)
-        # A preset's export reads all rows anyway.
-        if self._preset or not 0 < len(own_rows) <= _LARGEST_PART * len(model.wv) - draws:
-            return None, custom_noise_weights(model) if model.negative else None
-        if not model.negative:
-            return np.sort(own_rows), None
-        negatives = draw_negatives(model, draws)
-        part = np.union1d(own_rows, negatives)
-        return part, np.bincount(np.searchsorted(part, negatives), minlength=len(part))
+            self._start_engine(self._output_rows("syn1neg", index), NO_TREE, words)
 
-    def _keep_chances(self, rows: np.ndarray | slice) -> np.ndarray:
-        expandos = self._model.wv.expandos
-        if self._preset:
-            return keep_probabilities(np.maximum(expandos["count"], 1), self._options.sample)[rows]
-        if not self._model.sample:
-            return np.ones(len(expandos["count"][rows]))
-        return expandos["sample_int"][rows] / CERTAIN
-
-    def _start_engines(self, tokens: int) -> None:
-        """Start an engine for each loss. With both losses on, the two share W."""
-        model = self._model
-        wv = model.wv
-        rows = slice(len(wv)) if self._part is None else self._part
-        counts = np.maximum(wv.expandos["count"][rows], 1).astype(np.int64)
-        words = len(counts)
-
-        outputs: dict[str, tuple[np.ndarray, np.ndarray | slice]] = {}  # each loss's tree, and its rows
-        if model.hs and len(wv) > 1:
-            outputs["syn1"] = tree_of(wv.expandos["point"][rows], wv.expandos["code"][rows])
-        if model.negative:
-            outputs["syn1neg"] = NO_TREE, rows
-        # The spare words of a partial tree need rows too, which nothing trains.
-        size = len(outputs["syn1"][0]) + 1 if "syn1" in outputs else words
-
-        input_owner, input_name = (self._preset, "w_in") if self._preset else (wv, "vectors")
-        w_in = _padded(getattr(input_owner, input_name)[rows], size)
-        adjustments = self._adjustments(rows, size)
-        for name, (tree, output_rows) in outputs.items():
-            output_owner, output_name = (self._preset, "w_out") if self._preset else (model, name)
-            w_out = getattr(output_owner, output_name)[output_rows]
-            network = Network(
-                options=dataclasses.replace(self._options, loss="hierarchical" if len(tree) else "negative"),
-                counts=np.maximum(_padded(counts, size), 1),
-                tree=tree,
-                w_in=w_in,
-                w_out=_padded(w_out, len(tree) or size),
-                w_positions=self._preset.w_positions if self._preset else w_in[:0],
-                rate_factors=self._preset.rate_factors(model) if self._preset else None,
-            )
-            engine = self._add_engine(network, tokens, adjustments)
-            self._places.append(_Place(output_owner, output_name, output_rows, engine.w_out[: len(w_out)]))
-
-        for first in self._engines[:1]:
-            self._places.append(_Place(input_owner, input_name, rows, first.w_in[:words]))
-            if self._preset:
-                self._places.append(_Place(self._preset, "w_positions", slice(None), first.matrices[2]))
-
-    def _add_engine(self, network: Network, tokens: int, adjustments: Adjustments) -> Engine:
+    def _start_engine(self, outputs: _RowsOfMatrix, tree: np.ndarray, words: int) -> None:
+        """Start an engine over the selected words, padded to this number. A second shares W with the first."""
+        inputs = self._input_rows()
+        w_out = outputs.read()
+        counts = _padded(self._model.wv.expandos["count"][self._selection.index], words)
+        no_positions = np.zeros((0, self._options.vector_size), np.float32)
+        network = Network(
+            options=dataclasses.replace(self._options, loss="hierarchical" if len(tree) else "negative"),
+            counts=np.maximum(counts, 1).astype(np.int64),
+            tree=tree,
+            w_in=_padded(inputs.read(), words),
+            w_out=_padded(w_out, len(tree) or words),
+            w_positions=self._preset.w_positions if self._preset else no_positions,
+            rate_factors=self._preset.rate_factors(self._model) if self._preset else None,
+        )
         first = self._engines[0] if self._engines else None
         engine = Engine(
             network,
             threads_of(self._model),
-            tokens=tokens,
+            tokens=self._tokens,
             chunk=first.chunk_size if first else None,
-            adjustments=adjustments,
+            adjustments=self._adjustments(words),
             shares_input_with=first,
         )
         self._engines.append(engine)
-        self._guessing_loss = guessing_loss(network)
-        return engine
+        self.guessing_loss = guessing_loss(network)
 
-    def _adjustments(self, rows: np.ndarray | slice, size: int) -> Adjustments:
+        self._copies.append((outputs, engine.w_out[: len(w_out)]))
+        if first is None:
+            self._copies.append((inputs, engine.w_in[: len(self._selection.rows)]))
+        if self._preset:
+            *_, w_positions = engine.matrices
+            self._copies.append((_RowsOfMatrix(self._preset, "w_positions", slice(None)), w_positions))
+
+    def _input_rows(self) -> _RowsOfMatrix:
+        if self._preset:
+            return _RowsOfMatrix(self._preset, "w_in", self._selection.index)
+        return _RowsOfMatrix(self._model.wv, "vectors", self._selection.index)
+
+    def _output_rows(self, name: str, rows: Rows) -> _RowsOfMatrix:
+        if self._preset:
+            return _RowsOfMatrix(self._preset, "w_out", rows)
+        return _RowsOfMatrix(self._model, name, rows)
+
+    def _adjustments(self, words: int) -> Adjustments:
         model = self._model
+        rows = self._selection.rows
+        noise_weights = self._selection.noise_weights
         locks = np.asarray(getattr(model.wv, "vectors_lockf", [1]), np.float32)
-        row_numbers = np.arange(len(model.wv)) if self._part is None else self._part
-        noise_weights = self._noise_weights
         return Adjustments(
-            keep_chances=_padded(self._keep_chances(rows), size),
-            input_rates=_padded(locks[row_numbers % len(locks)], size),  # a short array repeats
-            noise_weights=None if noise_weights is None else _padded(noise_weights, size),
+            keep_chances=_padded(self._keep_chances(rows), words),
+            input_rates=_padded(locks[rows % len(locks)], words),  # a short array repeats
+            noise_weights=None if noise_weights is None else _padded(noise_weights, words),
             score_limit=np.inf if self._preset else _SCORE_LIMIT,
             sums_context=not model.sg and not model.cbow_mean,
         )
+
+    def _keep_chances(self, rows: np.ndarray) -> np.ndarray:
+        """Return the chance that subsampling keeps each of these words."""
+        expandos = self._model.wv.expandos
+        if self._preset:
+            return keep_probabilities(np.maximum(expandos["count"], 1), self._options.sample)[rows]
+        if not self._model.sample:
+            return np.ones(len(rows))
+        return expandos["sample_int"][rows] / CERTAIN
 
 
 def _options_of(model: Any) -> Options:

@@ -12,6 +12,11 @@ from fastcbow.system.threads import uninterrupted
 
 from .position import RunPosition
 
+# A run has diverged when its loss is this many times the loss of guessing.
+HOPELESS_LOSS = 1000  # at any time
+USELESS_LOSS = 2  # in its last epoch
+USELESS_CONTINUED_LOSS = 10  # in the last epoch of a trained model, which its new text may surprise
+
 _MIN_TURNS = 32
 _CHUNKS_PER_TURN = 512
 

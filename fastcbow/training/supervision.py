@@ -14,13 +14,8 @@ from fastcbow.system.threads import uninterrupted
 from .backend import PreparedRun, Trainer
 from .checkpoints import Checkpoints
 from .diagnosis import guessing_loss
-from .epochs import EpochLoop
+from .epochs import HOPELESS_LOSS, USELESS_CONTINUED_LOSS, USELESS_LOSS, EpochLoop
 from .job import Job
-
-# A run has diverged when its loss is this many times the loss of guessing.
-_HOPELESS_LOSS = 1000  # at any time
-_USELESS_LOSS = 2  # in its last epoch
-_USELESS_CONTINUED_LOSS = 10  # in the last epoch of a trained model, which its new text may surprise
 
 _TRAINING_PER_SAVE = 4  # at least this many times as long as a save took, however often saves are asked for
 
@@ -73,7 +68,7 @@ class SupervisedLoop(EpochLoop):
 
     def report_progress(self) -> None:
         totals = self._position.totals
-        if not totals.mean_loss < _HOPELESS_LOSS * self._guessing_loss:  # or it is NaN
+        if not totals.mean_loss < HOPELESS_LOSS * self._guessing_loss:  # or it is NaN
             raise self._divergence_error()
         detail = f"epoch {self._position.epoch + 1}/{self._model.options.epochs}, loss {totals.mean_loss:.3f}"
         self._progress.update(self._position.progress, totals.words - self._words_shown, detail)
@@ -140,7 +135,7 @@ class SupervisedLoop(EpochLoop):
     def _check_last_loss(self) -> None:
         history = self._model.history
         is_continued = len(history) != self._position.epoch
-        factor = _USELESS_CONTINUED_LOSS if is_continued else _USELESS_LOSS
+        factor = USELESS_CONTINUED_LOSS if is_continued else USELESS_LOSS
         if history[-1].loss > factor * self._guessing_loss:
             raise self._divergence_error()
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import fastcbow.gensim
-from fastcbow.gensim import CallbackAny2Vec, KeyedVectors, LineSentence, Word2Vec, blocks, trainer
+from fastcbow.gensim import CallbackAny2Vec, KeyedVectors, LineSentence, Word2Vec, blocks, selection
 from tests.samples import ROOT, run_python, topic_lines, topic_purity, write_lines
 from tests.word2vec.models import LINES, SMALL, Stream, train, untrained
 
@@ -186,10 +186,10 @@ def test_short_texts_train_on_their_own_rows_as_on_all(monkeypatch, engines, opt
             loss += model.get_latest_training_loss()
         return loss, np.linalg.norm(model.wv.vectors[:200])
 
-    monkeypatch.setattr(trainer, "_LARGEST_PART", 0.5)
+    monkeypatch.setattr(selection, "_LARGEST_PART", 0.5)
     on_their_own = loss_and_length_of_w()
     assert max(len(engine.w_in) for engine in engines) < 6000
-    monkeypatch.setattr(trainer, "_LARGEST_PART", 0)
+    monkeypatch.setattr(selection, "_LARGEST_PART", 0)
     assert on_their_own == pytest.approx(loss_and_length_of_w(), rel=0.05)
     assert len(engines[-1].w_in) == len(counts)
 
@@ -333,21 +333,21 @@ def test_copies_train_on_as_the_model_does(tmp_path, options):
         (
             "drop-in.model",
             None,
-            [-0.5006232857704163, -0.35501185059547424, 1.006441354751587, 0.6111441254615784],
+            [-0.5006233, -0.35501185, 1.0064414, 0.6111441],
         ),
         (
             "preset-1.model",
             "quality",
-            [-0.5770220160484314, 0.5457366108894348, 0.28990158438682556, -0.5340172052383423],
+            [-0.577022, 0.5457366, 0.28990158, -0.5340172],
         ),
     ],
 )
 def test_stored_models_keep_their_vectors_and_train_on(name, preset, red):
     model = Word2Vec.load(ROOT / "tests" / "word2vec" / "stored" / name)
     assert model.preset == preset
-    assert model.wv["red"].tolist() == red
+    assert (model.wv["red"] == np.float32(red)).all()
     assert model.train([["red", "wine"]], total_examples=1, epochs=1) == (2, 2)
-    assert model.wv["red"].tolist() != red
+    assert (model.wv["red"] != np.float32(red)).any()
 
 
 def test_a_pickle_of_the_released_drop_in_loads_and_trains():
