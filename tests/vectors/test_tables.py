@@ -93,6 +93,7 @@ def test_a_spreadsheet_finds_no_formula_and_keeps_negative_numbers(tmp_path, nam
         '"word","x","y"\r"the","0.5","-1.25"\r"new york","100","0.001"\r"naïve","0","3"\r',
         ",0,1\nthe,0.5,-1.25\nnew york,100,0.001\nnaïve,0,3\n",
         "\t0\t1\nthe\t0.5\t-1.25\nnew york\t100\t0.001\nnaïve\t0\t3\n",
+        "word,1,2\nthe,0.5,-1.25\nnew york,100,0.001\nnaïve,0,3\n",
         "the, 0.5, -1.25\nnew york, 100, 0.001\nnaïve, 0, 3\n",
         "key,dim_0,dim_1,\nthe,0.5,-1.25,\nnew york,100,0.001,\nnaïve,0,3,\n",
     ],
@@ -115,6 +116,21 @@ def test_tables_as_other_programs_save_them(tmp_path, text):
 def test_a_bad_row_is_named(tmp_path, row, cause):
     (tmp_path / "v.csv").write_text(f"key,dim_0,dim_1\na,1,2\n{row}\nc,1,2\n")
     with pytest.raises(ValueError, match=rf"v\.csv, row 2 .*{cause}"):
+        Vectors.load(tmp_path / "v.csv")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a,b\n", "no rows"),
+        ("0,1,2\n0.5,0.25,1.5\n-0.5,0.75,2.5\n", "numbers, not keys"),
+        ("word,count\nthe,31\ncat,9\n", "only whole numbers"),
+        ("key,dim_0,count\nthe,0.5,31\n", "'count' where dim_1 belongs"),
+    ],
+)
+def test_another_table_of_numbers_is_refused(tmp_path, text, cause):
+    (tmp_path / "v.csv").write_text(text)
+    with pytest.raises(ValueError, match=cause):
         Vectors.load(tmp_path / "v.csv")
 
 

@@ -21,13 +21,16 @@ from .word2vec_writing import text_blocks
 _OWN_HEADER = re.compile(rb'"?key"?[,;\t]"?dim_0\b')
 # Blank lines, and the hint that Excel takes before a table.
 _PREAMBLE = re.compile(rb"(?:[ \r\n]*[\r\n])?(?:\"?sep=.\"?[\r\n]+)?")
+_KEY_HEADING = re.compile(rb'(?i)"?(?:|key|word|token|id)"?[,;\t]')
+_FRACTION = re.compile(r"-?\d*[.,]\d+(?:[eE][-+]?\d+)?")
+_SAMPLE_ROWS = 1000
 _QUOTED = rb'"((?:[^"]++|"")*+)"'
 _FIRST_LINE = re.compile(rb"(?:" + _QUOTED + rb")?([^\r\n]*)")
 
 
 class TableLayout(NamedTuple):
     delimiter: bytes
-    size: int  # the number of columns after the key
+    names: list[bytes]  # the cells of the first line, after the key
     body_start: int  # the place of the first row in the file
 
 
@@ -40,34 +43,43 @@ def write_table(stream: BinaryIO, keys: Sequence[str], matrix: np.ndarray, delim
         stream.write(b"".join(itertools.chain.from_iterable(zip(starts, lines, strict=True))))
 
 
+def _table_start(head: bytes) -> int:
+    preamble = _PREAMBLE.match(head)
+    return preamble.end() if preamble else 0
+
+
 def has_own_header(head: bytes) -> bool:
     """Return whether a file starts as the tables do that fastcbow writes."""
-    return bool(_OWN_HEADER.match(head))
+    return bool(_OWN_HEADER.match(head, _table_start(head)))
 
 
 def table_layout(head: bytes) -> TableLayout | None:
     """Return the layout of a file that is named like a table, or None if it is word2vec's or GloVe's text."""
-    start = _PREAMBLE.match(head).end()  # type: ignore[union-attr]
+    start = _table_start(head)
     first = _FIRST_LINE.match(head, start)
-    assert first is not None  # both patterns match any text
+    assert first is not None  # the pattern matches any text
     line = first[2]
     # Beside tabs or semicolons, commas may be decimal ones.
     delimiter = next((mark for mark in (b"\t", b";") if mark in line), b",")
     cells = [cell.strip(b' "').replace(b",", b".") for cell in line.rstrip(delimiter).split(delimiter)[1:]]
-    # pandas numbers its columns.
-    is_numbered = cells == [b"%d" % column for column in range(len(cells))]
+    # pandas numbers its columns from 0, and people number them from 1.
+    numbers = [b"%d" % column for column in range(len(cells) + 1)]
+    is_numbered = cells == numbers[:-1] or (cells == numbers[1:] and bool(_KEY_HEADING.match(first[0])))
     if not cells or (HEADER.match(head) and not is_numbered):
         return None
     is_tsv_with_quotes = delimiter == b"\t" and first[1] is not None
     if not is_numbered and not is_tsv_with_quotes and layout_of([first[0]])[0]:
         return None
     is_header = is_numbered or not any(map(NUMBER.fullmatch, cells))
-    return TableLayout(delimiter, size=len(cells), body_start=first.end() if is_header else start)
+    return TableLayout(delimiter, names=cells, body_start=first.end() if is_header else start)
 
 
 def read_table(source: Input, layout: TableLayout, options: ReadOptions) -> Contents:
     """Read a table, also as a spreadsheet or pandas saves it: with quotes, semicolons or decimal commas."""
-    rows = Rows(source.name, layout.size, promised=None, options=options)
+    is_own = has_own_header(source.head)
+    if is_own:
+        _check_own_columns(source.name, layout.names)
+    rows = Rows(source.name, len(layout.names), promised=None, options=options)
     # The cells after the key become a line of plain numbers.
     to_plain = bytes.maketrans(b",", b" ") if layout.delimiter == b"," else bytes.maketrans(b";,", b" .")
     bytes_seen = (source.size or 0) if options.limit is None else 0
@@ -85,7 +97,35 @@ def read_table(source: Input, layout: TableLayout, options: ReadOptions) -> Cont
         rows.add(keys[:count], block.numbers)
         if rows.is_full:
             break
-    return rows.finish(unescape=unescaped)
+    contents = rows.finish(unescape=unescaped)
+    if not is_own:
+        _check_holds_vectors(source.name, contents)
+    return contents
+
+
+def _check_own_columns(name: str, names: list[bytes]) -> None:
+    """Refuse a column that was added to one of our tables, or moved, and would be taken for a dimension."""
+    for place, column in enumerate(names):
+        if column != b"dim_%d" % place:
+            found = column[:40].decode(errors="replace")
+            raise ValueError(f"{name} has the column {found!r} where dim_{place} belongs; remove or move it")
+
+
+def _check_holds_vectors(name: str, contents: Contents) -> None:
+    """Refuse the other tables of numbers, which would read without an error."""
+    first_keys = contents.words[:_SAMPLE_ROWS]
+    first_rows = contents.matrix[:_SAMPLE_ROWS]
+    if not first_keys:
+        cause = "it has no rows"
+    elif 2 * sum(bool(_FRACTION.fullmatch(key)) for key in first_keys) > len(first_keys):
+        cause = "its first column holds numbers, not keys"
+    elif (first_rows == first_rows.round()).all():
+        cause = "it holds only whole numbers, such as ids or counts"
+    else:
+        return
+    raise ValueError(
+        f"{name} is not a table of vectors: {cause}. If it is one, name its columns key, dim_0, dim_1 and so on"
+    )
 
 
 def _records(source: Input, layout: TableLayout, rows: Rows) -> Iterator[tuple[list[bytes], list[bytes]]]:
