@@ -14,10 +14,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from fastcbow.corpus.sources import records, text
+from tests.corpus.packing import archive, packed
 from tests.corpus.spelling_out import read
-from tests.corpus.test_records import archive, packed, saved  # noqa: F401
 
-# ruff: noqa: F811 - saved is a fixture
 AWKWARD = Path(__file__).with_name("awkward")
 TEA = [["good", "tea"], ["cold", "soup"]]
 

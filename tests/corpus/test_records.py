@@ -5,15 +5,11 @@ import functools
 import gzip
 import http.server
 import io
-import json
 import sys
-import tarfile
 import threading
-import zipfile
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -23,52 +19,13 @@ from fastcbow.cluster.file_shares import Share, shares_of
 from fastcbow.corpus.encoded import encode_temporarily
 from fastcbow.corpus.sources import text
 from fastcbow.options import Reading
-from fastcbow.system.files import writing
+from tests.corpus.packing import archive, packed
 from tests.corpus.spelling_out import read, spelt
 from tests.samples import run_python, topic_lines
 
 TEXTS = ['Good tea, and "fresh"\nbread', "서울은 the city’s\triver"]
 LINES = [["good", "tea", "and", "fresh"], ["bread"], ["서울은", "the", "city's", "river"]]
 FORMATS = ["jsonl", "csv", "tsv", "parquet"]
-
-
-def packed(kind, values, field="text"):
-    rows = [{"id": number, field: value, "date": "2020-01-05"} for number, value in enumerate(values)]
-    if kind == "jsonl":
-        return "".join(json.dumps(row) + "\n" for row in rows).encode()
-    if kind == "parquet":
-        pq.write_table(pa.Table.from_pylist(rows), file := io.BytesIO(), row_group_size=2)
-        return file.getvalue()
-    writer = csv.DictWriter(
-        file := io.StringIO(), ["id", field, "date"], delimiter="," if kind == "csv" else "\t"
-    )
-    writer.writeheader()
-    writer.writerows(rows)
-    return file.getvalue().encode()
-
-
-def archive(suffix, members):
-    file = io.BytesIO()
-    if suffix == ".zip":
-        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as zipped:
-            for name in reversed(members):
-                zipped.writestr(name, members[name])
-    else:
-        with tarfile.open(fileobj=file, mode="w:gz" if suffix == ".tgz" else "w") as tar:
-            for name, content in members.items():
-                (member := tarfile.TarInfo(name)).size = len(content)
-                tar.addfile(member, io.BytesIO(content))
-    return file.getvalue()
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(name, content):
-        with writing(tmp_path / name, pack=not name.endswith(".tgz")) as file:
-            file.write(content.encode() if isinstance(content, str) else content)
-        return tmp_path / name
-
-    return save
 
 
 @pytest.mark.parametrize("kind", FORMATS)
