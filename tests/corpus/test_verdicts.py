@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 
 import fastcbow
+from fastcbow.corpus.items import split_items
 from fastcbow.corpus.sources import checks
 from fastcbow.corpus.tokenizers import BUILT_IN
 from fastcbow.options import Reading
@@ -299,6 +300,36 @@ def test_pairs_are_baskets_if_the_separator_is_named(saved):
     assert read(saved(lines), separator=",") == [line.split(",") for line in lines]
 
 
+def test_any_text_gets_a_verdict_and_its_items_are_those_of_the_plain_rule():
+    rng = random.Random(0)
+    signs = [
+        *',,;|\t\t  "#{}[]()',
+        "\n",
+        "\n",
+        "\r",
+        "::",
+        "-1",
+        "7",
+        "0.5",
+        "1:30",
+        "a",
+        "Tea",
+        "é",
+        "山水",
+        "\xa0",
+    ]
+    for attempt in range(600):
+        alphabet = rng.sample(signs, rng.randint(2, 9))
+        row = rng.choices(alphabet, k=rng.randrange(9))
+        lines = ["".join(rng.choice([sign, sign, sign, *alphabet[:1]]) for sign in row) for _ in range(40)]
+        text = "\n".join(lines[: rng.choice([1, 2, 40])])
+        assert checks.judge(text, "a.txt", Reading()).reason
+        if attempt % 6 == 0 and not {"-1", "[", "{"} & set(alphabet):
+            separator = rng.choice([",", "\t", "::", "é"])
+            rows = [split_items(line, separator) for line in re.split("[\r\n]", text)]
+            assert read([text], separator=separator, format="text") == list(filter(None, rows))
+
+
 def test_all_files_are_split_as_the_first(saved, tmp_path):
     rows = baskets(NAMES)
     saved(map(",".join, rows), "a.txt")
@@ -307,6 +338,16 @@ def test_all_files_are_split_as_the_first(saved, tmp_path):
     saved(lines_of("Well, {s}, and {s}."), "c.txt")
     with pytest.raises(ValueError, match=r"c\.txt is prose.*--separator"):
         read(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "line", ["M{a}#X/{n}@&={b} `{r}Q", "Team{a} {r} {b} 0.{n}", "{a}\t{b}\t0.{n}", "ACGT" * 9 + "{s}"]
+)
+def test_a_post_among_others_may_go_on_with_figures(saved, tmp_path, line):
+    saved(["Dear all, we met today."], "a.txt")
+    start = ["From: Ann", "Subject: the figures", "Here they are,", "as I promised", "last week."]
+    saved([*start, *lines_of(line, 200)], "b.txt")
+    assert read(tmp_path) == read(tmp_path, format="text")
 
 
 def test_a_model_keeps_its_separator(saved, tmp_path):

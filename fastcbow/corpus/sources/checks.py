@@ -74,6 +74,20 @@ def judge(text: str, name: str, read_options: Reading, *, are_cells: bool = Fals
     return verdict
 
 
+def among_prose(verdict: Verdict, text: str) -> Verdict:
+    """The verdict on a file that follows prose. One that starts as prose may go on with figures or an attachment."""
+    if verdict.kind == "sequences":
+        return Verdict("prose", "its long runs of letters never recur, and get no vector", unit=verdict.unit)
+    if verdict.kind not in ("items", "table"):
+        return verdict
+    start = Sample("\n".join(Sample(text).all_lines[:5]))
+    separator = verdict.separator or " "
+    is_separated = separator != " " and share(lambda line: separator in line, start.lines) > 0.3
+    if start.words > 0.5 and not is_separated:
+        return Verdict("prose", "it starts as prose", unit=verdict.unit)
+    return verdict
+
+
 def judge_layout(text: str, read_options: Reading) -> Verdict | None:
     """The verdict on strings that turn out to be a table's rows, markup, paths or labelled lines."""
     sample = Sample(text)
@@ -304,8 +318,6 @@ def _changed_piece(sample: Sample) -> str | None:
 
 def accept(verdict: Verdict, text: str, name: str, reader: Reader) -> None:
     """Raise unless the text can be read, and split like all before it. The first text decides how that is."""
-    if verdict.kind == "sequences" and reader.verdict:
-        return  # among other files, such as mail with an attachment. Runs that never recur get no vector
     if verdict.kind in ("other", "sequences"):
         raise ValueError(f"{name} {verdict.reason}")
     tokenization = reader.tokenization

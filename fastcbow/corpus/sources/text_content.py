@@ -60,6 +60,8 @@ def text_content(stream: TextStream, suffix: str, reader: Reader) -> Content:
         records = _lines_as_records(stream)
     else:
         verdict = checks.judge(stream.head, name, options)
+        if not kind and reader.verdict and reader.verdict.kind == "prose":
+            verdict = checks.among_prose(verdict, stream.head)
         records = _table_records(stream, kind, verdict, fields, reader)
         if records is None:
             stream = _without_late_table(stream, kind, verdict, fields)
