@@ -43,6 +43,7 @@ def train(
     export: Literal["input", "sum", "joint"] | None = None,
     spelling: float | None = None,
     document_epochs: int | None = None,
+    document_size: int | None = None,
     tokenizer: Literal["words", "whitespace"] | Callable[[str], Iterable[str | int]] | None = None,
     format: Literal["text", "jsonl", "csv", "tsv", "parquet", "mediawiki"] | None = None,
     field: str | None = None,
@@ -87,7 +88,7 @@ def train(
             which is slower.  [default: cbow]
         loss: Negative sampling, hierarchical softmax, or the exact softmax over the whole vocabulary.
             The last two use the preset classic unless you name another.  [default: negative]
-        vector_size: The number of dimensions of each vector.  [default: by the preset; classic has 100]
+        vector_size: The number of dimensions of each vector.  [default: 100]
         window: The number of context words on each side, or one number for the left and one for the
             right.  [default: by the preset; classic has 5]
         shrink_windows: Give each example a random window, from 1 up to the full size, so that near
@@ -130,6 +131,8 @@ def train(
             it off.  [default: by the preset; classic has 0.0]
         document_epochs: The number of passes over the documents that train embed. With 0, embed
             averages word vectors.  [default: by the preset; classic has 0]
+        document_size: The number of dimensions of a document's vector, if document_epochs trains those.
+            If you give only vector_size, it is that.  [default: by the preset; classic has vector_size]
         tokenizer: words gives lower-case words without punctuation; whitespace splits at ASCII white
             space only. In Python it may be a function from a line to its tokens.  [default: words]
         format: What the files hold.  [default: by each file's name and first lines]

@@ -33,6 +33,7 @@ def test_the_preset_works_with_each_loss_and_is_stored_resolved(tmp_path, loss):
     [
         {"loss": "hierarchical", "export": "sum"},
         {"loss": "softmax", "score_offset": 1},
+        {"document_size": 64},
         {"window": 600, "position_weights": True},
     ],
 )

@@ -155,6 +155,13 @@ class Options:
         kind=whole(0, 10**6),
         meaning="The number of passes over the documents that train embed. With 0, embed averages word vectors.",
     )
+    document_size: int | None = option(
+        default=None,
+        kind=whole(1, 4096),
+        meaning="The number of dimensions of a document's vector, if document_epochs trains those. "
+        "If you give only vector_size, it is that.",
+        shown="vector_size",
+    )
 
     @property
     def has_tree(self) -> bool:

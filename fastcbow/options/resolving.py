@@ -36,6 +36,8 @@ def resolve(
     if options.position_weights and "min_divisor" not in given:
         # A column of P has a norm that grows with the root of the places. A short line may get nearly all of it.
         options = dataclasses.replace(options, min_divisor=round(math.sqrt(5 * sum(options.window))))
+    if not options.document_epochs and "document_size" not in given:
+        options = dataclasses.replace(options, document_size=None)
     _check_together(options, freezes)
     return options
 
@@ -62,6 +64,8 @@ def _defaults(given: Mapping[str, Any], freezes: bool, kind: str | None) -> Opti
         defaults["position_weights"] = False
     if preset != "classic" and given.get("gradient") == "word2vec":
         defaults["alpha"] = _WORD2VEC_GRADIENT_ALPHA  # each of C context words moves C times as far
+    if "vector_size" in given:
+        defaults["document_size"] = None  # whoever asks for a size expects documents to have it
     if freezes:
         defaults["export"] = "input"
         defaults["spelling"] = 0.0
@@ -85,5 +89,7 @@ def _check_together(options: Options, freezes: bool) -> None:
         raise ValueError(
             f"with position_weights, the window may have at most {MAX_POSITIONS:,} places in all"
         )
+    if options.document_size and not options.document_epochs:
+        raise ValueError("document_size needs preset='documents', or document_epochs of at least 1")
     if freezes and (options.export != "input" or options.spelling):
         raise ValueError("frozen words' vectors stay the same only with export='input' and spelling=0")

@@ -57,6 +57,19 @@ def test_documents_keep_rarer_words_in_a_smaller_collection(count, min_count):
     assert presets.for_corpus(resolve(given), given, np.full(1000, count)).min_count == min_count
 
 
+@pytest.mark.parametrize(
+    ("given", "size"),
+    [
+        ({}, 512),
+        ({"vector_size": 64}, None),
+        ({"vector_size": 64, "document_size": 9}, 9),
+        ({"document_epochs": 0}, None),
+    ],
+)
+def test_a_given_vector_size_is_also_that_of_documents(given, size):
+    assert resolve({"preset": "documents", **given}).document_size == size
+
+
 def test_documents_of_items_have_the_recipe_of_items():
     options = resolve({"preset": "documents"}, kind="items")
     assert (options.export, options.spelling, options.position_weights) == ("sum", 0, False)
