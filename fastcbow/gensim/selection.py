@@ -14,6 +14,9 @@ from .tables import custom_noise_weights, draw_negatives
 
 _FEWEST_NEGATIVES = 500  # that are drawn beforehand
 _LARGEST_PART = 0.25  # of the vocabulary. Picking more rows takes longer than copying all.
+# The engine draws again among those negatives, which doubles how often a rare word is hit once it is hit at all.
+# Half the usual `negative_reuse` makes up for that.
+REUSE_IN_A_PART = Options.negative_reuse // 2
 
 Rows = np.ndarray | slice
 
@@ -45,7 +48,7 @@ def select_for_text(model: Any, options: Options, own_rows: np.ndarray, tokens: 
     draws = 0
     if model.negative:
         examples = tokens * sum(options.window) if model.sg else tokens
-        draws = max(examples * options.negative // options.negative_reuse, _FEWEST_NEGATIVES)
+        draws = max(examples * options.negative // REUSE_IN_A_PART, _FEWEST_NEGATIVES)
     if not len(own_rows) or len(own_rows) + draws > _LARGEST_PART * len(model.wv):
         return select_all(model)
     if not model.negative:

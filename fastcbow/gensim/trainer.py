@@ -19,7 +19,7 @@ from fastcbow.training.position import RunPosition
 
 from .blocks import Block
 from .presets import preset_of
-from .selection import Rows, select_all, select_for_text
+from .selection import REUSE_IN_A_PART, Rows, select_all, select_for_text
 from .tables import tree_of
 from .unsaved import threads_of
 from .vocabulary import CERTAIN
@@ -69,6 +69,8 @@ class Trainer:
         else:
             own_rows = self._rows_of_keys[self._rows_of_keys >= 0]
             self._selection = select_for_text(model, self._options, own_rows, tokens=block.words * passes)
+        if not self._selection.is_whole:
+            self._options = dataclasses.replace(self._options, negative_reuse=REUSE_IN_A_PART)
         self.guessing_loss = np.inf  # the mean loss of an untrained model
         self._engines: list[Engine] = []
         self._copies: list[

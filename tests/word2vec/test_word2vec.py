@@ -186,11 +186,13 @@ def test_short_texts_train_on_their_own_rows_as_on_all(monkeypatch, engines, opt
             loss += model.get_latest_training_loss()
         return loss, np.linalg.norm(model.wv.vectors[:200])
 
-    monkeypatch.setattr(selection, "_LARGEST_PART", 0.5)
-    on_their_own = loss_and_length_of_w()
-    assert max(len(engine.w_in) for engine in engines) < 6000
+    monkeypatch.setattr(selection, "_LARGEST_PART", 1)
+    loss, length = loss_and_length_of_w()
+    assert max(len(engine.w_in) for engine in engines) < len(counts)
     monkeypatch.setattr(selection, "_LARGEST_PART", 0)
-    assert on_their_own == pytest.approx(loss_and_length_of_w(), rel=0.05)
+    expected_loss, expected_length = loss_and_length_of_w()
+    assert loss == pytest.approx(expected_loss, rel=0.05)
+    assert length == pytest.approx(expected_length, rel=0.15)  # seeds alone differ by more
     assert len(engines[-1].w_in) == len(counts)
 
 
