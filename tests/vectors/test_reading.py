@@ -304,3 +304,14 @@ def test_a_saved_model_opens_without_its_output_weights(tmp_path, monkeypatch, n
     assert_holds(vectors, WORDS[:2], NUMBERS[:2] * (1 + own_vectors))
     assert vectors.counts.tolist() == [9, 5]
     assert "output_weights" not in read
+
+
+@pytest.mark.parametrize("style", ["%r", "%.6f", "%.14f", "%.15f", "%.18e", "%+.3g"])
+def test_decimals_are_rounded_as_python_rounds_them(load, monkeypatch, style):
+    monkeypatch.setattr("fastcbow.vectors.loading.BLOCK_BYTES", 1 << 16)
+    random = np.random.default_rng(0)
+    singles = (random.normal(size=2000) * 10.0 ** random.integers(-6, 4, 2000)).astype(np.float32)
+    ties = (singles.astype(float) + np.nextafter(singles, np.float32(0))) / 2
+    fields = [style % number for number in [*singles.tolist(), *ties.tolist(), 0.0, -0.0]]
+    vectors = load(f"1 {len(fields)}\nword {' '.join(fields)}\n".encode())
+    assert_holds(vectors, ["word"], np.array([[float(field) for field in fields]], np.float32))
