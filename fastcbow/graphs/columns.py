@@ -14,7 +14,7 @@ _TARGET_WORDS |= {"tail", "child", "object", "v"}
 _NODE_WORDS = {"node", "vertex", "id", "name", "user", "item"}
 _NOT_WEIGHT_WORDS = {"time", "timestamp", "ts", "date", "year", "id", "key", "type", "label", "class", "kind"}
 _NOT_WEIGHT_WORDS |= {"relation", "distance", "length", "cost"}  # a long edge is not a strong one
-_ROW_NUMBERS = re.compile(r"|index|unnamed: 0", re.IGNORECASE)  # what pandas and R write before the columns
+_ROW_NUMBERS = re.compile(r"index|unnamed: 0", re.IGNORECASE)  # pandas' titles for its row numbers
 
 
 class Columns(NamedTuple):
@@ -29,8 +29,19 @@ def _words(title: str) -> set[str]:
 
 
 def is_usual_title(cell: str) -> bool:
-    """Return whether this is what a column of nodes is often called."""
-    return not _words(cell).isdisjoint(_SOURCE_WORDS | _TARGET_WORDS | _NODE_WORDS)
+    """Return whether this is what a column of an edge table is often called."""
+    return not _words(cell).isdisjoint(_SOURCE_WORDS | _TARGET_WORDS | _NODE_WORDS | {"weight"})
+
+
+def names_source_and_target(titles: Sequence[str]) -> bool:
+    """Return whether one of these is a plain word for the source, and another one for the target."""
+    folded = {title.casefold() for title in titles}
+    return bool(folded & _SOURCE_WORDS and folded & _TARGET_WORDS)
+
+
+def weight_key(weight: WeightOption) -> str:
+    """Return the name of the attribute that holds an edge's weight."""
+    return weight if isinstance(weight, str) else "weight"
 
 
 def is_number(cell: object) -> bool:
@@ -53,17 +64,18 @@ def choose_columns(
     titles: Sequence[str], first_row: Sequence[object], weight: WeightOption, name: str
 ) -> Columns:
     """Choose by the titles, or else take the first two columns. Raise a ValueError if the weights are not there."""
-    usable = list(range(len(titles)))
-    if len(titles) > 2 and _ROW_NUMBERS.fullmatch(titles[0]):
+    usable = [column for column, title in enumerate(titles) if title]
+    if len(usable) > 2 and _ROW_NUMBERS.fullmatch(titles[0]):
         del usable[0]
-    if len(usable) < 2:
+    node_columns = [column for column in usable if titles[column].casefold() != "weight"]
+    if len(node_columns) < 2:
         raise ValueError(
             f"{name} needs a column of sources and one of targets, and has only {list(titles)!r:.200}"
         )
     source = _best_match(titles, _SOURCE_WORDS)
     target = _best_match(titles, _TARGET_WORDS)
     if source is None or target is None or source == target:
-        source, target = usable[:2]
+        source, target = node_columns[:2]
     others = [column for column in usable if column not in (source, target)]
     weights = _weight_column(titles, others, first_row, weight, name)
     if others:

@@ -12,7 +12,7 @@ from scipy import sparse
 from fastcbow.corpus import Files
 from fastcbow.system.files import format_suffix, reading, shown
 
-from .columns import WeightOption, choose_columns
+from .columns import WeightOption, choose_columns, weight_key
 from .edge_lines import edges_of_lines
 from .graph import Edge, Edges, node_name
 
@@ -77,7 +77,7 @@ def _decoded_lines(text: io.TextIOWrapper, name: str) -> Iterator[str]:
 def _of_networkx(graph: Any, weight: WeightOption) -> Edges:
     if len(set(map(str, graph))) < len(graph):
         raise ValueError("two nodes of the graph have the same name as text, as 1 and '1' would; rename one")
-    key = weight if isinstance(weight, str) else "weight"
+    key = weight_key(weight)
     if isinstance(weight, str) and not any(key in attributes for *_, attributes in graph.edges(data=True)):
         raise ValueError(f"no edge of the graph has the attribute {key!r}")
 
@@ -139,9 +139,11 @@ def _of_array(rows: np.ndarray, weight: WeightOption) -> Edges:
             f"an array of edges has 2 columns, or 3 with weights, but its shape is {rows.shape}; {cure}"
         )
     if rows.dtype.kind == "f":
-        nodes = rows[:, :2]
-        for row in np.flatnonzero((np.spacing(np.abs(nodes)) > 1).any(axis=1))[:1]:
-            raise ValueError(f"{_edge_place(row)}: its nodes are too large to be exact as {rows.dtype}")
+        largest = np.nanmax(rows[:, :2], initial=0)
+        if np.spacing(largest) > 1:
+            raise ValueError(
+                f"the node {largest:.0f} is too large to be exact as {rows.dtype}; keep ids as integers"
+            )
     return Edges(_checked_tuples(_values(rows), weight), _edge_place, node_name)
 
 
@@ -160,7 +162,7 @@ def _of_iterable(given: Iterable[Any], weight: WeightOption) -> Edges:
 
 def _checked_tuples(rows: Iterable[Any], weight: WeightOption) -> Iterator[Edge]:
     """Yield each (source, target), which may have a weight or networkx's dict of attributes as a third part."""
-    key = weight if isinstance(weight, str) else "weight"
+    key = weight_key(weight)
     for number, row in enumerate(rows):
         if not isinstance(row, tuple | list):
             is_sequence = isinstance(row, Iterable) and not isinstance(row, str | bytes | Mapping)

@@ -38,6 +38,8 @@ def saved(tmp_path):
         'cites;cited\n"0";"1"\n"1";"2"\n"2";"0"\n"2";"3"\n',
         "Target,Id,Source,Type\n1,7,0,x\n2,8,1,x\n0,9,2,x\n3,10,2,x\n",
         ",from,to,timestamp\n0,0,1,1600\n1,1,2,1700\n2,2,0,1800\n3,2,3,1900\n",
+        "sep=,\nCitations,\nsource,target\n0,1\n1,2\nsource,target\n2,0\n2,3\n",
+        "My graph\n\ncites,,cited\n0,,1\n1,,2\n2,,0\n2,,3\n",
         "a|b\n0.0|1\n1.0|2\n2.0|0\n2.0|3\n",
         "0 1 {}\n1 2 {'colour': 'red', 'n': 2}\n2 0 {}\n2 3 {}\n",
         "0 1\n0 1\n1 2\n2 0\n2 3\n",
@@ -77,6 +79,7 @@ def test_files_of_weighted_edges(text, saved):
         ("node1 node2\nP53 Q9\nP7 Q9\n", ["P53", "P7", "Q9"]),
         ("from to\nto be\n", ["be", "from", "to"]),
         ("ann bob\ncy di\n", ["ann", "bob", "cy", "di"]),
+        ("a,b\nu,v\n", ["a", "b", "u", "v"]),
         ("Source Target\nann bob\n", ["ann", "bob"]),
     ],
 )
@@ -86,7 +89,7 @@ def test_names_stay_whole_and_a_header_is_no_edge(text, nodes, saved):
 
 def test_an_unusual_header_is_told_by_touching_no_edge(saved):
     text = "mentor,pupil\n" + "".join(f"ann,{letter}\n" for letter in "bcdefghijkl")
-    with pytest.warns(UserWarning, match="line 1 for a header"):
+    with pytest.warns(UserWarning, match="for a header"):
         assert "pupil" not in Walks(saved(text)).nodes
 
 
@@ -168,6 +171,9 @@ def test_an_edge_of_weight_zero_is_none(saved):
         ("from,to\na,b,c\n", "line 2: it has 3"),
         ("1,4.00638E+12\n", "line 1: it has the id .* rounded"),
         ("1 2\n2 NA\n", "line 2: a node is missing"),
+        ("u;v;w\na;b;0,5\nb;c;1.250\n", "line 3: the weight 1.250 has a point"),
+        ("target,weight\na,1\n", "needs a column of sources"),
+        ("a\nb c\n", "line 1: expected"),
         ("# only a note\n", "no edges"),
         ("source,target\n", "no edges"),
         ("", "no edges"),
