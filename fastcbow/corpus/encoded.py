@@ -20,7 +20,6 @@ from .encoding.token_file import suggesting_scratch, write_all
 from .encoding.writing import Encoding, encode_into, reader_for, with_phrases
 from .folder import INDEX, documents_path, is_encoded, map_numbers, map_tokens, new_token_file
 from .index import PHRASE_OPTIONS, StoredCorpus
-from .index import reading_record as reading_record
 from .lexicon import FIRST_ID, Lexicon
 from .sources import Files, Source, SourceLike
 from .sources.files import FileSource
@@ -271,6 +270,3 @@ def _copy_with_phrases(corpus: Corpus, read_options: Reading, scratch: PathLike 
     if corpus.document_ends is None:
         copy.document_ends = None
     return copy
-
-
-fitted = match_options

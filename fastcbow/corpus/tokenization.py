@@ -173,6 +173,3 @@ class ModelReading(Reading):
 
     like: Tokenization = dataclasses.field(kw_only=True)
     is_held_out: bool = False  # it is a run's validation text, which may be plain beside a corpus of records
-
-
-Rereading = ModelReading

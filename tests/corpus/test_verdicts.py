@@ -243,7 +243,7 @@ def test_the_styled_parts_of_a_message_are_its_text():
     ("lines", "cure"),
     [
         ("edges.txt", "--walks"),
-        ("event_rows.dat", "--group-by.*header"),
+        ("event_rows.dat", "no header.*--group-by"),
         ("sequences.fasta", "k-mers"),
         ("treebank.conllu", "table"),
         ("verses.txt", "segmenter"),

@@ -63,7 +63,7 @@ def encode_into(files: CorpusFiles, source: Source, reader: Reader) -> Encoding:
     holds_items = form is Records or bool(tokenization.separator or options.separator)
     verdict = reader.verdict
     if source.kind:
-        verdict = Verdict(source.kind, "as the source says")
+        verdict = Verdict(source.kind, "as the source declares")
     return Encoding(
         lexicon=encoder.lexicon(),
         tokenization=tokenization if form is Block else Tokenization("whitespace"),

@@ -18,6 +18,7 @@ from .text import LINES, Block, TextStream, as_one_document, lines_as_documents
 
 _JSON = r"""\s*(\[\s*)*(\{\s*("[^"\n]*"|'[^'\n]*')\s*:|\[\s*("[^"\n]*"\s*[,\]]|\d+(, ?\d+)+\]\s*[,\n\]]))"""
 _STARTS = re.compile(rf"(?P<jsonl>{_JSON})|(?P<mediawiki>\s*(<[?!][^>]*>\s*)*<mediawiki)")
+_IF_NO_RECORDS = f"Or, {checks.WALKS}; {checks.SEPARATOR}. {checks.IF_PLAIN}"
 _BYTES_TO_FIND_A_TABLE = 1 << 20
 
 
@@ -114,16 +115,19 @@ def _table_records(
         return None
 
     _refuse_late_header(stream.head, delimiters, fields)
+    if any(map(table_shapes.NUMBER.fullmatch, verdict.first_row)) and not named_field(reader):
+        raise ValueError(
+            f"{fields.name} is {verdict}, but it has no header. Add one, and name the column to read with --field, "
+            f"and for events their user's with --group-by (field= and group_by= in Python). {_IF_NO_RECORDS}"
+        )
     first_rows = [
         row for sign in delimiters for row in table_shapes.first_rows(stream.head, sign, 1).values()
     ]
-    hint = (
-        f", and for events --group-by too. If those are not names, the table has no header; add one. "
-        f"Or, {checks.WALKS}; {checks.SEPARATOR}. {checks.IF_PLAIN}"
-    )
+    names = verdict.first_row or max(first_rows, key=len, default=[])
+    hint = ", and for events --group-by too. If those are not names, the table has no header; add one"
     if is_table:
         hint += f". It was taken for {verdict}"
-    raise fields.missing(fields.names[0], verdict.first_row or max(first_rows, key=len, default=[]), hint)
+    raise fields.missing(fields.names[0], names, f"{hint}. {_IF_NO_RECORDS}")
 
 
 def _delimiters(kind: str | None, options: Reading) -> list[str]:
