@@ -101,6 +101,8 @@ PROSE = {
     "sentences of one length": lines_of("she bought {r} apples there"),
     "clauses that recur": lines_of("yesterday, {s}"),
     "tokenized": lines_of("well , {s} ; so {s} ."),
+    "made-up words": lines_of("W{a} w{b} w{r} w{n} w{a} w{b} w{r}."),
+    "made-up words among real ones": lines_of("w{a} w{b} w{r} w{n} w{a}, w{b} w{r} w{a} w{b} w{n} York"),
     "one word": ["Hello"],
     "a greeting": ["Hi, Bob!", "ok"],
     "a date": ["Paris, 12 May 1998"],

@@ -12,7 +12,7 @@ from fastcbow.corpus.tokenizers import BUILT_IN
 from fastcbow.options import Reading
 
 from . import table_shapes
-from .measures import LEADING_TIME_CODE, TIME_CODE_LINE, Sample, recurring_share, share
+from .measures import LEADING_TIME_CODE, TIME_CODE_LINE, Sample, is_word, recurring_share, share
 from .protocol import Reader, Verdict
 
 IF_PLAIN = 'If it is plain text, say so with --format text (format="text" in Python)'
@@ -285,7 +285,7 @@ def _spaced_items(sample: Sample) -> Verdict | None:
         sample.lines
     )
     if sample.words < 0.2 and (is_enough or has_several_lines):
-        if sample.punctuated > 0.2 or _LINE_OF_CODE.search(sample.text):
+        if sample.punctuated > 0.2 or sample.sentences > 0.5 or _LINE_OF_CODE.search(sample.text):
             return None
         if is_enough and share(_MEASUREMENT.fullmatch, pieces) > 0.8 and recurring_share(sample.pieces) < 0.2:
             problem = (
@@ -296,7 +296,7 @@ def _spaced_items(sample: Sample) -> Verdict | None:
             )
         reason = f"{1 - sample.words:.0%} of the first pieces are no words"
         # Numbers may turn out to have signs or letters further on.
-        if _changed_piece(sample) or (is_enough and all(map(str.isdigit, pieces))):
+        if _has_ids_that_would_change(sample) or (is_enough and all(map(str.isdigit, pieces))):
             return _items(sample, " ", reason)
         return Verdict("items", reason)
     is_bare = is_enough and sample.punctuated < 0.01
@@ -309,11 +309,10 @@ def _spaced_items(sample: Sample) -> Verdict | None:
     return None
 
 
-def _changed_piece(sample: Sample) -> str | None:
-    """A piece that the tokenizer "words" would cut up or respell, if there is one."""
-    pieces = list(dict.fromkeys(sample.pieces))
-    rewritten = BUILT_IN["words"].rewrite("\n".join(pieces)).split("\n")
-    return next((piece for piece, words in zip(pieces, rewritten, strict=True) if words != piece), None)
+def _has_ids_that_would_change(sample: Sample) -> bool:
+    """Whether the tokenizer "words" would cut up or respell a piece that is no word."""
+    ids = [piece.rstrip(",.;:!?") for piece in dict.fromkeys(sample.pieces) if not is_word(piece)]
+    return BUILT_IN["words"].rewrite("\n".join(ids)) != "\n".join(ids)
 
 
 def accept(verdict: Verdict, text: str, name: str, reader: Reader) -> None:

@@ -123,7 +123,7 @@ def _table_records(
     first_rows = [
         row for sign in delimiters for row in table_shapes.first_rows(stream.head, sign, 1).values()
     ]
-    names = verdict.first_row or max(first_rows, key=len, default=[])
+    names = list(verdict.first_row) or max(first_rows, key=len, default=[])
     hint = ", and for events --group-by too. If those are not names, the table has no header; add one"
     if is_table:
         hint += f". It was taken for {verdict}"
