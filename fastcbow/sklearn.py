@@ -106,7 +106,7 @@ class DocumentVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
 
     @property
     def _n_features_out(self) -> int:
-        return self._fitted().options.vector_size
+        return self._fitted().embedder().vector_size
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_") or self.model is not None

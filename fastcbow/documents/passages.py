@@ -19,9 +19,7 @@ _BLOCK_TOKENS = 1 << 19
 _BLOCK_DOCUMENTS = 1 << 16
 _MOST_REMEMBERED = 1 << 22  # passages, among which repeats are recognised
 _BURST_PRIOR = 2  # so many passages are added in which each word behaves by chance
-_IDF_POWER = 1.0
-_BURST_POWER = 1.0
-_POISSON = True
+_RARITY_POWER = 1.3
 
 
 @dataclasses.dataclass
@@ -48,10 +46,8 @@ class Passages:
         """
         passages = max(len(self), 1)
         by_chance = -passages * np.expm1(-self.occurrences / passages)
-        if not _POISSON:
-            by_chance = self.occurrences
         burstiness = (by_chance + _BURST_PRIOR) / (self.frequencies + _BURST_PRIOR)
-        return (self.rarity(self.frequencies) ** _IDF_POWER * burstiness**_BURST_POWER).astype(np.float32)
+        return (self.rarity(self.frequencies) ** _RARITY_POWER * burstiness).astype(np.float32)
 
 
 def find_passages(

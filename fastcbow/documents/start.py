@@ -4,18 +4,24 @@ import numpy as np
 
 from fastcbow.network.rows import row_blocks
 from fastcbow.options import Options
+from fastcbow.system.blas import one_blas_thread
 from fastcbow.vectors.geometry import lengths, unit
 
 from .ngrams import shared_ngrams
 from .passages import Passages
-from .topics import sampled_matrix, topic_rows, weighted_ngrams
+from .state import table_size
+from .topics import sampled_matrix, weighted_ngrams, write_topics
 
-# The lengths of a row's parts, where its topics have the mean length 1.
+# The lengths of a row's other parts, where its topics have the mean length 1.
 _WORD_VECTOR_LENGTH = 0.4
-_RANDOM_LENGTH = 2.0
-_GIVEN_VECTORS_WORTH = 1000  # passages. Vectors from a larger corpus know more than a few documents can show
+_RANDOM_LENGTH = 2.0  # if it took all columns
+
+# Vectors from a larger corpus know more than a few documents can show. They are longer by this over the passages.
+_GIVEN_VECTORS_WORTH = 1000
+_FEW_PASSAGES = 100
 
 
+@one_blas_thread()
 def starting_table(
     passages: Passages,
     words: list[str],
@@ -25,37 +31,47 @@ def starting_table(
     has_earlier_knowledge: bool,
     threads: int,
 ) -> np.ndarray:
-    """Return a float32 row for each word, which includes the word's weight."""
+    """Return a float32 row for each word, which includes the word's weight.
+
+    `has_earlier_knowledge` says that the word vectors began as those of another corpus.
+    """
     random = np.random.default_rng(options.seed)
     weights = passages.word_weights()
-    table = np.zeros(vectors.shape, np.float32)
+    table = np.zeros((len(words), table_size(options)), np.float32)
     topics = 0
     if len(passages):
         sample = sampled_matrix(passages, weights)
         ngrams = weighted_ngrams(shared_ngrams(words), passages) if options.spelling else None
-        rows = topic_rows(sample, ngrams, options.vector_size, random, threads)
-        topics = rows.shape[1]
+        topics = write_topics(table, sample, ngrams, random, threads)
         # The mean is of words that recur, since the number of the others says only how low min_count is.
         frequencies = np.bincount(sample.indices, minlength=len(table))
-        recurring = frequencies >= min(2, frequencies.max())
-        np.divide(rows, lengths(rows)[recurring].mean(), out=table[:, :topics])
-    _fill_randomly(table[:, topics:], _RANDOM_LENGTH / table.shape[1] ** 0.5, random)
+        recurs = frequencies >= min(2, frequencies.max())
+        table /= lengths(table)[recurs].mean()
+    # Few passages have few topics. Random columns then let two new texts be alike for each word that they share.
+    spread = _RANDOM_LENGTH / table.shape[1] ** 0.5
+    table[:, topics:] = spread * random.standard_normal(table[:, topics:].shape, np.float32)
     length = _WORD_VECTOR_LENGTH
     if has_earlier_knowledge:
-        length += _GIVEN_VECTORS_WORTH / (100 + len(passages))
-    _add_word_vectors(table, vectors, weights * (1 + passages.frequencies), length)
+        length += _GIVEN_VECTORS_WORTH / (_FEW_PASSAGES + len(passages))
+    rotation = length * _random_rotation(vectors.shape[1], table.shape[1], random)
+    _add_word_vectors(table, vectors, rotation, masses=weights * (1 + passages.frequencies))
     table *= weights[:, None]
     return table
 
 
-def _fill_randomly(columns: np.ndarray, spread: float, random: np.random.Generator) -> None:
-    """Few passages have few topics. Random rows then let two new texts be alike for each word that they share."""
-    columns[:] = spread * random.standard_normal(columns.shape, np.float32)
+def _random_rotation(rows: int, columns: int, random: np.random.Generator) -> np.ndarray:
+    """Return a matrix that takes vectors to another size, and keeps their lengths and angles as far as can be."""
+    axes, _ = np.linalg.qr(random.standard_normal((max(rows, columns), min(rows, columns))))
+    rotation = axes.T if rows < columns else axes * (rows / columns) ** 0.5
+    return rotation.astype(np.float32)
 
 
-def _add_word_vectors(table: np.ndarray, vectors: np.ndarray, masses: np.ndarray, length: float) -> None:
+def _add_word_vectors(
+    table: np.ndarray, vectors: np.ndarray, rotation: np.ndarray, masses: np.ndarray
+) -> None:
     """Add each word's direction, less the mean one, which all texts would share. `masses` weights that mean."""
     blocks = row_blocks(*vectors.shape)
-    mean = sum(np.einsum("i,ij->j", masses[block], unit(vectors[block])) for block in blocks) / masses.sum()
+    total = sum(masses[block] @ unit(vectors[block]) for block in blocks)
+    mean = np.asarray(total / masses.sum(), np.float32)
     for block in blocks:
-        table[block] += length * (unit(vectors[block]) - mean.astype(np.float32))
+        table[block] += (unit(vectors[block]) - mean) @ rotation

@@ -1,8 +1,15 @@
-"""How far the training of the documents' table has come."""
+"""The documents' table, and how far its training has come."""
 
 import dataclasses
 
 import numpy as np
+
+from fastcbow.options import Options
+
+
+def table_size(options: Options) -> int:
+    """Return the number of columns of a model's table, which is the size of its documents' vectors."""
+    return options.document_size or options.vector_size
 
 
 @dataclasses.dataclass

@@ -5,17 +5,17 @@ from collections.abc import Callable
 import numpy as np
 from scipy.sparse import csr_array
 
-from fastcbow.system.blas import one_blas_thread
 from fastcbow.system.threads import ThreadPool
 
 from .bags import bags_of
 from .passages import Passages
 
-_MOST_PASSAGES = 50_000
+_MOST_PASSAGES = 30_000
 _MOST_TOKENS = 4_000_000
 _ITERATIONS = 2
-_NGRAM_WEIGHT = 1.7  # of all of a word's n-grams together, against the word itself
-_BLOCK_COLUMNS = 64  # a thread's task
+_NGRAM_WEIGHT = 2.5  # of all of a word's n-grams together, against the word itself
+_BLOCK_COLUMNS = 64
+_BLOCK_ROWS = 1024
 
 
 def sampled_matrix(passages: Passages, word_weights: np.ndarray) -> csr_array:
@@ -39,49 +39,71 @@ def weighted_ngrams(ngrams: csr_array, passages: Passages) -> csr_array:
     return csr_array((values.astype(np.float32), ngrams.indices, ngrams.indptr), shape=ngrams.shape)
 
 
-@one_blas_thread()
-def topic_rows(
-    sample: csr_array, ngrams: csr_array | None, size: int, random: np.random.Generator, threads: int
-) -> np.ndarray:
-    """Return each word's place on the sample's strongest axes, of which there are at most `size`.
+def write_topics(
+    table: np.ndarray, sample: csr_array, ngrams: csr_array | None, random: np.random.Generator, threads: int
+) -> int:
+    """Write each word's place on the sample's strongest axes into the table, and return the number of axes.
 
-    This is a randomised SVD (Halko et al. 2011) of [sample, sample @ ngrams], which is never formed. A word's
-    row is its own part of the axes, plus those of its n-grams.
+    That is all of the table's columns, unless the sample is too small. This is a randomised SVD (Halko et al.
+    2011) of [sample, sample @ ngrams], which is never formed. A word's row is its own part of the axes, plus
+    those of its n-grams.
     """
     by_word = sample.T.tocsr()
+    by_ngram = None if ngrams is None else ngrams.T.tocsr()
 
     def to_words(columns: np.ndarray) -> np.ndarray:
         rows = by_word @ columns
         if ngrams is not None:
-            rows += ngrams @ (ngrams.T @ rows)
+            rows += ngrams @ (by_ngram @ rows)
         return rows
 
-    def there_and_back(columns: np.ndarray) -> np.ndarray:
-        return sample @ to_words(columns)
-
-    basis = random.standard_normal((sample.shape[0], size), np.float32)
     with ThreadPool(threads) as pool:
+        # The basis has a row for each passage. Each trip to the words and back turns it towards the strongest axes.
+        basis = random.standard_normal((sample.shape[0], min(table.shape[1], sample.shape[0])), np.float32)
         for _ in range(_ITERATIONS):
-            basis = _by_columns(there_and_back, basis, sample.shape[0], pool)
+            _map_columns(lambda columns: sample @ to_words(columns), basis, basis, pool)
             precise = basis.astype(np.float64)
-            basis = basis @ _whitening(precise.T @ precise, least=1e-11)
-        rows = _by_columns(to_words, basis, sample.shape[1], pool)
-        back = _by_columns(sample.dot, rows, sample.shape[0], pool)
-    return rows @ _whitening(basis.T @ back, least=1e-5)
+            axes = _whitening(_inner_products(precise, precise, pool), least=1e-11)
+            basis = _turned_in_place(basis, axes, pool)
+        rows = table[:, : basis.shape[1]]
+        _map_columns(to_words, basis, rows, pool)
+        back = np.empty(basis.shape, np.float32)
+        _map_columns(sample.dot, rows, back, pool)
+        axes = _whitening(_inner_products(basis, back, pool), least=1e-5)
+        return _turned_in_place(rows, axes, pool).shape[1]
 
 
-def _by_columns(
-    product: Callable[[np.ndarray], np.ndarray], matrix: np.ndarray, rows: int, pool: ThreadPool
-) -> np.ndarray:
-    """Return product(matrix), which has so many rows. Threads take a few columns at a time."""
-    result = np.empty((rows, matrix.shape[1]), np.float32)
+# Threads take blocks of fixed sizes, so that no bit of the result depends on how many threads there are.
+
+
+def _map_columns(
+    product: Callable[[np.ndarray], np.ndarray], matrix: np.ndarray, out: np.ndarray, pool: ThreadPool
+) -> None:
+    """out[:] = product(matrix), a few columns at a time."""
 
     def fill(first: int) -> None:
         columns = slice(first, first + _BLOCK_COLUMNS)
-        result[:, columns] = product(np.ascontiguousarray(matrix[:, columns]))
+        out[:, columns] = product(np.ascontiguousarray(matrix[:, columns]))
 
     list(pool.map(fill, range(0, matrix.shape[1], _BLOCK_COLUMNS)))
-    return result
+
+
+def _inner_products(left: np.ndarray, right: np.ndarray, pool: ThreadPool) -> np.ndarray:
+    """Return left.T @ right."""
+    blocks = [slice(first, first + _BLOCK_ROWS) for first in range(0, len(left), _BLOCK_ROWS)]
+    return np.asarray(sum(pool.map(lambda block: left[block].T @ right[block], blocks)))
+
+
+def _turned_in_place(matrix: np.ndarray, axes: np.ndarray, pool: ThreadPool) -> np.ndarray:
+    """Return matrix @ axes, which takes the place of the matrix's first columns. The others become zeros."""
+
+    def turn(first: int) -> None:
+        block = matrix[first : first + _BLOCK_ROWS]
+        block[:, : axes.shape[1]] = block @ axes
+        block[:, axes.shape[1] :] = 0
+
+    list(pool.map(turn, range(0, len(matrix), _BLOCK_ROWS)))
+    return matrix[:, : axes.shape[1]]
 
 
 def _whitening(products: np.ndarray, least: float) -> np.ndarray:

@@ -13,9 +13,9 @@ from fastcbow.system.threads import ThreadPool
 from .passages import LONGEST_PASSAGE, Passages
 from .state import TrainingState
 
-BATCH_SIZE = 64
-TEMPERATURE = 0.35
-LEARNING_RATE = 0.5  # the length of a row's first step, before the word's weight
+BATCH_SIZE = 32
+TEMPERATURE = 0.4
+LEARNING_RATE = 0.35  # the length of a row's first step, before the word's weight
 
 _SLICE_SECONDS = 0.2  # between looks at Ctrl-C, the progress bar and checkpoints
 _FIRST_SLICE = 32  # batches for each thread

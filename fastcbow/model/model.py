@@ -17,6 +17,7 @@ from fastcbow.corpus.sources.cleaning import cleaned
 from fastcbow.corpus.sources.iterables import IterableSource
 from fastcbow.corpus.tokenization import Tokenization
 from fastcbow.corpus.vocabulary import Indexed
+from fastcbow.documents.state import table_size
 from fastcbow.network import Network
 from fastcbow.network.export import exported, is_input
 from fastcbow.network.prediction import Predictor
@@ -142,7 +143,9 @@ class Model:
         return Embedder(
             tokenization=self.tokenization,
             vocabulary=self.vocabulary,
-            vector_size=self.options.vector_size,
+            vector_size=self.options.vector_size
+            if self.document_table is None
+            else self.document_table.shape[1],
             sums=self._document_sums,
             cleans_text=self._cleans_text,
         )
@@ -346,7 +349,9 @@ def from_stored(stored: storage.Stored) -> Model:
         tokenization=Tokenization.from_stored(stored),
         history=history,
         vectors=stored.optional_tensor("vectors", network.w_in.shape),
-        document_table=stored.optional_tensor("document_table", network.w_in.shape),
+        document_table=stored.optional_tensor(
+            "document_table", (len(network.counts), table_size(network.options))
+        ),
     )
 
 
