@@ -9,6 +9,7 @@ from .lexicon import LINE_END
 _SLICES = 16  # of the corpus that are measured, since walks may be sorted by their first node
 _SLICE_TOKENS = 1 << 15
 _SHORTEST_WALK = 3.5  # on average, so that walks of 4 count though a slice cuts some
+_LEAST_PEAK = 1.3
 _EQUAL_SHARE = 0.8  # of the tokens are in lines of one length, if walks were cut at that length
 
 
@@ -32,14 +33,14 @@ def walk_shape(tokens: np.ndarray, are_walks: bool) -> WalkShape | None:
     if are_walks:
         return shape
 
-    # A walk often steps back to where it was, and seldom stays. In a basket or a history, a repeat is at least as
-    # likely at once as after one other item.
-    steps_back = _repeat_rate(sample, distance=2)
-    if shape.length < _SHORTEST_WALK or steps_back <= 2 * _repeat_rate(sample, distance=1):
+    # A walk often steps back, so its repeats peak at the distance 2. Those of a basket or a history only fade.
+    stays, steps_back, circles = (_repeat_rate(sample, distance) for distance in (1, 2, 3))
+    if shape.length < _SHORTEST_WALK or steps_back <= _LEAST_PEAK * (stays + circles) / 2:
         return None
+    liking = steps_back * shape.branching  # for the way back, against any other way
+    is_unbiased = 0.7 < liking < 1.4
     have_one_length = tokens_by_length.max() >= _EQUAL_SHARE * lengths.sum()
-    is_by_chance = 0.7 < steps_back * shape.branching < 1.4  # the way back is as likely as any other
-    return shape if have_one_length or is_by_chance else None
+    return shape if is_unbiased or (have_one_length and liking > 0.05) else None
 
 
 def _sample(tokens: np.ndarray) -> np.ndarray:

@@ -29,6 +29,11 @@ def test_walks_of_many_lengths_and_biased_walks_are_walks(shape_of):
     assert shape_of(list(Walks(ring(8), length=20, per_node=5, p=4, q=0.25)))
 
 
+def test_walks_on_a_graph_with_loops_are_walks(shape_of):
+    loops = [(node, node) for node in range(300) if node % 3]
+    assert shape_of(list(Walks(ring(8) + loops, length=20, per_node=5)))
+
+
 @pytest.mark.parametrize("repeats", [False, True])
 def test_baskets_of_one_size_are_no_walks(repeats, shape_of):
     random = np.random.default_rng(0)
