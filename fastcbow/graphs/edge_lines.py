@@ -17,6 +17,9 @@ from .syntax import ATTRIBUTES, Line, Syntax
 _SAMPLED_LINES = 2000
 _NUMPY_SCALAR = re.compile(r"\bnp\.\w+\(([^()]*)\)")  # NumPy 2 shows a number as np.float64(0.5)
 _SAVED_BY_NUMPY = re.compile(r"-?\d\.\d{18}e\+\d\d")  # numpy.savetxt writes even ids so
+_SYNTAX = re.compile(
+    r"<?[-=]+>|--|\([^)]+|\[[^\]]+|\{[^}]+"
+)  # an arrow, or a bracket that closes in another cell
 _MAY_BE_NAMES = {"null", "Null", "NA", "nan", "None", "undefined"}  # of what programs write for no value
 
 
@@ -96,6 +99,11 @@ class _EdgeReader:
             raise ValueError(f"a node is missing: its cell is {name!r}")
         if name.isdigit() or name[0].isalpha():
             return name
+        if _SYNTAX.fullmatch(name):
+            raise ValueError(
+                f"{name!r:.60} is part of some syntax, and no node; a line holds just a source and a target, with no "
+                "brackets or arrow. For JSON, GraphML or DOT, read the graph with networkx, and pass that to Walks"
+            )
         if _SAVED_BY_NUMPY.fullmatch(name):
             return node_name(float(name))
         return without_floats([name], place=lambda _: "it")[0]

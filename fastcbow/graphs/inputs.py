@@ -1,4 +1,4 @@
-"""The forms in which a graph may be given. No library of tables or graphs is imported to tell them apart."""
+"""The forms in which a graph may be given. Neither pandas nor networkx is imported to tell them apart."""
 
 import io
 import itertools
