@@ -76,11 +76,11 @@ def train(
 ) -> Model:
     """Train word vectors, with a preset chosen for the corpus unless one is given.
 
-    `source` is a path, a list of `Path`s or `Files`; an iterable of strings, of token lists or of
-    integer sequences; or a `Corpus`. An option that is None takes the preset's value, or else its default.
-    After a Ctrl-C, the `KeyboardInterrupt` has the partly trained model as `.model`.
+    Each option that is left out or None takes the preset's value, or else its default.
 
     Args:
+        source: The corpus: a path or a URL of a file or a folder; a list of `Path`s, or `Files`; an iterable of
+            strings, of token lists, of integer sequences or of dicts; a table; `Walks`; or an encoded `Corpus`.
         preset: A set of defaults: classic is word2vec's; fast and quality are for text; items is for
             baskets, sessions and walks; documents also trains embed. Options that you give win.
             [default: quality or items, by the corpus]
@@ -180,4 +180,15 @@ def train(
             the workers at the start]
         round_tokens: On a cluster: the number of tokens that each replica trains on between merges.
             [default: by corpus and replicas]
+
+    Returns:
+        The model, whose `vectors` are the word vectors.
+
+    Raises:
+        TypeError: If an option's name is unknown.
+        ValueError: If an option's value is wrong, or the corpus cannot give useful vectors. The message names
+            the cure.
+        FloatingPointError: If training diverges.
+        MemoryError: If the model would not fit in memory.
+        KeyboardInterrupt: After Ctrl-C. It has the partly trained model as `.model`.
     """

@@ -33,7 +33,13 @@ _BESIDE_A_MODEL = ("field", *_OF_TRANSFORM)
 
 
 class DocumentVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """`fit` trains word vectors on texts, and `transform` gives each text a row, as `Model.embed` does."""
+    """Turns texts into features: `fit` trains a model on them, and `transform` gives each text a vector.
+
+    The preset is "documents" unless another is given.
+
+    Attributes:
+        model_: The `fastcbow.Model`, after `fit`.
+    """
 
     field: str | None
     format: str | None
@@ -43,9 +49,15 @@ class DocumentVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
 
     @shows_options(*_GROUPS)  # scikit-learn takes the parameters from the signature that this shows
     def __init__(self: Self, model: Model | PathLike | None = None, **options: object) -> None:
-        """
-        model: a trained `Model`, or the path of a saved one. Nothing is trained then.
-        options: those of `fastcbow.train`, except for a cluster's. `field` names a table's column.
+        """Keep the parameters, which `fit` checks.
+
+        The options are those of `fastcbow.train`, except for a cluster's. `field` names a table's column.
+
+        Args:
+            model: A trained `Model`, or the path of a saved one. Nothing is trained then.
+
+        Raises:
+            TypeError: If an option's name is unknown.
         """
         checked(dict.fromkeys(options), *_GROUPS)  # only the names: values are for `fit` to check
         self.model = model
@@ -53,7 +65,18 @@ class DocumentVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
             setattr(self, name, options.get(name))
 
     def fit(self, X: Any, y: object = None) -> Self:
-        """Train on these strings or lists of tokens, unless a model was given."""
+        """Train on these texts, unless a model was given.
+
+        Args:
+            X: An iterable of strings or of token lists, or a table with a column of them.
+            y: Ignored: training needs no labels.
+
+        Returns:
+            This vectorizer.
+
+        Raises:
+            ValueError: If a text is missing, an option is wrong, or the texts cannot give useful vectors.
+        """
         texts = self._texts(X)
         if self.model is not None:
             self.model_ = self._given_model()
@@ -65,11 +88,24 @@ class DocumentVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         return self
 
     def transform(self, X: Any) -> np.ndarray:
-        """A float32 row for each string or list of tokens."""
-        return self._fitted().embed(self._texts(X), **{name: getattr(self, name) for name in _OF_TRANSFORM})
+        """Give each text its vector, as `Model.embed` does.
+
+        Args:
+            X: Texts, as `fit` takes them.
+
+        Returns:
+            A float32 matrix with a row of length 1 for each text, or of zeros if none of its words is known.
+
+        Raises:
+            NotFittedError: If there is no model yet.
+            ValueError: If a text is missing.
+        """
+        options = {name: getattr(self, name) for name in _OF_TRANSFORM}
+        return self._fitted().embed(self._texts(X), **options)
 
     def fit_transform(self, X: Any, y: object = None) -> np.ndarray:
-        texts = list(self._texts(X))  # a generator can be read only once
+        """Do `fit` and then `transform` on the same texts, which may come from a generator."""
+        texts = list(self._texts(X))
         return self.fit(texts).transform(texts)
 
     def _texts(self, X: Any) -> Iterator[TextOrTokens]:
@@ -86,8 +122,9 @@ class DocumentVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
 
     def _given_model(self) -> Model:
         is_path = isinstance(self.model, str | os.PathLike)
+        allowed = (*_BESIDE_A_MODEL, "tokenizer") if is_path else _BESIDE_A_MODEL
         for name in _OPTIONS:
-            if getattr(self, name) is not None and name not in _BESIDE_A_MODEL + ("tokenizer",) * is_path:
+            if getattr(self, name) is not None and name not in allowed:
                 raise ValueError(
                     f"{name} has no effect on a model that is trained already; leave it out, or pass the "
                     "model as continue_from to continue training it"
@@ -113,14 +150,15 @@ class DocumentVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
         repeats = self.model is not None or self.workers == 1 or self.deterministic
         tags.non_deterministic = not repeats
         tags.transformer_tags.preserves_dtype = []
         return tags
 
     def __sklearn_clone__(self) -> Self:
-        """Clones share a given model. Nothing here changes it, and a copy would have to export its vectors anew."""
+        """Return a clone that shares a given model. Nothing here changes the model, and copying it is slow."""
         bare = copy.copy(self).set_params(model=None)
         return BaseEstimator.__sklearn_clone__(bare).set_params(model=self.model)
 

@@ -42,17 +42,36 @@ _FIRST_THAT_CLEANS = 3  # the `export_version` of the first release that cleaned
 
 @dataclasses.dataclass(frozen=True)
 class Epoch:
-    """The record of one pass over the corpus."""
+    """The record of one pass over the corpus.
 
-    epoch: int  # from 1
-    loss: float  # the mean for one example
-    words: int  # in the vocabulary, before subsampling
-    seconds: float  # of training alone
+    Attributes:
+        epoch: Its number, from 1.
+        loss: The mean loss of one example.
+        words: The tokens that have a vector, counted before subsampling.
+        seconds: The time of training alone.
+        validation_loss: The mean loss on the text of `validation`, if there was one.
+    """
+
+    epoch: int
+    loss: float
+    words: int
+    seconds: float
     validation_loss: float | None = None
 
 
 class Model:
-    """Made by `fastcbow.train` or `fastcbow.load`."""
+    """A trained model, as `fastcbow.train` and `fastcbow.load` return it.
+
+    `vectors` has its word vectors. It also embeds documents (`embed`), recommends items (`recommend`), guesses
+    missing words (`fill`), and can be saved and trained further.
+
+    Attributes:
+        vocabulary: Its words and their counts, the most frequent first.
+        network: The weights that the word vectors are made from.
+        tokenization: How its text was split into tokens.
+        history: An `Epoch` for each pass that trained the word vectors.
+        document_table: A row for each word, which `embed` adds up; None unless `document_epochs` trained one.
+    """
 
     def __init__(
         self,
@@ -72,33 +91,36 @@ class Model:
 
     def _set_vectors(self, matrix: np.ndarray | None) -> None:
         """Make this matrix `vectors`. The checksum shows later whether the user has written to it."""
-        words, counts = self.vocabulary.words, self.vocabulary.counts
         self._recommender: Recommender | None = None
-        self._vectors = None if matrix is None else Vectors(words, matrix, counts.copy())
-        self._checksum = None if matrix is None or is_input(self.options) else storage.checksum(matrix)
+        self._vectors: Vectors | None = None
+        self._checksum: int | None = None
+        if matrix is not None:
+            self._vectors = Vectors(self.vocabulary.words, matrix, self.vocabulary.counts.copy())
+            if not is_input(self.options):
+                self._checksum = storage.checksum(matrix)
 
     def weights_changed(self) -> None:
-        """For training to call, so that `vectors` is made anew."""
+        """Forget `vectors`, so that they are made from the new weights. Training calls this."""
         self._set_vectors(None)
 
     @property
     def options(self) -> Options:
-        """The resolved options that decided the weights."""
+        """The options that it was trained with, including those that the preset chose."""
         return self.network.options
 
     @property
     def input_weights(self) -> np.ndarray:
-        """W, V x N."""
+        """The input weights W: a row for each word of the vocabulary."""
         return self.network.w_in
 
     @property
     def output_weights(self) -> np.ndarray:
-        """W', N x V. Under hierarchical softmax it has a column for each of the V - 1 inner nodes."""
+        """The output weights W': a column for each word, or for each inner node of hierarchical softmax's tree."""
         return self.network.w_out.T
 
     @property
     def position_weights(self) -> np.ndarray | None:
-        """P, with a row of N for each place in the window from left to right, if the model has it."""
+        """A row of weights for each place in the window, from left to right; None if the model has none."""
         return self.network.w_positions if self.options.position_weights else None
 
     @property
@@ -109,7 +131,17 @@ class Model:
         return cast(Vectors, self._vectors)
 
     def tokenize(self, text: str) -> list[str]:
-        """The tokens that training would make of this text, with phrases joined."""
+        """Split a text as training did.
+
+        Args:
+            text: Any string.
+
+        Returns:
+            Its tokens with the model's phrases joined, including those that the model does not know.
+
+        Raises:
+            ValueError: If the model was split by a function, and `load` was not given that function again.
+        """
         if not isinstance(text, str):
             raise TypeError(f"text must be a string, not {type(text).__name__}")
         return tokens_of(cleaned(text) if self._cleans_text else text, self.tokenization)
@@ -140,12 +172,11 @@ class Model:
 
     def embedder(self) -> Embedder:
         """Return what does the work of `embed`, whose steps the command line takes one by one."""
+        table = self.document_table
         return Embedder(
             tokenization=self.tokenization,
             vocabulary=self.vocabulary,
-            vector_size=self.options.vector_size
-            if self.document_table is None
-            else self.document_table.shape[1],
+            vector_size=self.options.vector_size if table is None else table.shape[1],
             sums=self._document_sums,
             cleans_text=self._cleans_text,
         )
@@ -213,11 +244,19 @@ class Model:
         return self._recommender.recommend(items, topn, among)
 
     def loss(self, source: SourceLike, exact: bool = False, **options: Any) -> float:
-        """The mean loss on some text. By default it is the loss of training, as in `history`.
+        """Measure how well the model predicts a text. Lower is better.
 
-        source: anything that `train` takes.
-        exact: give -log of the probability that `fill` gives each word, which compares across losses and is slower.
-        options: those of `train` that concern reading. `tokenizer` and `phrases` must fit the model's.
+        Args:
+            source: Anything that `train` takes.
+            exact: By default the loss is that of training, as in `history`. With True it is -log of the
+                probability that `fill` gives each word, which is slower and compares across kinds of loss.
+            **options: Those of `train` that concern reading. `tokenizer` and `phrases` must fit the model's.
+
+        Returns:
+            The mean loss of one example.
+
+        Raises:
+            ValueError: If no line of the text has two words that the model knows.
         """
         (given,) = checked({"progress": False, **options}, Reading)
         read_options = self.tokenization.reading(given)
@@ -229,11 +268,24 @@ class Model:
         return mean_loss(self.network, text, read_options.threads)
 
     def perplexity(self, source: SourceLike, **options: Any) -> float:
-        """The exact perplexity of the text's known words, each given its window. The parameters are `loss`'s."""
+        """Return the perplexity of a text's known words, each given its window: e to the exact `loss`.
+
+        The parameters and errors are those of `loss`.
+        """
         return math.exp(self.loss(source, exact=True, **options))
 
     def plot_loss(self, path: PathLike | None = None) -> "Figure":
-        """Draw the loss by epoch, and save the picture if there is a path."""
+        """Draw the loss of each epoch. This needs Matplotlib.
+
+        Args:
+            path: A file to save the picture in. Its extension chooses the format.
+
+        Returns:
+            Matplotlib's figure.
+
+        Raises:
+            ValueError: If the model has finished no epoch.
+        """
         from fastcbow.plots import plot_losses
 
         if not self.history:
@@ -243,8 +295,16 @@ class Model:
         return plot_losses({"training": training, "validation": validation}, path)
 
     def save(self, path: PathLike) -> None:
-        """Keep everything in one safetensors file, which `fastcbow.load` opens."""
-        (header, tensors), failure = stored_parts(self), None
+        """Save the whole model in one safetensors file, which `fastcbow.load` opens.
+
+        Args:
+            path: The file. An existing one is replaced only when the new one is complete.
+
+        Raises:
+            OSError: If the file cannot be written.
+        """
+        header, tensors = stored_parts(self)
+        failure = None
         if not is_input(self.options):
             try:
                 tensors["vectors"] = self.exported_matrix()
@@ -259,7 +319,7 @@ class Model:
             )
 
     def exported_matrix(self) -> np.ndarray:
-        """The matrix of `vectors`, without what the user has written to it."""
+        """Return the matrix of `vectors`, without what the user has written to it."""
         if is_input(self.options):
             return self.network.w_in
         if storage.checksum(self.vectors.vectors) == self._checksum:
@@ -274,16 +334,18 @@ class Model:
         )
 
     def __copy__(self) -> "Model":
-        return Model(
-            self.vocabulary, self.network, self.tokenization, self.history, document_table=self.document_table
-        )
+        """Return a model that shares the weights, and has `vectors` of its own."""
+        return Model(**self._parts())
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Model":
-        parts = copy.deepcopy((self.vocabulary, self.network, self.tokenization, self.history), memo)
-        return Model(*parts, document_table=copy.deepcopy(self.document_table, memo))
+        return Model(**copy.deepcopy(self._parts(), memo))
+
+    def _parts(self) -> dict[str, Any]:
+        names = ("vocabulary", "network", "tokenization", "history", "document_table")
+        return {name: getattr(self, name) for name in names}
 
     def __getstate__(self) -> dict[str, object]:
-        """The stored format, so that a pickle names no class but this one."""
+        """Return the stored format, so that a pickle names no class but this one."""
         header, tensors = stored_parts(self)
         if not is_input(self.options):
             tensors["vectors"] = self.exported_matrix()
@@ -294,9 +356,14 @@ class Model:
             vars(self).update(vars(from_stored(storage.Pickled(*state["stored"]))))
             return
         if "network" not in state:  # of the first release
-            arrays = (state[name] for name in ("_tree", "_w_in", "_w_out", "_w_positions"))
             state["network"] = Network(
-                state["options"], state["vocabulary"].counts, *arrays, export_version=1
+                options=state["options"],
+                counts=state["vocabulary"].counts,
+                tree=state["_tree"],
+                w_in=state["_w_in"],
+                w_out=state["_w_out"],
+                w_positions=state["_w_positions"],
+                export_version=1,
             )
             state["tokenization"] = Tokenization(state["_tokenizer_name"], version=1)
         Model.__init__(self, state["vocabulary"], state["network"], state["tokenization"], state["history"])
@@ -305,7 +372,7 @@ class Model:
 def held_out(
     model: Model, source: Corpus | Source, run_options: Reading, scratch: PathLike | None
 ) -> Indexed:
-    """A run's validation text, split as the model's was."""
+    """Return a run's validation text, split as the model's was."""
     given = {name: value for name, value in vars(run_options).items() if name not in ("tokenizer", "phrases")}
     if callable(run_options.tokenizer) or run_options.tokenizer == model.tokenization.name:
         given["tokenizer"] = run_options.tokenizer
@@ -327,10 +394,12 @@ def _as_words(
 
 
 def stored_parts(model: Model) -> tuple[dict[str, object], dict[str, np.ndarray]]:
+    """Return the header and the tensors that store a model, without its exported vectors."""
     tokenizer, phrases = model.tokenization.stored()
     header: dict[str, object] = {"options": dataclasses.asdict(model.options), "tokenizer": tokenizer}
     words = storage.word_tensors(model.vocabulary.words)
-    history = np.array([dataclasses.astuple(e) for e in model.history], float).reshape(-1, 5)  # None is NaN
+    records = [dataclasses.astuple(record) for record in model.history]
+    history = np.array(records, float).reshape(-1, len(dataclasses.fields(Epoch)))  # None becomes NaN
     tensors = {**words, **phrases, **tensors_of(model.network), "history": history}
     if model.document_table is not None:
         tensors["document_table"] = model.document_table
@@ -338,7 +407,9 @@ def stored_parts(model: Model) -> tuple[dict[str, object], dict[str, np.ndarray]
 
 
 def from_stored(stored: storage.Stored) -> Model:
+    """Return the model that a file or a pickle holds."""
     network = stored_network(stored)
+    table_shape = (len(network.counts), table_size(network.options))
     history = [
         Epoch(int(epoch), loss, int(words), seconds, None if math.isnan(validation) else validation)
         for epoch, loss, words, seconds, validation in stored.tensor("history").tolist()
@@ -349,17 +420,23 @@ def from_stored(stored: storage.Stored) -> Model:
         tokenization=Tokenization.from_stored(stored),
         history=history,
         vectors=stored.optional_tensor("vectors", network.w_in.shape),
-        document_table=stored.optional_tensor(
-            "document_table", (len(network.counts), table_size(network.options))
-        ),
+        document_table=stored.optional_tensor("document_table", table_shape),
     )
 
 
 def load(path: PathLike, tokenizer: TokenizerFunction | None = None) -> Model:
     """Open a saved model.
 
-    path: what `Model.save` wrote, or a checkpoint file.
-    tokenizer: the function that split the model's text, if one did. It is not stored.
+    Args:
+        path: What `Model.save` wrote, in this release or an earlier one, or a checkpoint's file.
+        tokenizer: The function that split the model's text, if one did. A file cannot store it.
+
+    Returns:
+        The model.
+
+    Raises:
+        ValueError: If the file is not a model, is damaged, or comes from a newer fastcbow.
+        OSError: If the file cannot be read.
     """
     if tokenizer is not None and not callable(tokenizer):
         raise TypeError("tokenizer must be a function; a model stores which built-in one it uses")

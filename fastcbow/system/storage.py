@@ -47,6 +47,7 @@ def _bytes(tensor: np.ndarray) -> memoryview:
 
 
 def checksum(tensor: np.ndarray) -> int:
+    """Return the CRC-32 of a tensor's bytes."""
     return zlib.crc32(_bytes(tensor))
 
 
@@ -55,28 +56,38 @@ def _header_checksum(header: Mapping[str, Any]) -> int:
 
 
 def _type_code(array: np.ndarray) -> str:
-    """As safetensors names it."""
+    """Return safetensors' name for the array's type."""
     return "BOOL" if array.dtype == bool else f"{array.dtype.kind.upper()}{8 * array.itemsize}"
 
 
 def write(path: PathLike, kind: str, header: Mapping[str, Any], tensors: Mapping[str, np.ndarray]) -> None:
-    """Not by safetensors' own writer, which cannot stream, and leaves a full-size file when it is killed."""
-    arrays = {name: np.ascontiguousarray(t, t.dtype.newbyteorder("<")) for name, t in tensors.items()}
+    """Store a header and tensors as the newest version of this kind of file, whole or not at all.
+
+    Safetensors' own writer cannot stream, and leaves a file of the full size when it is killed.
+    """
+    arrays = {}
+    for name in sorted(tensors, key=lambda name: (-tensors[name].itemsize, name)):  # which keeps each aligned
+        arrays[name] = np.ascontiguousarray(tensors[name], tensors[name].dtype.newbyteorder("<"))
     checksums = {name: checksum(array) for name, array in arrays.items()}
-    whole = {"format": kind, "version": VERSIONS[kind], **header, "checksums": checksums}
-    index: dict[str, object] = {
-        "__metadata__": {_KEY: json.dumps({**whole, "header_checksum": _header_checksum(whole)})}
-    }
-    names = sorted(arrays, key=lambda name: (-arrays[name].itemsize, name))  # which keeps each aligned
-    offsets = itertools.pairwise(itertools.accumulate((arrays[name].nbytes for name in names), initial=0))
-    for name, span in zip(names, offsets, strict=True):
-        index[name] = {"dtype": _type_code(arrays[name]), "shape": arrays[name].shape, "data_offsets": span}
-    text = json.dumps(index, separators=(",", ":")).encode()
-    text += b" " * (-len(text) % 8)
+    metadata = {"format": kind, "version": VERSIONS[kind], **header, "checksums": checksums}
+    metadata["header_checksum"] = _header_checksum(metadata)
+    index = _index(metadata, arrays)
     with writing(path, pack=False) as stream:
-        stream.write(len(text).to_bytes(8, "little") + text)
-        for name in names:
-            stream.write(_bytes(arrays[name]))
+        stream.write(len(index).to_bytes(8, "little") + index)
+        for array in arrays.values():
+            stream.write(_bytes(array))
+
+
+def _index(metadata: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> bytes:
+    """Return the JSON at the start of a safetensors file, padded to a multiple of 8 bytes."""
+    index: dict[str, object] = {"__metadata__": {_KEY: json.dumps(metadata)}}
+    start = 0
+    for name, array in arrays.items():
+        end = start + array.nbytes
+        index[name] = {"dtype": _type_code(array), "shape": array.shape, "data_offsets": [start, end]}
+        start = end
+    text = json.dumps(index, separators=(",", ":")).encode()
+    return text + b" " * (-len(text) % 8)
 
 
 def _check_version(name: PathLike, kind: str, version: int) -> None:
@@ -98,7 +109,8 @@ class Stored:
         try:
             self._file = safe_open(os.fspath(self.path), "numpy")
             self.header: dict[str, Any] = json.loads((self._file.metadata() or {})[_KEY])
-            self.kind, version = self.header["format"], int(self.header["version"])
+            self.kind = self.header["format"]
+            version = int(self.header["version"])
         except (SafetensorError, KeyError, TypeError, ValueError) as error:
             raise ValueError(f"{path} is not a fastcbow {kinds[0]}, or is cut off or damaged") from error
         if self.kind not in kinds:
@@ -114,6 +126,7 @@ class Stored:
         return name in self.header["checksums"]
 
     def tensor(self, name: str) -> np.ndarray:
+        """Read a tensor, and raise ValueError if it is damaged."""
         try:
             found = self._file.get_slice(name).get_dtype()
             if found != _TYPES.get(name, found):
@@ -137,7 +150,9 @@ class Stored:
         return tensor
 
     def words(self) -> list[str]:
-        text, ends = self.tensor("words").tobytes(), self.tensor("word_ends").tolist()
+        """Return the words that `word_tensors` stored."""
+        text = self.tensor("words").tobytes()
+        ends = self.tensor("word_ends").tolist()
         return [text[start:end].decode() for start, end in itertools.pairwise([0, *ends])]
 
 
@@ -147,7 +162,10 @@ class Pickled(Stored):
     def __init__(
         self, kind: str, version: int, header: dict[str, Any], tensors: dict[str, np.ndarray]
     ) -> None:
-        self.path, self.kind, self.header, self._tensors = Path("the pickle"), kind, header, tensors
+        self.path = Path("the pickle")
+        self.kind = kind
+        self.header = header
+        self._tensors = tensors
         _check_version(self.path, kind, version)
 
     def __contains__(self, name: str) -> bool:
@@ -158,7 +176,7 @@ class Pickled(Stored):
 
 
 def word_tensors(words: Sequence[str]) -> dict[str, np.ndarray]:
-    """Words as `Stored.words` reads them. They may hold any character, so nothing separates them."""
+    """Return the tensors that store these words. A word may hold any character, so nothing separates them."""
     encoded = [word.encode() for word in words]
     ends = np.cumsum(np.fromiter(map(len, encoded), np.int64, len(encoded)))
     return {"words": np.frombuffer(b"".join(encoded), np.uint8), "word_ends": ends}
