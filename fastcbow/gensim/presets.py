@@ -171,8 +171,7 @@ class Preset:
             "train_count": model.train_count,
         }
         arrays = {f"fastcbow_{name}": getattr(self, name) for name in _ARRAYS}
-        # gensim's update would take far too large steps at a preset's learning rate.
-        return {"fastcbow_preset": record, "alpha": min(model.alpha, _GENSIMS_ALPHA), **arrays}
+        return {"fastcbow_preset": record, "alpha": _alpha_for_gensim(model), **arrays}
 
     @classmethod
     def take_from(cls, attributes: dict[str, Any]) -> "Preset | None":
@@ -194,6 +193,16 @@ class Preset:
 def preset_of(model: Any) -> Preset | None:
     """Return the model's preset. A model of gensim's own class has none."""
     return getattr(model, "_preset", None)
+
+
+def _alpha_for_gensim(model: Any) -> float:
+    """Return a learning rate at which gensim can train on without undoing the exported vectors.
+
+    Its steps follow the length of the output weights, and the fitted ones are much longer than its own.
+    """
+    outputs = getattr(model, "syn1" if model.hs else "syn1neg", ())
+    length = np.linalg.norm(outputs[:_REFERENCE_WORDS], axis=1).mean() if len(outputs) else 1
+    return _GENSIMS_ALPHA / max(float(length), 1)
 
 
 def _earlier_vectors(wv: Any, order: np.ndarray, trained_before: int) -> EarlierVectors | None:
