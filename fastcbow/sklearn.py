@@ -100,13 +100,17 @@ class DocumentVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
             NotFittedError: If there is no model yet.
             ValueError: If a text is missing.
         """
-        options = {name: getattr(self, name) for name in _OF_TRANSFORM}
-        return self._fitted().embed(self._texts(X), **options)
+        return self._embed(X)
 
     def fit_transform(self, X: Any, y: object = None) -> np.ndarray:
         """Do `fit` and then `transform` on the same texts, which may come from a generator."""
         texts = list(self._texts(X))
-        return self.fit(texts).transform(texts)
+        self.fit(texts)
+        return self._embed(texts)  # `transform` might make a table, which would lack the index of X
+
+    def _embed(self, X: Any) -> np.ndarray:
+        options = {name: getattr(self, name) for name in _OF_TRANSFORM}
+        return self._fitted().embed(self._texts(X), **options)
 
     def _texts(self, X: Any) -> Iterator[TextOrTokens]:
         if isinstance(X, str | os.PathLike):
@@ -118,7 +122,7 @@ class DocumentVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
             raise ValueError(
                 f"format={self.format!r} is for files, and X holds one text in each row; leave it out"
             )
-        return checked_texts(X, self.field)
+        return checked_texts(X, self.field, keeps_integers=True)
 
     def _given_model(self) -> Model:
         is_path = isinstance(self.model, str | os.PathLike)

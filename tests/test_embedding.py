@@ -162,7 +162,8 @@ def test_the_end_of_a_long_text_counts_like_its_start(model):
 
 def test_memory_does_not_grow_with_the_text(model, paragraphs, monkeypatch):
     monkeypatch.setattr(held_texts, "_BATCH_SIZE", 1 << 19)
-    text, peaks = " ".join(paragraphs[:100]), []
+    text = " ".join(paragraphs[:100])
+    peaks = []
     for count in (20, 20, 400):  # the first compiles
         tracemalloc.start()
         model.embed(f"{text} {number}" for number in range(count))
@@ -175,3 +176,13 @@ def test_get_mean_vector_points_to_embed(model):
     with pytest.warns(UserWarning, match=r"model\.embed"):
         assert not model.vectors.get_mean_vector("my dear sister").any()
     assert model.vectors.get_mean_vector("sister").any()
+
+
+def test_tokens_that_are_spelt_otherwise_than_the_models_get_a_warning(model, paragraphs):
+    texts = paragraphs[100:200]
+    with pytest.warns(UserWarning, match="capitals or punctuation; pass the texts unsplit") as caught:
+        model.embed([text.split() for text in texts if len(text) > 200])
+    assert [warning.filename for warning in caught] == [__file__]
+    of_tokens = fastcbow.train(map(model.tokenize, texts), preset="classic", vector_size=20, epochs=1)
+    with pytest.warns(UserWarning, match="clean the texts as those of training"):
+        of_tokens.embed("She was, Mrs. Jennings said, very well.")

@@ -24,7 +24,8 @@ def model(request):
 @pytest.mark.parametrize("loss", LOSSES)
 def test_fill_recovers_the_true_probabilities(loss, sample):
     # Subsampling and the noise distribution both favour some of these words; fill must undo that.
-    random, truth = np.random.default_rng(0), {"x": 0.7, "y": 0.2, "z": 0.1}
+    random = np.random.default_rng(0)
+    truth = {"x": 0.7, "y": 0.2, "z": 0.1}
     lines = [["cue", word] for word in random.choice(list(truth), 60_000, p=list(truth.values()))]
     lines += [["other", "y"]] * 30_000
     model = fastcbow.train(
@@ -58,8 +59,10 @@ def test_exact_loss_is_the_mean_of_fills_log_probabilities(model, monkeypatch):
     lines = [*topic_lines(3, seed=9), ["a1"], ["b1", "b2"]]
     chances = [
         dict(model.fill([*line[:k], "__", *line[k + 1 :]], None))[word]
-        for line in lines if len(line) > 1 for k, word in enumerate(line)
-    ]  # fmt: skip
+        for line in lines
+        if len(line) > 1
+        for k, word in enumerate(line)
+    ]
     with_unknown = [[line[0], "zebra", *line[1:]] for line in lines]
     assert model.perplexity(with_unknown) == pytest.approx(np.exp(-np.mean(np.log(chances))), rel=1e-5)
 
@@ -141,7 +144,8 @@ def test_changing_the_vectors_leaves_the_model_as_it_is(preset, tmp_path):
     trained.save(tmp_path / "before")
     for model in (trained, fastcbow.load(tmp_path / "before")):
         guesses = model.fill("a __")
-        model.vectors.vectors[:], model.vectors.counts[:] = 1, 1
+        model.vectors.vectors[:] = 1
+        model.vectors.counts[:] = 1
         model.save(tmp_path / "after")
         assert model.fill("a __") == guesses
         assert (tmp_path / "after").read_bytes() == (tmp_path / "before").read_bytes()

@@ -19,7 +19,8 @@ from fastcbow.sklearn import DocumentVectorizer
 from tests.samples import environment, topic_lines
 
 LINES = topic_lines(1500)
-TEXTS, TOPICS = [", ".join(line) for line in LINES], [line[0][0] for line in LINES]
+TEXTS = [", ".join(line) for line in LINES]
+TOPICS = [line[0][0] for line in LINES]
 OPTIONS = {"preset": "classic", "vector_size": 16, "sample": 0, "workers": 1}
 
 

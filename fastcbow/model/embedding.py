@@ -36,6 +36,8 @@ _SAMPLED_TOKENS = 2000
 _SAMPLED_CHARACTERS = 20_000
 _FEWEST_LOST = 2
 _LOST_SHARE = 0.1
+_SAMPLED_WORDS = 200
+_UNCLEAN_SHARE = 0.05
 
 
 @dataclasses.dataclass
@@ -120,8 +122,8 @@ class Embedder:
         lost = [token for token in unknown if _plain_form(token) in self.vocabulary]
         if len(lost) < max(_FEWEST_LOST, _LOST_SHARE * len(tokens)):
             return
-        frequent = self.vocabulary.words[:_SAMPLED_TOKENS]
-        if sum(_plain_form(word) != word for word in frequent) > _LOST_SHARE * len(frequent):
+        frequent = self.vocabulary.words[:_SAMPLED_WORDS]
+        if sum(_plain_form(word) != word for word in frequent) > _UNCLEAN_SHARE * len(frequent):
             return  # the model's own words have capitals or punctuation
         splits_words = self.tokenization.name == "words"
         cure = "pass the texts unsplit" if splits_words else "clean the texts as those of training were"

@@ -20,7 +20,8 @@ OPTIONS = {"preset": "classic", "vector_size": 8, "epochs": 3, "workers": 1, "sa
 
 def interrupt_at_launch(monkeypatch, number):
     """Ctrl-C arrives while that launch is running. Each launch trains one chunk."""
-    launch, launches = engine.Engine.launch, iter(range(1, 10**6))
+    launch = engine.Engine.launch
+    launches = iter(range(1, 10**6))
 
     def interrupted(*arguments):
         launch(*arguments)
@@ -43,7 +44,9 @@ def stopped(tmp_path):
 @pytest.mark.parametrize("more", [*({"loss": loss} for loss in LOSSES), {"preset": "quality"}], ids=str)
 def test_a_run_interrupted_again_and_again_ends_with_the_same_bits(tmp_path, monkeypatch, more):
     options = {**OPTIONS, **more, "validation": LINES[:20]}
-    expected, model, stops = fastcbow.train(LINES, **options), None, 0
+    expected = fastcbow.train(LINES, **options)
+    model = None
+    stops = 0
     interrupt_at_launch(monkeypatch, 4)
     rows = iter(LINES)  # used up by the first run
     while model is None:
@@ -117,7 +120,8 @@ def test_a_second_ctrl_c_does_not_cut_the_save_short(tmp_path, monkeypatch):
 
 def test_saves_take_at_most_a_fifth_of_the_time(tmp_path, monkeypatch):
     """On a clock by which a launch takes 1 s and a save 5 s."""
-    events, launch = [], engine.Engine.launch
+    events = []
+    launch = engine.Engine.launch
     clock = types.SimpleNamespace(monotonic=lambda: sum(events), perf_counter=float)
     monkeypatch.setattr("fastcbow.training.supervision.time", clock)
     monkeypatch.setattr(engine, "SLICE_SECONDS", 0)
@@ -128,7 +132,8 @@ def test_saves_take_at_most_a_fifth_of_the_time(tmp_path, monkeypatch):
 
 
 def test_the_number_of_workers_may_change(tmp_path, monkeypatch):
-    lines, options = LINES * 10, {**OPTIONS, "checkpoint": tmp_path, "resume": True}
+    lines = LINES * 10
+    options = {**OPTIONS, "checkpoint": tmp_path, "resume": True}
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         interrupt_at_launch(patch, 30)
         fastcbow.train(lines, **options)
@@ -166,7 +171,8 @@ def test_changed_options_are_refused(stopped, changes, message):
 
 def test_changed_sources_are_refused(stopped, tmp_path):
     corpus, folder = stopped
-    text, other = corpus.read_text(), write_lines(tmp_path / "other.txt", LINES)
+    text = corpus.read_text()
+    other = write_lines(tmp_path / "other.txt", LINES)
     refused([corpus, other], folder, r"other\.txt was added")
     refused(other, folder, r"other\.txt stands in place of corpus\.txt")
     refused(fastcbow.Corpus.encode(LINES[1:], tmp_path / "encoded"), folder, "corpus is another one")
@@ -212,9 +218,11 @@ def test_a_failed_save_keeps_the_last_checkpoint_and_the_run(stopped, monkeypatc
 
 @pytest.mark.parametrize("keeps_times", [False, True])
 def test_an_edit_that_keeps_the_size_is_noticed_anywhere(tmp_path, keeps_times):
-    corpus, folder = write_lines(tmp_path / "corpus.txt", LINES * 20), tmp_path / "run"
+    corpus = write_lines(tmp_path / "corpus.txt", LINES * 20)
+    folder = tmp_path / "run"
     fastcbow.train(corpus, checkpoint=folder, **OPTIONS)
-    text, before = bytearray(corpus.read_bytes()), corpus.stat()
+    text = bytearray(corpus.read_bytes())
+    before = corpus.stat()
     at = text.index(b" ", len(text) * 17 // 32) + 1  # between two samples of the fingerprint
     text[at] = ord("b" if text[at] == ord("a") else "a")
     corpus.write_bytes(text)
