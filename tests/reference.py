@@ -51,27 +51,47 @@ def gradients(w_in, w_out, context, loss, positions=1.0):
     return value, d_in, np.outer(h, e), w_in[context] * hidden_error / len(context)
 
 
-def learn(w_out, hidden, losses, alpha, rates=1, group=1):
-    """Forward passes of some examples from one W', then its updates, a group at a time.
+def learn(w_out, hidden, losses, alpha, rates=1):
+    """Forward passes of some examples from one W', and then their updates, one example after another.
 
-    Returns their E, and their corrections, -alpha dE/dh, each with W' from before its own group's update.
+    Returns their E, and their corrections, -alpha dE/dh, each with W' from before its own update.
     """
-    passes = [
-        loss(w_out, h) if loss else (0, np.zeros(w_out.shape[1]))
-        for h, loss in zip(hidden, losses, strict=True)
-    ]
-    errors, corrections = np.array([e for _, e in passes]), []
-    for first in range(0, len(passes), group):
-        part = slice(first, first + group)
-        corrections += list(-alpha * errors[part] @ w_out.T)
-        w_out -= alpha * rates * (np.array(hidden[part]).T @ errors[part])
+    passes = [loss(w_out, h) for h, loss in zip(hidden, losses, strict=True)]
+    corrections = []
+    for h, (_, e) in zip(hidden, passes, strict=True):
+        corrections.append(-alpha * w_out @ e)
+        w_out -= alpha * rates * np.outer(h, e)
     return [value for value, _ in passes], corrections
 
 
-def cbow_batches(count, streams, run):
-    """The numbers of a chunk's examples, as a table for each batch with a column for each stream."""
-    table = np.arange(-(-count // streams) * streams).reshape(streams, -1).T
-    return [table[first : first + run] for first in range(0, len(table), run)]
+def learn_in_groups(w_out, hidden, targets, negatives, alpha, rates, offset):
+    """Like `learn`, for groups of four that share their negatives. A target of None is no example.
+
+    A group updates one column of W' after another: its members' targets, and then its negatives.
+    """
+    hidden = np.array(hidden)
+    scores = hidden @ w_out + offset
+    total = 0
+    corrections = np.zeros_like(hidden)
+    for first in range(0, len(targets), 4):
+        members = [k for k in range(first, min(first + 4, len(hidden))) if targets[k] is not None]
+        columns = [(targets[k], 1, [k]) for k in members]
+        columns += [(word, 0, [k for k in members if targets[k] != word]) for word in negatives[first]]
+        for column, label, deciding in columns:
+            u = scores[deciding, column]
+            total += np.logaddexp(0, -u if label else u).sum()
+            e = np.exp(-np.logaddexp(0, -u)) - label
+            corrections[deciding] -= alpha * np.outer(e, w_out[:, column])
+            w_out[:, column] -= alpha * rates[column] * (e @ hidden[deciding])
+    return [total], list(corrections)
+
+
+def cbow_batches(count, group, is_long):
+    """The numbers of a chunk's examples, as a table for each batch with a row for each group."""
+    numbers = np.arange(-(-count // group) * group)
+    if is_long:
+        return [numbers[first : first + 48].reshape(group, -1).T for first in range(0, count, 48)]
+    return [members[None] for members in numbers.reshape(group, -1).T]
 
 
 def word_rates(targets, boost, loss):

@@ -5,20 +5,20 @@ workers take turns, a chunk each, so that every merge is as stale as with a core
 """
 
 import contextlib
+import dataclasses
 from unittest import mock
 
 from fastcbow.engine import engine
 from fastcbow.kernels.simd.scalars import COUNTER_SPACING
 
 
-def _in_turns(kernel, workers, arguments):
-    *before, launch, space = arguments
-    arguments = (*before, launch._replace(limit=1), space)
-    compiled = kernel.compile(*arguments)
-    for _ in range(len(launch.starts) // workers + 2):  # the last turn finds no chunk, and merges all rows
+def _in_turns(kernel, launch, workers, may_use_pool):
+    launch = dataclasses.replace(launch, limit=1)
+    compiled = kernel.compile(launch)
+    for _ in range(launch.chunk_count // workers + 2):  # the last turn finds no chunk, and merges all rows
         for worker in range(workers):
             launch.taken[workers * COUNTER_SPACING] = worker
-            compiled.entry_point(*arguments)
+            compiled.entry_point(launch)
 
 
 @contextlib.contextmanager

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from numba import config, njit, typeof
-from numba.core import compiler
+from numba.types import unliteral
 
 from fastcbow.system.threads import uninterrupted
 
 from . import cache
+from .pipelines import AsWritten, InlinedOnly
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -20,37 +21,16 @@ _OPTIONS |= {"no_rewrites": True}  # they are for array expressions, and cost ti
 _PARALLEL_OPTIONS = _OPTIONS | {"parallel": True, "_nrt": True, "no_rewrites": False}
 
 
-class _InlinedOnly(compiler.Compiler):
-    """Numba would optimise and assemble a function at each level of calls. Only the whole kernel needs that.
-
-    It rests on Numba's private parts, and does nothing without them.
-    """
-
-    def define_pipelines(self) -> Any:
-        library = self.state.targetctx.codegen().create_library("inlined")
-
-        def keep_for_linking() -> None:
-            library._shared_module = library._final_module.clone()
-            for module, linkage in (
-                (library._shared_module, "linkonce_odr"),
-                (library._final_module, "available_externally"),
-            ):
-                for function in module.functions:
-                    if not function.is_declaration:
-                        function.linkage = linkage
-
-        if hasattr(library, "_shared_module") and hasattr(library, "_final_module"):
-            library._optimize_final_module, library._optimize_functions = keep_for_linking, lambda _: None
-            self.state.library = library
-        return super().define_pipelines()
-
-
-INLINE_OPTIONS = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True, "pipeline_class": _InlinedOnly}
+_INLINE_OPTIONS = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True, "pipeline_class": InlinedOnly}
 
 
 def inline(function: Function) -> Function:
     """Compile a function that only other kernels call."""
-    return cast(Function, njit(**INLINE_OPTIONS)(function))
+    dispatcher = njit(**_INLINE_OPTIONS)(function)
+    for_types = dispatcher.get_call_template
+    # Numba would compile it anew for each constant that it is called with, such as a counter's first value.
+    dispatcher.get_call_template = lambda kinds, keywords: for_types(list(map(unliteral, kinds)), keywords)
+    return cast(Function, dispatcher)
 
 
 class Kernel:
@@ -59,9 +39,11 @@ class Kernel:
     Each combination of argument types is a function with a name, and so a cache file, of its own.
     """
 
-    def __init__(self, function: Callable[..., Any], parallel: bool = False) -> None:
+    def __init__(self, function: Callable[..., Any], parallel: bool = False, vectorize: bool = True) -> None:
         self.function = function
         self._options = _PARALLEL_OPTIONS if parallel else _OPTIONS
+        if not vectorize:
+            self._options = self._options | {"pipeline_class": AsWritten}
         self._variants: dict[tuple[Any, ...], Any] = {}
 
     def __call__(self, *arguments: Any) -> Any:

@@ -15,8 +15,8 @@ import numpy as np
 from fastcbow.corpus.vocabulary import Indexed
 from fastcbow.engine import Engine, Totals, check_memory
 from fastcbow.kernels.simd.matrix import Matrix
-from fastcbow.kernels.training.examples import ExampleSource
 from fastcbow.kernels.training.merging import merge_replicas
+from fastcbow.kernels.training.subsampling import ExampleSource
 from fastcbow.network import Network
 from fastcbow.system.machine import usable_cores
 from fastcbow.system.threads import ThreadPool, uninterrupted

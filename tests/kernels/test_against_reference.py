@@ -5,8 +5,9 @@ import pytest
 
 from fastcbow.corpus.encoded import as_source, encode_temporarily
 from fastcbow.corpus.vocabulary import keep_probabilities
-from fastcbow.engine import Engine, tables
+from fastcbow.engine import Adjustments, Engine, tables
 from fastcbow.engine import engine as engine_module
+from fastcbow.engine import losses as losses_module
 from fastcbow.engine.engine import Totals
 from fastcbow.network.network import initial_position_weights
 from fastcbow.options import Reading, Settings, resolve
@@ -25,7 +26,7 @@ def batches_for_any_vocabulary(monkeypatch):
 class Pair:
     """An engine and the reference, from the same random weights."""
 
-    def __init__(self, lines, threads=1, spread=1.0, run=12, **given):
+    def __init__(self, lines, threads=1, spread=1.0, is_long=True, **given):
         self.options = options = resolve({"min_count": 2, "sample": 0.02, "window": (3, 3), **given})
         corpus = encode_temporarily(None, as_source(lines), Reading())
         self.model, text = Start(Settings()).model(corpus, options)
@@ -46,40 +47,49 @@ class Pair:
             vocabulary.counts * keep * options.epochs, options.rare_boost, options.loss
         )
         self.kept = list(reference.kept_words(ids, keep, KEY))
-        self.streams = 4 if options.loss != "softmax" and options.negative_reuse >= 4 else 1
-        self.run = run if self.streams > 1 else 1
-        self.engine.most_repeats = np.inf if run > 1 else 0.0
-        self.group = self.streams if options.loss == "negative" else 1
+        self.group = 4 if options.loss != "softmax" and options.negative_reuse >= 4 else 1
+        assert self.engine.trains_in_batches == (self.group > 1)
+        self.is_long = is_long and self.group > 1
+        self.engine.most_repeats = np.inf if is_long else 0.0
+        self.shares_negatives = options.loss == "negative" and self.group > 1
 
     def examples(self, start=0, stop=10**9, seed=0):
         options = self.options
-        shape = options.window, options.shrink_windows, seed, self.run > 1
+        shape = options.window, options.shrink_windows, seed, self.is_long
         return list(reference.examples(self.kept, range(start, stop), *shape))
 
-    def losses(self, targets, seed):
-        """For each slot. A target of None leaves it empty."""
+    def plan(self, targets, seed):
+        """Each slot's target and negatives. A target of None leaves it empty."""
         options = self.options
-        if options.loss == "softmax":
-            return [reference.softmax(target) for target in targets]
-        if options.loss == "hierarchical":
-            return [
-                None if t is None else reference.hierarchical(t, self.model.network.tree) for t in targets
-            ]
+        if options.loss != "negative":
+            return [(target, None) for target in targets]
+        noise = self.engine.loss.negatives.noise
         drawn = reference.negatives(
-            self.engine.loss.noise, seed, len(targets), options.negative, options.negative_reuse, self.group
+            noise, seed, len(targets), options.negative, options.negative_reuse, self.group
         )
-        return [
-            None if target is None else reference.negative_sampling(target, negatives, options.score_offset)
-            for target, negatives in zip(targets, drawn, strict=True)
-        ]
+        return list(zip(targets, drawn, strict=True))
 
-    def learn(self, hidden, losses, alpha):
-        cost, corrections, together = 0, [], self.streams**2
-        for first in range(0, len(hidden), together):
-            part = slice(first, first + together)
-            costs, more = reference.learn(
-                self.w_out, hidden[part], losses[part], alpha, self.rates[1], self.group
-            )
+    def loss(self, target, negatives):
+        if target is None:
+            return lambda w_out, _: (0, np.zeros(w_out.shape[1]))
+        if self.options.loss == "softmax":
+            return reference.softmax(target)
+        if self.options.loss == "hierarchical":
+            return reference.hierarchical(target, self.model.network.tree)
+        return reference.negative_sampling(target, negatives, self.options.score_offset)
+
+    def learn(self, hidden, planned, alpha):
+        cost, corrections = 0, []
+        for first in range(0, len(hidden), 16):
+            inputs, slots = hidden[first : first + 16], planned[first : first + 16]
+            if self.shares_negatives:
+                targets, negatives = zip(*slots, strict=True)
+                costs, more = reference.learn_in_groups(
+                    self.w_out, inputs, targets, negatives, alpha, self.rates[1], self.options.score_offset
+                )
+            else:
+                losses = [self.loss(*slot) for slot in slots]
+                costs, more = reference.learn(self.w_out, inputs, losses, alpha, self.rates[1])
             cost, corrections = cost + sum(costs), corrections + more
         return cost, corrections
 
@@ -91,9 +101,9 @@ class Pair:
 
     def cbow(self, examples, seed, alphas):
         options, total, count = self.options, 0, len(examples)
-        batches = reference.cbow_batches(count, self.streams, self.run)
+        batches = reference.cbow_batches(count, self.group, self.is_long)
         targets = [examples[k][2] if k < count else None for batch in batches for k in batch.flat]
-        losses, done = self.losses(targets, seed), 0
+        losses, done = self.plan(targets, seed), 0
         for batch in batches:
             alpha = alphas[0] + (alphas[1] - alphas[0]) * done / count
             contexts = {k: self.context(*examples[min(k, count - 1)][:2]) for k in batch.flat}
@@ -105,7 +115,8 @@ class Pair:
                 done + batch.size,
                 dict(zip(contexts, corrections, strict=True)),
             )
-            for run in (run[run < count] for run in batch.T):
+            runs = [np.sort(batch, axis=None)] if self.is_long else batch.T
+            for run in (run[run < count] for run in runs):
                 for k in run:
                     words, weights = contexts[k]
                     step = corrections[k] / (divisors[k] if options.gradient == "exact" else 1)
@@ -122,11 +133,11 @@ class Pair:
         pairs = [
             (word, target, k) for k, (before, after, target) in enumerate(examples) for word in before + after
         ]
-        total, together = 0, self.streams * min(self.run, 4)
+        total, together = 0, 16 if self.is_long else self.group
         for start in range(0, len(pairs), BATCH):
             words, targets, windows = zip(*pairs[start : start + BATCH], strict=True)
             alpha = alphas[0] + (alphas[1] - alphas[0]) * windows[0] / len(examples)
-            losses = self.losses(
+            losses = self.plan(
                 [*targets, *[None] * (-len(words) % together)], reference.random_bits(seed + start)
             )
             for first in range(0, len(words), together):
@@ -158,7 +169,7 @@ class Pair:
         np.testing.assert_allclose(self.engine.matrices[2], self.positions, atol=1e-4)
 
     def check_in_chunks(self, chunk_size, alpha=0.05):
-        chunks = np.random.default_rng(0).permutation(-(-len(self.text.tokens) // chunk_size))
+        chunks = np.random.default_rng(0).permutation(-(-self.text.length // chunk_size))
         self.check(chunks, chunk_size, np.linspace(alpha, alpha / 10, len(chunks) + 1))
 
 
@@ -168,7 +179,7 @@ class Pair:
 def test_step_by_step(loss, gradient, preset):
     pair = Pair(zipf_lines(250, 40), loss=loss, gradient=gradient, preset=preset, vector_size=10)
     assert any(set(before) & set(after) for before, after, _ in pair.examples())
-    for position in range(len(pair.text.tokens)):
+    for position in range(pair.text.length):
         pair.check([position], 1, [0.02, 0.02] if preset == "quality" else [0.1, 0.1])
 
 
@@ -180,10 +191,8 @@ def test_without_reuse_it_is_plain_sgd(loss, preset):
     pair = Pair(zipf_lines(400, 50), loss=loss, preset=preset, negative_reuse=1, vector_size=10, **options)
     seed = reference.random_bits(reference.random_bits(KEY))
     examples = pair.examples(seed=seed)
-    for (before, after, _), loss_of in zip(
-        examples, pair.losses([e[2] for e in examples], seed), strict=True
-    ):
-        _, d_in, d_out, _ = reference.gradients(pair.w_in, pair.w_out, before + after, loss_of)
+    for (before, after, _), slot in zip(examples, pair.plan([e[2] for e in examples], seed), strict=True):
+        _, d_in, d_out, _ = reference.gradients(pair.w_in, pair.w_out, before + after, pair.loss(*slot))
         pair.w_in -= 0.05 * d_in
         pair.w_out -= 0.05 * d_out
     pair.engine.launch(pair.text, np.zeros(1), np.full(2, 0.05), np.uint64(KEY), Totals())
@@ -193,19 +202,19 @@ def test_without_reuse_it_is_plain_sgd(loss, preset):
 
 @pytest.mark.parametrize("kind", [{}, {"preset": "quality"}, {"architecture": "skipgram"}], ids=str)
 @pytest.mark.parametrize("loss", ["negative", "hierarchical"])
-def test_where_words_repeat_a_batch_takes_one_example_of_each_stream(loss, kind):
-    pair = Pair(zipf_lines(500, 8), run=1, loss=loss, vector_size=10, **kind)
+def test_where_words_repeat_a_batch_is_one_group(loss, kind):
+    pair = Pair(zipf_lines(500, 8), is_long=False, loss=loss, vector_size=10, **kind)
     del pair.engine.most_repeats
     pair.check([0, 1], 256, [0.02, 0.01, 0.005])
 
 
-def test_where_words_do_not_repeat_runs_are_long():
+def test_where_words_do_not_repeat_batches_are_long():
     pair = Pair([[f"w{k}" for k in range(100)]] * 5, vector_size=10)
     del pair.engine.most_repeats
     pair.check([0, 1], 256, [0.02, 0.01, 0.005])
 
 
-@pytest.mark.parametrize("size", [1, 16, 100, 300, 1024])
+@pytest.mark.parametrize("size", [1, 16, 25, 33, 100, 300, 1024])
 @pytest.mark.parametrize("loss", LOSSES)
 def test_vector_sizes(loss, size):
     Pair(zipf_lines(400, 50), loss=loss, vector_size=size).check_in_chunks(64, alpha=0.05 / size**0.5)
@@ -265,8 +274,12 @@ def test_negatives_follow_the_noise_distribution_also_for_rare_words(reuse):
     for turn in range(1500):
         totals, chunk = Totals(), np.array([turn % (len(corpus.tokens) // engine.chunk_size)])
         engine.launch(engine.text(text), chunk, np.full(2, 1e-9), np.uint64(turn << 32), totals)
-        negatives = engine.loss.decisions.rows[0, : totals.examples // group * group * 6]
-        negatives = negatives.reshape(-1, 6, group)[:, 1:]
+        loss = engine.loss
+        if group > 1:
+            places = loss.set_starts[: totals.examples // group * group : group, None] + np.arange(5)
+            negatives = np.repeat(loss.negatives.rows[places][:, :, None], group, axis=2)
+        else:
+            negatives = loss.rows[: totals.examples * 6].reshape(-1, 6, 1)[:, 1:]
         np.add.at(drawn, negatives, 1)
         assert not (negatives[1:] == negatives[:-1]).all(axis=(1, 2)).any()
     expected = drawn.sum() * counts**0.75 / (counts**0.75).sum()
@@ -299,8 +312,8 @@ def test_huge_scores_stay_exact(loss):
 
 @pytest.mark.parametrize("threads", [2, 3])
 def test_softmax_on_several_threads_is_still_plain_sgd(threads, monkeypatch):
-    monkeypatch.setattr(tables, "_FLOATS_FOR_A_SHARD", 100)
-    monkeypatch.setattr(tables, "usable_cores", lambda: 3)
+    monkeypatch.setattr(losses_module, "_FLOATS_FOR_A_SHARD", 100)
+    monkeypatch.setattr(engine_module, "usable_cores", lambda: 3)
     pair = Pair(zipf_lines(600, 150), threads, loss="softmax", vector_size=8)
     assert pair.engine.threads == threads
     pair.check_in_chunks(100)
@@ -313,7 +326,26 @@ def test_private_rows_lose_no_update(kind, monkeypatch):
     monkeypatch.setattr(engine_module, "_CHUNKS_FOR_A_WORKER", 0.01)
     monkeypatch.setattr(engine_module, "_UPDATES_FOR_A_PRIVATE_ROW", 50)
     pair = Pair(zipf_lines(2500, 100), 2, vector_size=8, **kind)
-    assert 16 < pair.engine.weights.private_rows < len(pair.model.vocabulary)
+    assert 16 < pair.engine.input.private < len(pair.model.vocabulary)
     pair.engine.threads = 1  # the first worker then takes its own queue, and the other's
     for first in range(0, 24, 2):
         pair.check([first, first + 1], 100, [0.05, 0.04, 0.03])
+
+
+def test_a_summed_context_gets_a_share_of_the_correction():
+    """As with gensim's cbow_mean=0."""
+    pair = Pair(zipf_lines(300, 50), negative_reuse=1, vector_size=10, spread=0.3)
+    engine = Engine(
+        pair.model.network, 1, pair.text.length, chunk=BATCH, adjustments=Adjustments(sums_context=True)
+    )
+    seed = reference.random_bits(reference.random_bits(KEY))
+    examples = pair.examples(seed=seed)
+    for (before, after, _), slot in zip(examples, pair.plan([e[2] for e in examples], seed), strict=True):
+        words = before + after
+        _, (correction,) = reference.learn(
+            pair.w_out, [pair.w_in[words].sum(axis=0)], [pair.loss(*slot)], 0.02
+        )
+        np.add.at(pair.w_in, words, correction / len(words))
+    engine.launch(pair.text, np.zeros(1), np.full(2, 0.02), np.uint64(KEY), Totals())
+    np.testing.assert_allclose(engine.w_in, pair.w_in, atol=2e-5)
+    np.testing.assert_allclose(engine.w_out.T, pair.w_out, atol=2e-5)

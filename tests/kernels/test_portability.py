@@ -14,21 +14,21 @@ import numba.core.event
 import pytest
 
 from fastcbow.kernels.compiling import Kernel
-from fastcbow.kernels.simd.matrix import vector_registers
+from fastcbow.kernels.simd.matrix import register_floats
 from tests.samples import PROGRAM, ROOT, environment, run_python
 
 AVX2 = "+avx,+avx2,+fma,+bmi,+bmi2,+sse4.2,+popcnt"
 COMPILES = """
 import sys, numba.core.event, fastcbow
 with numba.core.event.install_recorder("numba:compile") as recorder:
-    model = fastcbow.train([["a", "b", "c"]] * 50, preset="classic", vector_size=4, sample=0, **eval(sys.argv[1]))
+    model = fastcbow.train([["a", "b", "c"]] * 50, preset="classic", sample=0, **eval(sys.argv[1]))
 print(len(recorder.buffer) > 0, model.history[0].loss)
 """
 
 
 @pytest.mark.parametrize(("cpu", "features"), [("haswell", AVX2), ("generic", "")])
 def test_other_cpus_match_the_reference(cpu, features):
-    if features and (platform.machine() != "x86_64" or vector_registers()[0] < 8):
+    if features and (platform.machine() != "x86_64" or register_floats() < 8):
         pytest.skip("this CPU cannot run AVX2")
     tests = [str(ROOT / "tests/kernels/test_against_reference.py"), "-k", "100 and (sizes or position)"]
     variables = environment(NUMBA_CPU_NAME=cpu, NUMBA_CPU_FEATURES=features)
@@ -49,7 +49,8 @@ def installed(tmp_path, monkeypatch):
 def test_the_cache_is_used_and_never_stale(installed):
     compiled, loss = run_python(COMPILES, "{}").split()
     assert compiled == "True"
-    changed = "dict(epochs=2, alpha=0.1, window=(2, 1), negative=12, gradient='exact', shrink_windows=False)"
+    changed = "dict(epochs=2, alpha=0.1, window=(2, 1), negative=12, gradient='exact', "
+    changed += "shrink_windows=False, vector_size=300)"
     assert run_python(COMPILES, changed).startswith("False")
     assert list(installed.rglob("*.nbc"))
     callee = installed / "kernels" / "training" / "decisions.py"
@@ -106,12 +107,6 @@ def test_without_the_jit_the_error_says_so():
     result = subprocess.run(command, env=environment(NUMBA_DISABLE_JIT="1"), capture_output=True, text=True)
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)
     assert "unset NUMBA_DISABLE_JIT" in result.stderr
-
-
-def test_arm_without_named_features_has_all_its_registers(monkeypatch):
-    monkeypatch.setattr(numba.config, "CPU_FEATURES", "")
-    monkeypatch.setattr("llvmlite.binding.get_process_triple", lambda: "arm64-apple-darwin")
-    assert vector_registers.__wrapped__() == (4, 26)
 
 
 def test_runs_where_no_cache_can_be_written(installed):

@@ -5,7 +5,7 @@ import pytest
 
 import fastcbow
 from fastcbow.engine import chunk_size
-from fastcbow.engine.tables import noise_table, streams_for
+from fastcbow.engine.tables import noise_table, trains_in_batches
 from fastcbow.network import Network
 from fastcbow.network import tree as trees
 from fastcbow.options import resolve
@@ -24,6 +24,13 @@ def test_noise_follows_counts_to_the_power(exponent):
         chances[alias_first : alias_first + alias_length] += (1 - threshold / 2**32) / alias_length
     wanted = counts ** float(exponent)
     np.testing.assert_allclose(chances / len(table), wanted / wanted.sum(), atol=1e-9)
+
+
+@pytest.mark.parametrize("exponent", [-1, 0, 0.75])
+def test_a_word_that_never_occurs_is_no_negative(exponent):
+    table = noise_table(np.array([5, 3, 3, 0, 0]), exponent)
+    assert table[table[:, 4] > 0, 0].max() < 3
+    assert table[:, 2].max() < 3
 
 
 @pytest.mark.parametrize("words", [2, 3, 10, 1000])
@@ -67,7 +74,7 @@ def test_a_huge_window_costs_no_more_than_the_lines():
 
 
 @pytest.mark.parametrize(
-    ("options", "streams"),
+    ("options", "group"),
     [
         *[({"preset": preset}, 4) for preset in ("classic", "fast", "quality")],
         ({"negative_reuse": 1}, 1),
@@ -78,5 +85,5 @@ def test_a_huge_window_costs_no_more_than_the_lines():
     ],
     ids=str,
 )
-def test_batches_are_for_shared_negatives_at_the_usual_rates(options, streams):
-    assert len(streams_for(Network.untrained(resolve(options), np.full(1000, 500)))) == streams
+def test_batches_are_for_shared_negatives_at_the_usual_rates(options, group):
+    assert trains_in_batches(Network.untrained(resolve(options), np.full(1000, 500))) == (group > 1)

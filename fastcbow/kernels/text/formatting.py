@@ -4,14 +4,11 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from llvmlite import ir
 from numba import int64 as i64
-from numba import types
 from numba import uint64 as u64
 
 from fastcbow.kernels.compiling import Kernel, inline
-from fastcbow.kernels.simd.emitting import I64, Argument, Emitter, emitted
-from fastcbow.kernels.simd.scalars import larger
+from fastcbow.kernels.simd.scalars import larger, leading_zero_bits, store_eight_bytes
 
 # A separator and "-0.000123456789".
 MAX_NUMBER_BYTES = 16
@@ -27,17 +24,6 @@ _ULPS = np.array([2.0 ** (max(field, 1) - 150) for field in range(256)])
 _DECADES = np.array([-45, *(math.floor((field - 127) * math.log10(2)) for field in range(1, 256))])
 _MAX_POWER = 64
 _POWERS = np.array([float(f"1e{power}") for power in range(-_MAX_POWER, _MAX_POWER)])
-
-
-@emitted(types.void)
-def _store_eight(emit: Emitter, text: Argument, at: Argument, characters: Argument) -> None:
-    address = emit.builder.bitcast(emit.element(text, at), I64.as_pointer())
-    emit.builder.store(emit.cast(characters), address, align=1)
-
-
-@emitted(types.int64)
-def _leading_zero_bits(emit: Emitter, bits: Argument) -> ir.Value:
-    return emit.builder.ctlz(emit.cast(bits), ir.IntType(1)(0))
 
 
 @inline
@@ -71,7 +57,6 @@ def _decimal(bits: int) -> tuple[int, int]:
     return (100_000_000, decade + 1) if digits >= 1e9 else (i64(digits), decade)
 
 
-@Kernel
 def _format_rows(bits: np.ndarray, labels: np.ndarray, separator: int, text: np.ndarray) -> int:
     """Write a line for each row into `text` (uint8), and return the length.
 
@@ -94,27 +79,30 @@ def _format_rows(bits: np.ndarray, labels: np.ndarray, separator: int, text: np.
             digits, decade = _decimal(number & 0x7FFFFFFF) if number & 0x7FFFFFFF else (0, 0)
             first = (digits * 1441151881) >> 57  # digits // 10^8
             rest = _eight_digits(digits - first * 100_000_000)
-            used = 8 - (_leading_zero_bits(rest) >> 3)
+            used = 8 - (leading_zero_bits(rest) >> 3)
             if -4 <= decade < 0:
-                _store_eight(text, at, _ZERO_POINT_ZEROS)
+                store_eight_bytes(text, at, _ZERO_POINT_ZEROS)
                 at += 1 - decade
                 text[u64(at)] = _DIGIT_0 + first
-                _store_eight(text, at + 1, rest + _ZEROS)
+                store_eight_bytes(text, at + 1, rest + _ZEROS)
                 at += 1 + used
                 continue
             whole = decade if 0 <= decade < 8 else 0
             text[u64(at)] = _DIGIT_0 + first
-            _store_eight(text, at + 1, rest + _ZEROS)
+            store_eight_bytes(text, at + 1, rest + _ZEROS)
             text[u64(at + 1 + whole)] = _POINT
-            _store_eight(text, at + 2 + whole, (rest + _ZEROS) >> (8 * whole))
+            store_eight_bytes(text, at + 2 + whole, (rest + _ZEROS) >> (8 * whole))
             at += 2 + larger(used, whole + 1)
             if whole != decade:
                 sign, power = _MINUS if decade < 0 else _PLUS, _eight_digits(abs(decade)) + _ZEROS
-                _store_eight(text, at, _LETTER_E | sign << 8 | (power >> 48) << 16)
+                store_eight_bytes(text, at, _LETTER_E | sign << 8 | (power >> 48) << 16)
                 at += 4
         text[u64(at)] = _NEWLINE
         at += 1
     return at
+
+
+_format = Kernel(_format_rows, vectorize=False)
 
 
 def format_block(words: Sequence[str], rows: np.ndarray, separator: str, labelled: bool) -> np.ndarray:
@@ -123,4 +111,4 @@ def format_block(words: Sequence[str], rows: np.ndarray, separator: str, labelle
     bits = rows.view(np.int32)
     bits.flags.writeable = False  # one compiled variant for every matrix
     text = np.empty(len(labels) + bits.size * MAX_NUMBER_BYTES + _OVERRUN_BYTES, np.uint8)
-    return text[: _format_rows(bits, labels, ord(separator), text)]
+    return text[: _format(bits, labels, ord(separator), text)]

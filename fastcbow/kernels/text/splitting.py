@@ -172,4 +172,6 @@ def _expand(
     return count
 
 
-look_up, insert, expand = Kernel(_look_up), Kernel(_insert), Kernel(_expand)
+look_up = Kernel(_look_up, vectorize=False)
+insert = Kernel(_insert, vectorize=False)
+expand = Kernel(_expand, vectorize=False)

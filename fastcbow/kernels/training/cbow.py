@@ -1,90 +1,102 @@
 """CBOW: the words round a target predict it. docs/model.md has the same equations.
 
-A chunk's examples are cut into four streams, and a batch takes the next run of each. An example's slot is its row
-of `hidden` and `corrections`. Slots take the streams in turn, so that neighbouring slots lie far apart in the text.
-With ONE_STREAM a batch is a single example, and this is plain stochastic gradient descent.
+Examples train in batches, of one of three shapes:
+
+- A long batch is up to LONGEST_BATCH examples in a row. A group takes one from each quarter of it.
+- A short batch is one group, with an example from each quarter of the chunk.
+- A single example. This is plain stochastic gradient descent.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
-from numba import int64 as i64
+import numpy as np
 
-from fastcbow.kernels.compiling import inline
 from fastcbow.kernels.simd.matrix import Matrix
-from fastcbow.kernels.simd.rows import multiply, row
+from fastcbow.kernels.simd.rows import multiply
 from fastcbow.kernels.simd.scalars import smaller
+from fastcbow.kernels.structs import Struct
 
-from .contexts import Average, WeightedByPosition
-from .interface import (
-    NO_TARGET,
-    Chunk,
-    Span,
-    Weights,
-    begin_chunk,
-    end_chunk,
-    gather,
-    learn,
-    learn_positions,
-    plan,
-    scatter,
-)
+from .chunk import FORWARD_PASSES, LONGEST_BATCH, Chunk, Examples, Slots
+from .loss import Loss
+
+_PLACES_AHEAD = 12  # between asking for a row of W and using it, outside long batches
 
 
-class Cbow(NamedTuple):
-    combiner: Average | WeightedByPosition
+class Cbow(Struct):
+    context: Any  # a MeanContext or a WeightedContext
+    loss: Loss
+    examples: Examples
+    slots: Slots
+    scales: np.ndarray  # float32, by example: the part of the correction that each row of the context gets
+    w_in: Matrix  # W: (V, N), and the workers' own rows
+    weight_decay: float
 
-    def train_chunk(self, weights: Weights, loss: Any, chunk: Chunk) -> tuple[float, int]:
-        w_in, w_out, combiner, examples = weights.w_in, weights.w_out, self.combiner, chunk.examples
-        streams = len(chunk.streams)
-        length = (chunk.size + streams - 1) // streams  # of a stream
-        for slot in range(length * streams):
-            example = slot % streams * length + slot // streams
-            is_example = example < chunk.size
-            examples.targets[slot] = examples.words[examples.centres[example]] if is_example else NO_TARGET
-        plan(loss, chunk, length * streams, chunk.seed)
-        begin_chunk(combiner, chunk)
+    def train(self, chunk: Chunk) -> tuple[float, int]:
+        """Train on a chunk's examples. Return the sum of their losses, and their number."""
+        count = (chunk.examples + chunk.group - 1) // chunk.group * chunk.group  # of slots
+        self.fill_slots(chunk, count)
+        self.loss.plan(chunk, count, chunk.seed)
+        self.context.begin(chunk)
+        total = 0.0
+        for first in range(0, count, chunk.batch):
+            total += self.train_batch(chunk, count, first, smaller(first + chunk.batch, count))
+        self.context.end(chunk)
+        return total, chunk.examples
 
-        total, done = 0.0, i64(0)
-        while done < length:
-            size = smaller(chunk.run, length - done) if streams > 1 else 1
-            alpha = chunk.first_alpha + chunk.slope * done * streams
+    def train_batch(self, chunk: Chunk, count: int, first_slot: int, stop_slot: int) -> float:
+        """Train on these slots, of the chunk's `count`, and return the sum of their losses."""
+        hidden = self.slots.hidden
+        alpha = chunk.first_alpha + chunk.alpha_step * first_slot
+        # The batch's examples, as runs of neighbours: one for a long batch, and else one for each example.
+        runs = 1 if chunk.batch == LONGEST_BATCH else chunk.group
+        length = (stop_slot - first_slot) // runs
 
-            stream, first = 0, done
-            while first < chunk.size:  # sets h
-                run = first, smaller(first + size, chunk.size)
-                _line_by_line(gather, combiner, row(chunk.hidden, stream), w_in, chunk, run)
-                stream, first = stream + 1, first + length
+        # Gather: h is the mean of the context's rows of W.
+        for run in range(runs):
+            first = (first_slot + run * count) // runs
+            self.context.gather(chunk, hidden[run], first, smaller(first + length, chunk.examples))
 
-            total += learn(loss, w_out, chunk, (done * streams, (done + size) * streams), alpha)  # moves W'
+        # Learn: W' moves by -alpha h e, and h gives way to its correction, -alpha W'e.
+        total = 0.0
+        for slot in range(first_slot, stop_slot, FORWARD_PASSES):
+            total += self.loss.learn(slot, smaller(slot + FORWARD_PASSES, stop_slot), alpha)
 
-            stream, first = 0, done
-            while first < chunk.size:  # moves W
-                run, corrections = (first, smaller(first + size, chunk.size)), row(chunk.corrections, stream)
-                _line_by_line(scatter, combiner, corrections, w_in, chunk, run)
-                learn_positions(combiner, corrections, w_in, chunk, run)
-                if weights.decay > 0:
-                    _shrink_targets(w_in, chunk, run, 1 - alpha * weights.decay)
-                stream, first = stream + 1, first + length
-            done += size
-        end_chunk(combiner, chunk)
-        return total, chunk.size
+        # Scatter: the context's rows of W move by the correction.
+        for run in range(runs):
+            first = (first_slot + run * count) // runs
+            stop = smaller(first + length, chunk.examples)
+            self.context.scatter(chunk, hidden[run], first, stop)
+            if self.weight_decay > 0:
+                self.shrink_targets(first, stop, 1 - alpha * self.weight_decay)
+        return total
 
+    def fill_slots(self, chunk: Chunk, count: int) -> None:
+        """Give each example its slot: the members of a group are as far apart as the shape of the batches allows."""
+        examples = self.examples
+        slots = self.slots
+        is_long = chunk.batch == LONGEST_BATCH
+        stretch = LONGEST_BATCH if is_long else count
+        ahead = chunk.right + (LONGEST_BATCH if is_long else _PLACES_AHEAD)
+        for first in range(0, count, stretch + (count == 0)):
+            groups = smaller(stretch, count - first) // chunk.group
+            for member in range(chunk.group):
+                for group in range(groups):
+                    slot = first + group * chunk.group + member
+                    example = first + member * groups + group
+                    centre = examples.centres[smaller(example, chunk.examples - 1)]
+                    slots.targets[slot] = examples.words[centre]
+                    slots.scales[slot] = self.scales[example] if example < chunk.examples else np.float32(0)
+                    slots.hidden_rows[slot] = example - first if is_long else member
+                    slots.upcoming[slot] = examples.rows[centre + ahead]
 
-@inline
-def _line_by_line(step: Any, combiner: Any, slots: Matrix, w_in: Matrix, chunk: Chunk, run: Span) -> None:
-    start = run[0]
-    while start < run[1]:
-        stop = smaller(chunk.examples.line_ends[start], run[1])
-        step(combiner, row(slots, (start - run[0]) * len(chunk.streams)), w_in, chunk, (start, stop))
-        start = stop
+    def shrink_targets(self, first: int, stop: int, factor: float) -> None:
+        """Apply weight decay to the rows of W of these examples' targets, unless they are frozen."""
+        for example in range(first, stop):
+            place = self.examples.centres[example]
+            if self.examples.rates[place] != 0:
+                row = self.w_in[self.examples.rows[place]]
+                multiply(row, row, factor)
 
-
-@inline
-def _shrink_targets(w_in: Matrix, chunk: Chunk, run: Span, factor: float) -> None:
-    example = run[0]
-    while example < run[1]:
-        place = chunk.examples.centres[example]
-        if chunk.examples.rates[place] != 0:
-            target = row(w_in, chunk.examples.rows[place])
-            multiply(target, target, factor)
-        example += 1
+    def merge(self) -> None:
+        """Merge the worker's copy of any weights beside W and W'."""
+        self.context.merge()

@@ -8,22 +8,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
 from numba import uint64 as u64
 
 from fastcbow.kernels.compiling import Kernel, inline
-from fastcbow.kernels.simd.emitting import Argument, Emitter, emitted
-from fastcbow.kernels.simd.matrix import Matrix
-from fastcbow.kernels.simd.rows import add_product, copy, dot, multiply, prefetch, row, subtract
+from fastcbow.kernels.simd.matrix import Matrix, matrix_at
+from fastcbow.kernels.simd.rows import add_product, copy, dot, multiply, prefetch, subtract
 
 _ROWS_AHEAD = 2  # the CPU follows only a few matrices by itself
 _TINY = np.float32(1e-30)  # its inverse is still finite
 _LEVELS = 127
-
-
-@emitted(lambda like: like)
-def _matrix_at(emit: Emitter, like: Argument, address: Argument) -> ir.Value:
-    return emit.builder.inttoptr(address.value, like.value.type)
 
 
 @inline
@@ -35,12 +28,18 @@ def _adasum(a: Matrix, b: Matrix) -> None:
 
 @Kernel
 def _merge_rows(merged: Matrix, replicas: np.ndarray, steps: Matrix, start: int, stop: int) -> None:
-    """`replicas` is uint64 (replicas,): addresses of matrices like `merged`. `steps` is room, (replicas, size)."""
+    """Merge the rows from `start` to `stop`.
+
+    replicas: int64 (replicas,), the addresses of the values of matrices like `merged`.
+    steps: room, (replicas, N).
+    """
     for number in range(start, stop):
-        common, count = row(merged, number), 0
+        common = merged[number]
+        count = 0
         for address in replicas:
-            own, step = row(_matrix_at(merged, address), number), row(steps, count)
-            prefetch(own, _ROWS_AHEAD)
+            own = matrix_at(merged, address)[number]
+            step = steps[count]
+            prefetch(own[_ROWS_AHEAD])
             subtract(step, own, common)
             count += dot(step, step) != 0  # true of NaN, so that divergence is passed on
         if count == 0:
@@ -48,11 +47,11 @@ def _merge_rows(merged: Matrix, replicas: np.ndarray, steps: Matrix, start: int,
         gap = 1
         while gap < count:
             for first in range(0, count - gap, 2 * gap):
-                _adasum(row(steps, first), row(steps, first + gap))
+                _adasum(steps[first], steps[first + gap])
             gap *= 2
-        add_product(common, steps, 1)
+        add_product(common, steps, 1.0)
         for address in replicas:
-            copy(row(_matrix_at(merged, address), number), common)
+            copy(matrix_at(merged, address)[number], common)
 
 
 def merge_replicas(merged: Matrix, replicas: list[np.ndarray], part: int = 0, parts: int = 1) -> None:
@@ -61,8 +60,9 @@ def merge_replicas(merged: Matrix, replicas: list[np.ndarray], part: int = 0, pa
     Each replica is the `values` of a matrix like `merged`, and gets the result as well.
     """
     rows, size = merged.values.shape
-    addresses = np.array([replica.ctypes.data for replica in replicas], np.uint64)
-    start, stop = rows * part // parts, rows * (part + 1) // parts
+    addresses = np.array([replica.ctypes.data for replica in replicas], np.int64)
+    start = rows * part // parts
+    stop = rows * (part + 1) // parts
     _merge_rows(merged, addresses, Matrix(len(replicas), size), start, stop)
 
 

@@ -1,62 +1,75 @@
-"""Each worker trains its own copy of the most used rows, so that threads do not fight over cache lines.
+"""Each worker trains its own copy of the most used rows, so that threads do not fight over cache lines."""
 
-A weight matrix holds the shared rows, then for each worker `count` private rows and `count` snapshots
-of what those were at the last merge.
-"""
+from numba import types
 
-from typing import NamedTuple
+from fastcbow.kernels.emitting.emitter import Emitter, Variable, emitted
+from fastcbow.kernels.emitting.values import Value, where
+from fastcbow.kernels.simd.matrix import LINE_FLOATS, Matrix, Rows
+from fastcbow.kernels.simd.rows import spans
+from fastcbow.kernels.simd.scalars import choose, smaller
+from fastcbow.kernels.structs import Struct
 
-from numba import int64 as i64
-
-from fastcbow.kernels.compiling import inline
-from fastcbow.kernels.simd.matrix import Matrix
-from fastcbow.kernels.simd.rows import add_product, copy, dot, new_row, row, subtract
-from fastcbow.kernels.simd.scalars import smaller
-
-MERGE_INTERVAL, ALWAYS_MERGED = 2048, 16  # tokens, and rows
+ALWAYS_MERGED = 16  # rows
+ALL_ROWS = 2**62
+_ROWS_AHEAD = 4  # between asking for a row and merging it
 
 
-class PrivateRows(NamedTuple):
-    """Where one worker's copies are."""
+class PrivateRows(Struct):
+    """One worker's copies of a matrix's first rows.
 
+    They lie in the same matrix, after the shared rows, and are followed by snapshots of them from the last merge.
+    """
+
+    matrix: Matrix
     first: int
-    size: int
+    count: int
+    damping: float
+
+    def row_of(self, number: int) -> int:
+        """Return the row that this worker trains in place of a shared one."""
+        return choose(number < self.count, self.first + number, number)
+
+    def merge(self, rows: int) -> bool:
+        """Add what the first copies gained to the shared rows, and copy those back. Return whether any gained."""
+        rows = smaller(rows, self.count)
+        copies = self.matrix[self.first]
+        return rows > 0 and _merge(self.matrix, copies, copies[self.count], rows, self.damping) != 0
 
 
-@inline
-def own_row(private: PrivateRows, number: int) -> int:
-    return i64(number) + (private.first if number < private.size else 0)
+@emitted(types.float32)
+def _merge(emit: Emitter, shared: Rows, copies: Rows, snapshots: Rows, count: Value, damping: Value) -> Value:
+    """Merge `count` rows of three (rows, N) matrices, and return the sum of the squared gains. It stands for:
 
+        for k in range(count):
+            gain = copies[k] - snapshots[k]
+            overlap = damping * gain @ (shared[k] - snapshots[k]) / (gain @ gain)
+            shared[k] += gain * clip(1 - overlap, 0, 1)
+            copies[k] = snapshots[k] = shared[k]
 
-@inline
-def rows_due(private: PrivateRows, tokens_done: int) -> int:
-    """How many rows to merge now: twice as many every second interval, four times every fourth, and so on.
-
-    Words' frequencies fall as 1 / rank, so all rows see about as many updates between their merges.
+    Workers that start from the same row tend to make the same correction, and the plain sum of many overshoots.
+    So the overlap, which other workers have added meanwhile, is left out.
     """
-    if tokens_done == 0:
-        return private.size
-    return smaller(private.size, ALWAYS_MERGED * ((tokens_done & -tokens_done) // MERGE_INTERVAL))
+    all_gains = Variable(damping.like(0))
+    with emit.loop(0, count) as number:
+        common = shared.row(number)
+        own = copies.row(number)
+        snapshot = snapshots.row(number)
+        squares = Variable(emit.zeros(LINE_FLOATS))
+        products = Variable(emit.zeros(LINE_FLOATS))
+        for span in spans(emit, shared, LINE_FLOATS):
+            gain = own[span] - snapshot[span]
+            squares.value += gain * gain
+            products.value += gain * (common[span] - snapshot[span])
+            for matrix in (shared, copies, snapshots):
+                matrix.row(number + _ROWS_AHEAD).prefetch(span)
+        squared = squares.value.reduce()
+        all_gains.value += squared
+        overlap = where(squared.equals(0), 1, damping * products.value.reduce() / squared)
+        factor = where(overlap > 0, -overlap + 1, 1)
 
-
-@inline
-def merge(weights: Matrix, private: PrivateRows, rows: int, damping: float) -> bool:
-    """Add what the first private rows gained to the shared ones, and copy those back. False if they gained nothing.
-
-    Workers that start from the same row tend to make the same correction, and the plain sum of many
-    overshoots. So the part of a gain that other workers have added meanwhile, times `damping`, is left out.
-    """
-    gained, others, has_gained = new_row(weights), new_row(weights), False
-    for number in range(rows):
-        shared, mine = row(weights, number), row(weights, private.first + number)
-        snapshot = row(mine, private.size)
-        subtract(gained, mine, snapshot)
-        subtract(others, shared, snapshot)
-        squared = dot(gained, gained)
-        overlap = damping * dot(gained, others) / squared if squared != 0 else 1.0
-        has_gained |= squared != 0
-        if overlap < 1:
-            add_product(shared, gained, 1 - overlap if overlap > 0 else 1.0)
-        copy(mine, shared)
-        copy(snapshot, mine)
-    return has_gained
+        with emit.when(factor > 0):  # a row that is only read stays in the other cores' caches
+            for span in spans(emit, shared, LINE_FLOATS):
+                common[span] += (own[span] - snapshot[span]) * factor
+        for span in spans(emit, shared, LINE_FLOATS):
+            own[span] = snapshot[span] = common[span]
+    return all_gains.value

@@ -1,100 +1,134 @@
 """The loop of a worker: it takes chunks, hands them to the architecture, and merges its private rows.
 
-Workers run side by side, Hogwild-style.
+Workers run side by side without locks (Hogwild).
 """
 
 from typing import Any
 
+import numpy as np
 from numba import int64 as i64
 from numba import uint64 as u64
 
-from fastcbow.kernels.compiling import Kernel, inline
+from fastcbow.kernels.compiling import Kernel
 from fastcbow.kernels.randomness import random_bits
-from fastcbow.kernels.simd.rows import row
-from fastcbow.kernels.simd.scalars import COUNTER_SPACING, fetch_and_add, own_buffers, smaller
+from fastcbow.kernels.simd.scalars import COUNTER_SPACING, fetch_and_add, smaller
+from fastcbow.kernels.structs import Struct
 
-from .examples import ExampleSource, draw_reach, entry, form_windows, repeat_rate, subsample
-from .interface import (
-    BATCH_ROWS,
-    CHUNKS,
-    EXAMPLES,
-    LONGEST_RUN,
-    LOSS,
-    WORDS,
-    Chunk,
-    Launch,
-    Weights,
-    Workspace,
-    assist,
-    finish,
-    merge_positions,
-    train_chunk,
-)
-from .private_rows import MERGE_INTERVAL, PrivateRows, merge, own_row, rows_due
+from .chunk import LONGEST_BATCH, Chunk, Examples
+from .private_rows import ALL_ROWS, ALWAYS_MERGED, PrivateRows
+from .subsampling import ExampleSource
+from .windows import draw_radius, form_windows, repeat_rate
+from .word_table import WordTable
+
+LOSS, EXAMPLES, WORDS, CHUNKS = range(4)  # the entries of a worker's `totals`
+_NO_CHUNK = -1
 
 
-@inline
-def _next_chunk(launch: Launch, worker: int, workers: int, emptied: int) -> tuple[int, int]:
-    """Take from the worker's own queue, then from the others': a slow core holds nobody up."""
-    while emptied < workers:
-        queue = (worker + emptied) % workers
-        number = queue + workers * fetch_and_add(launch.taken, queue * COUNTER_SPACING, 1)
-        if number < len(launch.starts):
-            return number, emptied
-        emptied += 1
-    return -1, emptied
+class Worker(Struct):
+    """What one thread trains with."""
 
+    architecture: Any  # a Cbow or a SkipGram
+    examples: Examples
+    input_rows: PrivateRows  # of W
+    output_rows: PrivateRows  # of W'
+    input_rates: WordTable  # float32: how fast each row of W learns, or 0 if it is frozen
+    totals: np.ndarray  # float64 (4,)
 
-def _work(
-    weights: Weights, architecture: Any, loss: Any, text: ExampleSource, launch: Launch, space: Workspace
-) -> None:
-    """One thread's part of a launch."""
-    w_in, w_out, workers = weights.w_in, weights.w_out, len(space.totals)
-    # Numbers go by arrival, so a thread that assists knows that worker 0 is already running.
-    worker = fetch_and_add(launch.taken, workers * COUNTER_SPACING, 1)
-    if worker >= workers:
-        assist(loss, w_out, worker)
-        return
-    examples, totals = own_buffers(space.examples, worker), space.totals[worker]
-    corrections = row(space.vectors, worker * BATCH_ROWS)
-    private = PrivateRows(text.words + 2 * weights.private_rows * worker, weights.private_rows)
-
-    emptied = i64(0)
-    for _ in range(launch.limit):
-        number, emptied = _next_chunk(launch, worker, workers, emptied)
-        tokens_done = i64(totals[CHUNKS]) * launch.chunk_size if number >= 0 else 0
-        due = rows_due(private, tokens_done)
-        for matrix in (w_in, w_out):
-            merge(matrix, private, due, 1.0)
-        if tokens_done % MERGE_INTERVAL == 0:
-            merge_positions(architecture.combiner, worker)
-        if number < 0:
-            break
+    def train(self, launch: "Launch", number: int) -> None:
+        """Train on the launch's chunk of this number, and add to `totals`."""
+        text = launch.text
+        examples = self.examples
         start = launch.starts[number]
-        stop = smaller(start + launch.chunk_size, len(text.tokens))
-        begin, last, end, lines, known = subsample(text, examples, launch.key, start, stop)
-        for place in range(begin, end):
-            word = examples.words[place]
-            examples.rows[place], examples.rates[place] = own_row(private, word), entry(weights.rates, word)
+        kept = text.subsample(examples, launch.key, start, smaller(start + launch.chunk_size, text.length))
+        for place in range(kept.begin, kept.end):
+            examples.rows[place] = self.input_rows.row_of(examples.words[place])
+            examples.rates[place] = self.input_rates.of(examples.words[place])
+
         # A batch's examples miss each other's updates, which overshoots where they share many words.
-        long_runs = len(space.streams) > 1 and repeat_rate(examples.words, begin, end) < launch.most_repeats
-        run, seed = LONGEST_RUN if long_runs else 1, random_bits(random_bits(launch.key + u64(start)))
-        count = form_windows(text, examples, begin, last, lines, seed, long_runs)
-        left, right = draw_reach(text, seed) if long_runs else (text.left, text.right)
-        left, right = smaller(left, end - begin), smaller(right, end - begin)
-
-        alpha = launch.alphas[number]
-        slope, hidden = (launch.alphas[number + 1] - alpha) / count, row(corrections, 4)
+        has_long_batches = (
+            launch.group > 1 and repeat_rate(examples.words, kept.begin, kept.end) < launch.most_repeats
+        )
+        seed = random_bits(random_bits(launch.key + u64(start)))
+        radius = draw_radius(text, seed) if has_long_batches else 0
+        count = form_windows(text, examples, kept, seed, radius)
+        reach = smaller(radius, kept.end - kept.begin) if has_long_batches else kept.end - kept.begin
         chunk = Chunk(
-            seed, worker, private, examples, count, left, right, launch.reuse, alpha, slope, space.streams, run, hidden,
-            corrections,
-        )  # fmt: skip
-        cost, trained = train_chunk(architecture, weights, loss, chunk)
-        totals[LOSS] += cost
-        totals[EXAMPLES] += trained
-        totals[WORDS] += known
-        totals[CHUNKS] += 1
-    finish(loss, w_out, worker)
+            seed=seed,
+            examples=count,
+            left=smaller(reach, text.left),
+            right=smaller(reach, text.right),
+            group=launch.group,
+            batch=LONGEST_BATCH if has_long_batches else launch.group,
+            reuse=launch.reuse,
+            first_alpha=launch.alphas[number],
+            alpha_step=(launch.alphas[number + 1] - launch.alphas[number]) / count,
+        )
+
+        loss, trained = self.architecture.train(chunk)
+        self.totals[LOSS] += loss
+        self.totals[EXAMPLES] += trained
+        self.totals[WORDS] += kept.known
+        self.totals[CHUNKS] += 1
+
+    def merge(self, intervals: int) -> None:
+        """Merge the private rows that are due after so many intervals, or all of them for 0.
+
+        Twice as many are due every second interval, four times as many every fourth, and so on. Words'
+        frequencies fall as 1 / rank, so all rows see about as many updates between their merges.
+        """
+        due = ALWAYS_MERGED * (intervals & -intervals) if intervals else ALL_ROWS
+        self.input_rows.merge(due)
+        self.output_rows.merge(due)
+        self.architecture.merge()
 
 
-work = Kernel(_work)
+class Launch(Struct):
+    """Chunks to train on, in order. Worker w has the queue of the numbers w, w + worker_count, and so on."""
+
+    workers: list[Worker]
+    worker_count: int
+    text: ExampleSource
+    chunk_count: int
+    starts: np.ndarray  # int64 (chunk_count,): each chunk's first position
+    chunk_size: int
+    alphas: np.ndarray  # float64 (chunk_count + 1,): at the start of each chunk, and after the last
+    key: np.uint64
+    group: int
+    reuse: int  # how many examples a drawn negative serves
+    most_repeats: float  # the `repeat_rate` of a chunk from which on its batches are single groups
+    merge_interval: int  # in chunks
+    taken: (
+        np.ndarray
+    )  # int64 counters: the chunks that have left each queue, and then the threads that arrived
+    limit: int  # the most chunks that a worker takes before it returns, its rows unmerged
+
+    def next_chunk(self, worker: int) -> int:
+        """Take a chunk from the worker's own queue, or else from another's, so that a slow core holds nobody up."""
+        for turn in range(self.worker_count):
+            queue = (worker + turn) % self.worker_count
+            number = queue + self.worker_count * fetch_and_add(self.taken, queue * COUNTER_SPACING, 1)
+            if number < self.chunk_count:
+                return number
+        return _NO_CHUNK
+
+
+def _work(launch: Launch) -> None:
+    """Do one thread's part of a launch."""
+    # Numbers go by arrival, so a thread that assists knows that worker 0 is already running.
+    thread = fetch_and_add(launch.taken, launch.worker_count * COUNTER_SPACING, 1)
+    if thread >= launch.worker_count:
+        launch.workers[0].architecture.loss.assist(thread)
+        return
+    worker = launch.workers[thread]
+    for _ in range(launch.limit):
+        number = launch.next_chunk(thread)
+        done = 0 if number == _NO_CHUNK else i64(worker.totals[CHUNKS])
+        if done % launch.merge_interval == 0:
+            worker.merge(done // launch.merge_interval)
+        if number == _NO_CHUNK:
+            break
+        worker.train(launch, number)
+    worker.architecture.loss.finish()
+
+
+work = Kernel(_work, vectorize=False)
