@@ -159,18 +159,22 @@ class Engine:
         )
 
     def compile(self, text: ExampleSource) -> None:
-        """Make or load the machine code, by a launch of no chunks."""
-        self.launch(text, np.zeros(0), np.zeros(1), np.uint64(0), Totals())
+        """Make or load the machine code, so that the first launch takes no longer than the others."""
+        self._run(self._new_launch(text, np.zeros(0), np.zeros(1), np.uint64(0)), Totals())
 
     def launch(
         self, text: ExampleSource, chunks: np.ndarray, alphas: np.ndarray, key: np.uint64, totals: Totals
     ) -> None:
         """Train on these chunks, with the rate going from one of `alphas` to the next, and add to `totals`."""
+        self._run(self._new_launch(text, chunks, alphas, key), totals)
+
+    def _new_launch(
+        self, text: ExampleSource, chunks: np.ndarray, alphas: np.ndarray, key: np.uint64
+    ) -> Launch:
         starts = chunks.astype(np.int64) * self.chunk_size
         if len(alphas) != len(starts) + 1 or (starts < 0).any() or (starts >= text.length).any():
             raise ValueError("a chunk is outside the corpus")
-        self._reset_counters(totals)
-        launch = Launch(
+        return Launch(
             workers=self.workers,
             worker_count=len(self.workers),
             text=text,
@@ -186,6 +190,9 @@ class Engine:
             taken=self._taken,
             limit=len(starts) + 1,
         )
+
+    def _run(self, launch: Launch, totals: Totals) -> None:
+        self._reset_counters(totals)
         run_on_threads(work, launch, self.threads, may_use_pool=self._is_long_run)
         loss, examples, words = np.sum([worker.totals[:CHUNKS] for worker in self.workers], axis=0).tolist()
         totals.loss = loss

@@ -34,7 +34,7 @@ def _pool_driver(threads: int) -> Any:
     """Return the machine code that runs a kernel on Numba's pool, or None where that is not to be used."""
     if _owns_the_process.get() and 1 < threads <= numba.get_num_threads():
         with contextlib.suppress(Exception):  # Numba's private parts may move; Python's threads do as well
-            return on_threads.compile(0, 0, 0)
+            return on_threads.compile(threads, 0, 0)
         _owns_the_process.set(False)
     return None
 

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 import fastcbow
 from fastcbow.cli import main
-from fastcbow.engine import threads
+from fastcbow.engine import engine, threads
 from tests.samples import environment, topic_lines, topic_purity, write_lines
 
 
@@ -27,6 +27,7 @@ def test_threads_children_pools_and_leaks(layer, module):
 
 @pytest.mark.parametrize("works", [True, False])
 def test_numbas_pool_is_used_when_asked_for_and_is_never_needed(works, monkeypatch):
+    monkeypatch.setattr(engine, "_TOKENS_FOR_NUMBAS_POOL", 0)
     compile_driver, launches = threads.on_threads.compile, []
 
     def spy(*arguments):
@@ -46,7 +47,10 @@ def test_numbas_pool_is_used_when_asked_for_and_is_never_needed(works, monkeypat
 
 
 @pytest.mark.parametrize("caller", ["command", "library"])
-def test_only_our_own_programs_ask_for_numbas_pool(caller, tmp_path, monkeypatch):
+@pytest.mark.parametrize("is_long", [True, False])
+def test_only_long_runs_of_our_own_programs_ask_for_numbas_pool(caller, is_long, tmp_path, monkeypatch):
+    if is_long:
+        monkeypatch.setattr(engine, "_TOKENS_FOR_NUMBAS_POOL", 0)
     asked, options = [], {"vector_size": 16, "sample": 0, "workers": 2}
     monkeypatch.setattr(threads.on_threads, "compile", lambda count, *_: asked.append(count))
     monkeypatch.setattr(threads.numba, "get_num_threads", lambda: 2)
@@ -56,7 +60,7 @@ def test_only_our_own_programs_ask_for_numbas_pool(caller, tmp_path, monkeypatch
         CliRunner().invoke(main, "train text -o v.txt --vector-size 16 --sample 0 --workers 2")
     else:
         fastcbow.train("text", **options).vectors.save("v.txt")
-    assert set(asked) == (set() if caller == "library" else {2})
+    assert set(asked) == ({2} if caller == "command" and is_long else set())
     assert topic_purity(fastcbow.Vectors.load("v.txt")) == 1
 
 
