@@ -41,6 +41,7 @@ class Predictor:
         self._log_keep = np.log(keep_probabilities(counts, options.sample)).astype(np.float32)
         if options.loss == "negative":
             noise = counts.astype(np.float64) ** options.ns_exponent
+            noise[network.counts == 0] = 1e-30  # training never draws them, so their scores mean nothing
             log_noise_rates = np.log(options.negative * noise / noise.sum())
             self._noise_bias = (log_noise_rates + options.score_offset).astype(np.float32)
         self._levels = list(trees.levels(network.tree)) if options.has_tree else []
