@@ -15,6 +15,8 @@ from .presets import preset_of
 from .trainer import Trainer
 from .unsaved import encode_and_keep, unsaved_state_of
 
+_MOST_DRAWS = 5  # of a pass that has no example
+
 
 @dataclasses.dataclass
 class _Counts:
@@ -136,11 +138,16 @@ class GensimLoop(EpochLoop):
         before = self._in_this_epoch
         in_block = _Counts(sentences=block.sentences, words=block.words)
         last_alpha = self._alpha_at(before.plus(in_block, share=self._share_before_last_batch(block)))
-        position = trainer.start(block, first_alpha=self._alpha_at(before), last_alpha=last_alpha)
-        in_block.effective_words = trainer.expected_words()
-        for _ in trainer.train(position):
-            self._in_this_epoch = before.plus(in_block, share=position.progress)
-            yield
+        # Subsampling may leave a toy corpus no example. It then draws again, so that a new model does learn.
+        may_draw_again = block is self._whole_corpus and not model.train_count
+        for _ in range(_MOST_DRAWS if may_draw_again else 1):
+            position = trainer.start(block, first_alpha=self._alpha_at(before), last_alpha=last_alpha)
+            in_block.effective_words = trainer.expected_words()
+            for _ in trainer.train(position):
+                self._in_this_epoch = before.plus(in_block, share=position.progress)
+                yield
+            if position.totals.examples:
+                break
         self._in_this_epoch = before.plus(in_block)
         model.min_alpha_yet_reached = last_alpha
         if model.compute_loss:

@@ -29,7 +29,7 @@ class Selection(NamedTuple):
     noise_weights: np.ndarray | None  # the words' weights as negatives, unless those follow their counts
 
     @property
-    def index(self) -> Rows:
+    def indexer(self) -> Rows:
         """What picks the rows from a matrix. For all rows it is a slice, which copies nothing."""
         return slice(None) if self.is_whole else self.rows
 

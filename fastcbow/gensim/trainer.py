@@ -128,7 +128,7 @@ class Trainer:
     def _start_engines(self) -> None:
         """Start an engine for each loss that is on."""
         model = self._model
-        index = self._selection.index
+        index = self._selection.indexer
         words = len(self._selection.rows)
         if model.hs and len(model.wv) > 1:
             tree, nodes = tree_of(model.wv.expandos["point"][index], model.wv.expandos["code"][index])
@@ -141,7 +141,7 @@ class Trainer:
         """Start an engine over the selected words, padded to this number. A second shares W with the first."""
         inputs = self._input_rows()
         w_out = outputs.read()
-        counts = _padded(self._model.wv.expandos["count"][self._selection.index], words)
+        counts = _padded(self._model.wv.expandos["count"][self._selection.indexer], words)
         no_positions = np.zeros((0, self._options.vector_size), np.float32)
         network = Network(
             options=dataclasses.replace(self._options, loss="hierarchical" if len(tree) else "negative"),
@@ -173,8 +173,8 @@ class Trainer:
 
     def _input_rows(self) -> _RowsOfMatrix:
         if self._preset:
-            return _RowsOfMatrix(self._preset, "w_in", self._selection.index)
-        return _RowsOfMatrix(self._model.wv, "vectors", self._selection.index)
+            return _RowsOfMatrix(self._preset, "w_in", self._selection.indexer)
+        return _RowsOfMatrix(self._model.wv, "vectors", self._selection.indexer)
 
     def _output_rows(self, name: str, rows: Rows) -> _RowsOfMatrix:
         if self._preset:
@@ -239,7 +239,8 @@ def _check_shapes(model: Any) -> None:
     if model.hs:
         columns["code"] = wv.expandos.get("code")
         columns["point"] = wv.expandos.get("point")
-    for name, array in (matrices | columns).items():
+    arrays: dict[str, Any] = matrices | columns
+    for name, array in arrays.items():
         shape = (words, wv.vector_size) if name in matrices else (words,)
         if np.shape(array) != shape:
             raise ValueError(

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import fastcbow
-from fastcbow.engine import engine, sizes, tables
-from fastcbow.kernels.simd.matrix import Matrix, vector_registers
+from fastcbow.engine import engine, losses, sizes
+from fastcbow.kernels.simd.matrix import Matrix, register_floats
 from fastcbow.kernels.training.merging import merge_replicas
 from fastcbow.training import rounds
 from tests.samples import LOSSES, run_python, same_weights, topic_lines, topic_purity, write_lines, zipf_lines
@@ -41,7 +41,7 @@ def outcome(model):
 
 
 def pretend_cores(monkeypatch, cores):
-    for module in ("training.rounds", "engine.tables", "options.run"):
+    for module in ("training.rounds", "engine.engine", "options.run"):
         monkeypatch.setattr(f"fastcbow.{module}.usable_cores", lambda: cores)
 
 
@@ -76,7 +76,7 @@ def test_merging_adds_orthogonal_steps_averages_equal_ones_and_passes_divergence
 
 @pytest.mark.parametrize("kind", KINDS, ids=str)
 def test_neither_cores_nor_timing_change_a_bit(corpus, monkeypatch, kind):
-    monkeypatch.setattr(tables, "_FLOATS_FOR_A_SHARD", 100)
+    monkeypatch.setattr(losses, "_FLOATS_FOR_A_SHARD", 100)
     options = {**OPTIONS, **kind, "validation": corpus}
     pretend_cores(monkeypatch, 3)
     model = fastcbow.train(corpus, **options)
@@ -197,9 +197,7 @@ for threads in 1, 2:
         print(hash(export.exported(network, []).tobytes()))
 """
     # OpenBLAS's code for AVX-512 would hide the difference.
-    one, two = run_python(
-        code, **{"OPENBLAS_CORETYPE": "Haswell"} if vector_registers()[0] == 16 else {}
-    ).split()
+    one, two = run_python(code, **{"OPENBLAS_CORETYPE": "Haswell"} if register_floats() == 16 else {}).split()
     assert one == two
 
 

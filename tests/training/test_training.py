@@ -34,7 +34,7 @@ def test_the_textbook_example():
 
 @pytest.mark.parametrize("loss", LOSSES)
 def test_each_loss_learns_topics(loss):
-    model = fastcbow.train(LINES, loss=loss, vector_size=16, sample=0)
+    model = fastcbow.train(LINES, preset="classic", loss=loss, vector_size=16, sample=0)
     assert topic_purity(model.vectors) == 1
     assert model.history[-1].loss < model.history[0].loss
 
@@ -43,7 +43,15 @@ def test_each_loss_learns_topics(loss):
 def test_each_position_trains_once_an_epoch(workers):
     lines = [[f"w{k % 50}" for k in range(300_000)], ["alone"], ["w1", "rare", "w2"]]
     model = fastcbow.train(
-        lines, workers=workers, vector_size=8, sample=0, epochs=2, alpha=1e-12, negative=1, ns_exponent=0
+        lines,
+        preset="classic",
+        workers=workers,
+        vector_size=8,
+        sample=0,
+        epochs=2,
+        alpha=1e-12,
+        negative=1,
+        ns_exponent=0,
     )
     assert [record.words for record in model.history] == [300_002] * 2
     # Untrained, each decision costs log 2, and one negative in 50 is the target and is skipped.
@@ -77,9 +85,9 @@ def test_the_same_seed_gives_the_same_bits_in_any_process(austen):
 
 @pytest.mark.parametrize("loss", LOSSES)
 def test_bits_do_not_depend_on_how_an_epoch_is_sliced(loss, monkeypatch):
-    whole = fastcbow.train(LINES, loss=loss, vector_size=16, workers=1)
+    whole = fastcbow.train(LINES, preset="classic", loss=loss, vector_size=16, workers=1)
     monkeypatch.setattr(engine, "SLICE_SECONDS", 0)
-    sliced = fastcbow.train(LINES, loss=loss, vector_size=16, workers=1)
+    sliced = fastcbow.train(LINES, preset="classic", loss=loss, vector_size=16, workers=1)
     assert same_weights(whole, sliced)
     assert [record.loss for record in whole.history] == [record.loss for record in sliced.history]
 
@@ -100,7 +108,7 @@ def test_softmax_predicts_an_unseen_novel_best(austen):
     lines = lzma.decompress(austen.read_bytes()).decode().splitlines()
     seen = lines[:3000]
     unseen = lines[-150:]
-    options = {"sample": 0, "max_final_vocab": 500, "epochs": 3}
+    options = {"preset": "classic", "sample": 0, "max_final_vocab": 500, "epochs": 3}
     models = {loss: fastcbow.train(seen, loss=loss, **options) for loss in LOSSES}
     perplexity = {loss: model.perplexity(unseen) for loss, model in models.items()}
     counts = models["softmax"].vocabulary.counts
@@ -112,7 +120,7 @@ def test_softmax_predicts_an_unseen_novel_best(austen):
 @pytest.mark.parametrize("alpha", [30, 1e9])
 def test_divergence_points_to_alpha(loss, alpha):
     with pytest.raises(FloatingPointError, match="lower alpha"):
-        fastcbow.train(LINES, loss=loss, alpha=alpha, sample=0, vector_size=16)
+        fastcbow.train(LINES, preset="classic", loss=loss, alpha=alpha, sample=0, vector_size=16)
 
 
 @pytest.mark.parametrize(

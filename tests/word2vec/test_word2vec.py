@@ -41,6 +41,12 @@ def test_the_smallest_corpora_train(options, lines):
     assert train(model, [], total_examples=0) == (0, 0)
 
 
+def test_a_toy_corpus_trains_whatever_subsampling_draws():
+    lines = [list("abc"), list("defg"), list("ahij"), list("dkl")] * 2
+    for seed in range(40):
+        assert Word2Vec(lines, min_count=1, vector_size=4, seed=seed).syn1neg.any()
+
+
 def test_a_vector_may_be_longer_than_train_allows():
     assert Word2Vec(LINES[:9], **SMALL | {"vector_size": 5000}, sample=0).syn1neg[:, -1].any()
 
