@@ -1,5 +1,6 @@
 """No process that a command starts imports from the working folder, or outlives the command."""
 
+import json
 import multiprocessing
 import subprocess
 import sys
@@ -59,8 +60,9 @@ def test_training_starts_no_process(tmp_path):
 import multiprocessing, sys, psutil
 multiprocessing.context._default_context._default_context = multiprocessing.get_context("forkserver")
 from fastcbow.cli import main
-main(["train", sys.argv[1], "-o", sys.argv[2], "--workers", "2", "--progress"], standalone_mode=False)
+flags = ["--workers", "2", "--epochs", "1", "--progress"]
+main(["train", sys.argv[1], "-o", sys.argv[2] + ".txt", "--report", sys.argv[2], *flags], standalone_mode=False)
 assert not psutil.Process().children(), [child.cmdline() for child in psutil.Process().children()]
 """
-    run_python(code, write_lines(tmp_path / "text", topic_lines(3000)), tmp_path / "v.txt")
-    assert (tmp_path / "v.txt").exists()
+    run_python(code, write_lines(tmp_path / "text", topic_lines(12_000)), tmp_path / "run")
+    assert json.loads((tmp_path / "run").read_text())["workers"] == 2
