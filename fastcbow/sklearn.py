@@ -122,7 +122,7 @@ class DocumentVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
             raise ValueError(
                 f"format={self.format!r} is for files, and X holds one text in each row; leave it out"
             )
-        return checked_texts(X, self.field, keeps_integers=True)
+        return checked_texts(X, self.field)
 
     def _given_model(self) -> Model:
         is_path = isinstance(self.model, str | os.PathLike)

@@ -139,7 +139,8 @@ def test_parameters_and_tags_are_true(model):
         assert not get_tags(DocumentVectorizer(**options)).non_deterministic
 
 
-def test_with_no_option_it_takes_the_preset_for_documents():
-    words = [text.translate(str.maketrans("0123456789", "qrstuvwxyz")) for text in TEXTS]
-    assert DocumentVectorizer().fit(words).model_.options.preset == "documents"
-    assert DocumentVectorizer().fit(np.arange(6000).reshape(-1, 10) % 50).model_.options.spelling == 0
+def test_with_no_option_it_takes_the_preset_for_documents(model):
+    vectorizer = DocumentVectorizer().fit(TEXTS)
+    assert vectorizer.model_.options.preset == "documents"
+    assert vectorizer.transform(TEXTS).shape[1] == len(vectorizer.get_feature_names_out()) == 512
+    assert DocumentVectorizer(continue_from=model).fit(TEXTS).model_.options.preset == "classic"

@@ -12,7 +12,6 @@ from .passages import Passages
 
 _MOST_PASSAGES = 30_000
 _MOST_TOKENS = 4_000_000
-_ITERATIONS = 2
 _NGRAM_WEIGHT = 2.5  # of all of a word's n-grams together, against the word itself
 _BLOCK_COLUMNS = 64
 _BLOCK_ROWS = 1024
@@ -58,19 +57,23 @@ def write_topics(
         return rows
 
     with ThreadPool(threads) as pool:
-        # The basis has a row for each passage. Each trip to the words and back turns it towards the strongest axes.
+        # The basis has a row for each passage. A trip to the words and back turns it towards the strongest axes.
+        # More trips would make the axes more exact, but the trained table no better.
         basis = random.standard_normal((sample.shape[0], min(table.shape[1], sample.shape[0])), np.float32)
-        for _ in range(_ITERATIONS):
-            _map_columns(lambda columns: sample @ to_words(columns), basis, basis, pool)
-            precise = basis.astype(np.float64)
-            axes = _whitening(_inner_products(precise, precise, pool), least=1e-11)
-            basis = _turned_in_place(basis, axes, pool)
+        _map_columns(lambda columns: sample @ to_words(columns), basis, basis, pool)
+        basis = _orthonormal(basis, pool)
         rows = table[:, : basis.shape[1]]
         _map_columns(to_words, basis, rows, pool)
         back = np.empty(basis.shape, np.float32)
         _map_columns(sample.dot, rows, back, pool)
         axes = _whitening(_inner_products(basis, back, pool), least=1e-5)
         return _turned_in_place(rows, axes, pool).shape[1]
+
+
+def _orthonormal(basis: np.ndarray, pool: ThreadPool) -> np.ndarray:
+    precise = basis.astype(np.float64)  # the columns' strengths differ by more than float32 can square
+    axes = _whitening(_inner_products(precise, precise, pool), least=1e-11)
+    return _turned_in_place(basis, axes, pool)
 
 
 # Threads take blocks of fixed sizes, so that no bit of the result depends on how many threads there are.

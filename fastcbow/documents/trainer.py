@@ -17,6 +17,10 @@ BATCH_SIZE = 32
 TEMPERATURE = 0.4
 LEARNING_RATE = 0.35  # the length of a row's first step, before the word's weight
 
+# A word's row is moved for at most this share of the passages, or this many of them.
+_MOVED_SHARE = 0.01
+_MOVED_PASSAGES = 100
+
 _SLICE_SECONDS = 0.2  # between looks at Ctrl-C, the progress bar and checkpoints
 _FIRST_SLICE = 32  # batches for each thread
 _LEAST_BATCHES = 4  # of an epoch, for each thread
@@ -29,6 +33,12 @@ class Slice:
 
     tokens: int
     loss: float  # the mean for one half of a passage
+
+
+def _update_chances(passages: Passages) -> np.ndarray:
+    """Frequent words learn enough from some of their passages, and threads would wait for each other's rows."""
+    enough = max(_MOVED_PASSAGES, _MOVED_SHARE * len(passages))
+    return (enough / np.maximum(passages.frequencies, enough)).astype(np.float32)
 
 
 class TableTrainer:
@@ -48,6 +58,7 @@ class TableTrainer:
             table=state.table,
             squares=state.squares,
             rates=LEARNING_RATE * passages.word_weights(),
+            chances=_update_chances(passages),
             temperature=TEMPERATURE,
         )
         self._buffers = [

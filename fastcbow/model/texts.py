@@ -30,18 +30,13 @@ _TOKEN_SIZE = 8
 _looks_like_a_path = re.compile(r"\w[./\\]\w").search
 
 
-def checked_texts(
-    given: Any, field: str | None = None, keeps_integers: bool = False
-) -> Iterator[TextOrTokens]:
-    """Give each row as a string or a tuple of strings. `field` names a table's column of text.
-
-    Integers become their digits, unless `keeps_integers`: training takes them as a sign of items.
-    """
+def checked_texts(given: Any, field: str | None = None) -> Iterator[TextOrTokens]:
+    """Give each row as a string or a tuple of strings. `field` names a table's column of text."""
     for number, row in enumerate(_text_column(given, field or "text")):
         if isinstance(row, str):
             yield row
         elif can_be_tokens(row):
-            yield _checked_tokens(tuple(as_list(row)), number, keeps_integers)
+            yield _checked_tokens(tuple(as_list(row)), number)
         elif isinstance(row, os.PathLike):
             raise TypeError(f"{row_place(number)} is a path; pass the file's text, such as path.read_text()")
         else:
@@ -72,7 +67,7 @@ def _text_column(given: Any, field: str) -> Iterable[Any]:
     return given.to_pylist() if hasattr(given, "to_pylist") else given
 
 
-def _checked_tokens(tokens: tuple[Any, ...], row_number: int, keeps_integers: bool) -> tuple[Any, ...]:
+def _checked_tokens(tokens: tuple[Any, ...], row_number: int) -> tuple[str, ...]:
     if set(map(type, tokens)) <= {str}:
         return tokens
     for token in tokens:
@@ -81,7 +76,7 @@ def _checked_tokens(tokens: tuple[Any, ...], row_number: int, keeps_integers: bo
                 f"{row_place(row_number)} holds the token {token!r:.80}, of type {type(token).__name__}; tokens "
                 "must be text or integers"
             )
-    return tokens if keeps_integers else tuple(map(str, tokens))
+    return tuple(map(str, tokens))
 
 
 def refuse_file_name(text: str) -> None:

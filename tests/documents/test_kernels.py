@@ -81,7 +81,10 @@ def test_a_batch_takes_adagrads_steps_down_the_loss():
     random = np.random.default_rng(2)
     table = random.standard_normal((WORDS, 19), np.float32)
     rates = random.random(WORDS, np.float32)
-    learner = Learner(table=table.copy(), squares=np.zeros(WORDS, np.float32), rates=rates, temperature=0.4)
+    chances = (np.arange(WORDS) % 5 > 0).astype(np.float32)
+    learner = Learner(
+        table=table.copy(), squares=np.zeros(WORDS, np.float32), rates=rates, chances=chances, temperature=0.4
+    )
     batch = Batch.empty(passages=4, longest=60, words=WORDS, size=19)
     loss = train_batches(kernel_text(text), spans, np.uint64(7), learner, batch)
 
@@ -100,6 +103,8 @@ def test_a_batch_takes_adagrads_steps_down_the_loss():
     expected = table.astype(np.float64)
     squares = np.zeros(WORDS)
     for passage, half, word, weight in terms:
+        if not chances[word]:
+            continue
         gradient = weight * gradients[half, passage]
         squares[word] += gradient @ gradient
         expected[word] -= rates[word] * gradient / np.sqrt(squares[word])

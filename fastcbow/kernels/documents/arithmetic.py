@@ -7,7 +7,7 @@ from fastcbow.kernels.compiling import inline
 
 
 @njit(fastmath={"contract", "reassoc"}, forceinline=True, _nrt=False)  # "reassoc" lets it add in any order
-def dot(first: np.ndarray, second: np.ndarray) -> float:
+def dot(first: np.ndarray, second: np.ndarray) -> np.float32:
     total = np.float32(0)
     for column in range(len(first)):
         total += first[column] * second[column]
@@ -15,7 +15,7 @@ def dot(first: np.ndarray, second: np.ndarray) -> float:
 
 
 @inline
-def add_scaled(row: np.ndarray, factor: float, other: np.ndarray) -> None:
+def add_scaled(row: np.ndarray, factor: float | np.float32, other: np.ndarray) -> None:
     """row += factor * other"""
     single = np.float32(factor)
     for column in range(len(row)):
@@ -23,7 +23,7 @@ def add_scaled(row: np.ndarray, factor: float, other: np.ndarray) -> None:
 
 
 @inline
-def scale(row: np.ndarray, factor: float) -> None:
+def scale(row: np.ndarray, factor: float | np.float32) -> None:
     single = np.float32(factor)
     for column in range(len(row)):
         row[column] *= single

@@ -42,7 +42,7 @@ def count_words(
 
 
 @inline
-def term_weight(count: int) -> float:
+def term_weight(count: int) -> np.float32:
     """Return how much a word counts that occurs so often. Each repeat says less than the one before."""
     if count == 1:
         return np.float32(1)

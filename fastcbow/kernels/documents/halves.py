@@ -17,6 +17,7 @@ from .arithmetic import add_scaled, clear, dot, scale
 from .bags import Text, count_words, term_weight
 
 _TINY = 1e-30
+_STEPS = 1 << 16  # of a random fraction
 
 
 class Learner(NamedTuple):
@@ -25,6 +26,7 @@ class Learner(NamedTuple):
     table: np.ndarray  # (V, N) float32
     squares: np.ndarray  # (V,) float32: the sum of each row's squared gradients so far, for Adagrad
     rates: np.ndarray  # (V,) float32: the length of each row's first step
+    chances: np.ndarray  # (V,) float32: that a word of a passage has its row moved
     temperature: float
 
 
@@ -73,7 +75,7 @@ def train_batches(text: Text, spans: np.ndarray, key: int, learner: Learner, bat
         loss += _compare_halves(batch, learner.temperature)
         for passage in range(len(batch.sizes)):
             _find_gradients(batch, passage)
-            _update_rows(learner, batch, passage)
+            _update_rows(learner, batch, passage, u64(key) + u64(spans[number, passage, 0]))
     return loss
 
 
@@ -145,13 +147,18 @@ def _find_gradients(batch: Batch, passage: int) -> None:
 
 
 @inline
-def _update_rows(learner: Learner, batch: Batch, passage: int) -> None:
-    """Move the row of each word of the passage by Adagrad, with one rate for the whole row."""
+def _update_rows(learner: Learner, batch: Batch, passage: int, counter: int) -> None:
+    """Move the row of each word of the passage by Adagrad, with one rate for the whole row.
+
+    `counter` names the passage's random numbers, of which `_split` has used only the highest bits.
+    """
     first = batch.gradients[0]
     second = batch.gradients[1]
     squared_lengths = (dot(first, first), dot(second, second))
     for k in range(batch.sizes[passage]):
         word = batch.words[passage, k]
+        if below(random_bits(counter + u64(k)), _STEPS) >= learner.chances[word] * _STEPS:
+            continue
         half = batch.halves[passage, k]
         weight = term_weight(batch.counts[passage, k])
         squares = learner.squares[word] + weight * weight * squared_lengths[half]
