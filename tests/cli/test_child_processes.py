@@ -62,6 +62,12 @@ multiprocessing.context._default_context._default_context = multiprocessing.get_
 from fastcbow.cli import main
 flags = ["--workers", "2", "--epochs", "1", "--progress"]
 main(["train", sys.argv[1], "-o", sys.argv[2] + ".txt", "--report", sys.argv[2], *flags], standalone_mode=False)
+
+import numba
+from fastcbow.engine.threads import numbas_pool
+with numbas_pool():  # which only a long run would start
+    numba.get_num_threads()
+assert numba.threading_layer()
 assert not psutil.Process().children(), [child.cmdline() for child in psutil.Process().children()]
 """
     run_python(code, write_lines(tmp_path / "text", topic_lines(12_000)), tmp_path / "run")
