@@ -87,7 +87,7 @@ class Trainer:
         if block is not self._block:
             self._block = block
             self._rows_of_keys = _rows_of_keys(self._model, block)
-        seed = int.from_bytes(self._model.random.bytes(7))
+        seed = int(self._model.random.randint(2**63, dtype=np.int64))
         options = dataclasses.replace(
             self._options, alpha=first_alpha, min_alpha=last_alpha, epochs=1, seed=seed
         )
