@@ -83,14 +83,15 @@ def ablation(data: Data) -> Table:
     wikipedia = Corpus.encode(
         data.lines("enwiki17", WIKIPEDIA_CHARACTERS), data.scratch / "ablation-wikipedia"
     )
+    whole_wikipedia = Corpus.encode(data.lines("enwiki17"), data.scratch / "ablation-enwiki17")
     texts = [
         Text(austen, "quality", seeds=2),
         Text(wikipedia, "quality", seeds=1, scores_lists=True),
-        Text(wikipedia, "fast", seeds=1),
+        Text(whole_wikipedia, "fast", seeds=1),
     ]
     blocks = [*(_text_cells(data, text) for text in texts), _item_cells(data)]
     rows = [[name, *(cell for block in blocks for cell in block[name])] for name in blocks[0]]
-    heading = ["change", "Austen", "Wikipedia", "its lists", "with `fast`", *ITEM_SETS]
+    heading = ["change", "Austen", "Wikipedia", "its lists", "enwiki17, `fast`", *ITEM_SETS]
     runs = (
         f"Seeds: {len(data.rounds(SEEDS))} for the presets and for changes of the export of text; "
         "for the other changes 2 on Austen, and otherwise 1."
@@ -153,9 +154,9 @@ def _usual_cells(usual: np.ndarray) -> dict[str, list[str]]:
 
 
 def _changes(changed: np.ndarray, usual: np.ndarray) -> list[str]:
-    return [f"{difference:+.1f}" for difference in changed.mean(axis=0) - usual.mean(axis=0)]
+    return [f"{difference:+z.1f}" for difference in changed.mean(axis=0) - usual.mean(axis=0)]
 
 
 def _with_error(differences: np.ndarray) -> str:
     error = differences.std(ddof=1) / np.sqrt(len(differences)) if len(differences) > 1 else 0
-    return f"{differences.mean():+.1f} ± {error:.1f}"
+    return f"{differences.mean():+z.1f} ± {error:.1f}"

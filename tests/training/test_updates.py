@@ -56,10 +56,17 @@ def test_a_small_update_gives_new_words_useful_vectors(novels, paragraphs):
     words = ["sister", "brother", "father", "mother", "letter", "room"]
     words += ["morning", "day", "house", "think", "said", "happy"]
     text = [[word.upper() if word in words else word for word in line] for line in paragraphs[:150]]
-    vectors = updated(novels, [text]).vectors
-    renamed = [word for word in words if word.upper() in vectors]
-    found = [word in dict(vectors.most_similar(word.upper(), topn=20)) for word in renamed]
-    assert len(found) >= 8 and np.mean(found) >= 0.7
+
+    def found(**options):
+        vectors = fastcbow.train(text, continue_from=novels, workers=1, **options).vectors
+        renamed = [word for word in words if word.upper() in vectors]
+        return {word for word in renamed if word in dict(vectors.most_similar(word.upper(), topn=20))}
+
+    # From five occurrences, no learning rate places a word reliably.
+    seen_ten_times = {word for word in words if sum(line.count(word.upper()) for line in text) >= 10}
+    by_default = found()
+    assert len(seen_ten_times) >= 5 and by_default >= seen_ten_times
+    assert len(by_default) >= len(found(alpha=novels.options.alpha, epochs=20))
 
 
 def test_a_large_corpus_has_the_full_rate_even_after_small_updates():
