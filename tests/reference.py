@@ -86,12 +86,10 @@ def learn_in_groups(w_out, hidden, targets, negatives, alpha, rates, offset):
     return [total], list(corrections)
 
 
-def cbow_batches(count, group, is_long):
-    """The numbers of a chunk's examples, as a table for each batch with a row for each group."""
-    numbers = np.arange(-(-count // group) * group)
-    if is_long:
-        return [numbers[first : first + 48].reshape(group, -1).T for first in range(0, count, 48)]
-    return [members[None] for members in numbers.reshape(group, -1).T]
+def cbow_batches(count, streams, run):
+    """The numbers of a chunk's examples, as a table for each batch with a column for each stream."""
+    table = np.arange(-(-count // streams) * streams).reshape(streams, -1).T
+    return [table[first : first + run] for first in range(0, len(table), run)]
 
 
 def word_rates(targets, boost, loss):

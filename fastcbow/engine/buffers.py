@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastcbow.kernels.simd.matrix import Matrix
-from fastcbow.kernels.training.chunk import LONGEST_BATCH, Examples, Slots
+from fastcbow.kernels.training.chunk import GROUP, LONGEST_RUN, Examples, Slots
 from fastcbow.kernels.training.weighted_windows import BLOCK
 
 _MARGIN = 64  # elements
@@ -16,9 +16,7 @@ def buffer(length: int, dtype: type[np.generic]) -> np.ndarray:
 
 def new_examples(chunk_size: int, window: tuple[int, int]) -> Examples:
     """Make room for the examples of one chunk."""
-    places = (
-        chunk_size + sum(window) + window[1] + LONGEST_BATCH
-    )  # prefetching looks one window and batch ahead
+    places = chunk_size + sum(window) + 2 * LONGEST_RUN  # prefetching looks ahead
     return Examples(
         words=buffer(places, np.uint32),
         rows=buffer(places, np.uint32),
@@ -40,5 +38,5 @@ def new_slots(chunk_size: int, vector_size: int) -> Slots:
         scales=buffer(chunk_size, np.float32),
         hidden_rows=buffer(chunk_size, np.int32),
         upcoming=buffer(chunk_size, np.uint32),
-        hidden=Matrix(LONGEST_BATCH + BLOCK, vector_size),
+        hidden=Matrix(GROUP * LONGEST_RUN + BLOCK, vector_size),
     )

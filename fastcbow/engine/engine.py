@@ -183,7 +183,7 @@ class Engine:
             chunk_size=self.chunk_size,
             alphas=np.ascontiguousarray(alphas, np.float64),
             key=np.uint64(key),
-            group=GROUP if self.trains_in_batches else 1,
+            streams=GROUP if self.trains_in_batches else 1,
             reuse=self._options.negative_reuse if alphas.any() else 1,  # a loss alone needs fresh negatives
             most_repeats=float(self.most_repeats),
             merge_interval=max(1, _TOKENS_BETWEEN_MERGES // self.chunk_size),

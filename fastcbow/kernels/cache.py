@@ -20,7 +20,7 @@ _IMPORT = re.compile(r"^from ((?:fastcbow\.kernels)?\.[\w.]+) import", re.MULTIL
 
 
 @functools.cache
-def _source_hash(module: str) -> str:
+def source_hash(module: str) -> str:
     """Hash the source of a module and of the modules of `kernels` that it imports, at any depth.
 
     Numba notices only edits to a function's own file. Without sources, as in a frozen program, this is empty.
@@ -31,7 +31,7 @@ def _source_hash(module: str) -> str:
     source = path.read_text("utf-8")
     package = module.rpartition(".")[0]
     names = [importlib.util.resolve_name(name, package) for name in _IMPORT.findall(source)]
-    return _hash((sys.version, numba.__version__, source, [_source_hash(name) for name in names]))
+    return _hash((sys.version, numba.__version__, source, [source_hash(name) for name in names]))
 
 
 def _hash(parts: object) -> str:
@@ -39,11 +39,11 @@ def _hash(parts: object) -> str:
 
 
 def name_for(function: Callable[..., object], signature: tuple[numba.types.Type, ...]) -> str:
-    return f"{function.__name__}_{_source_hash(function.__module__)}_{_hash(signature)}"
+    return f"{function.__name__}_{source_hash(function.__module__)}_{_hash(signature)}"
 
 
 def install(dispatcher: Any) -> None:
-    if _source_hash(dispatcher.py_func.__module__):
+    if source_hash(dispatcher.py_func.__module__):
         with contextlib.suppress(Exception):  # such as no writable folder
             dispatcher._cache = _cache_class()(dispatcher.py_func)
 

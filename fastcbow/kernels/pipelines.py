@@ -45,7 +45,7 @@ class AsWritten(compiler.Compiler):
     """Optimises a kernel once, and neither unrolls nor vectorises its loops. Numba would optimise it three times."""
 
     def define_pipelines(self) -> Any:
-        library = _new_library(self) if hasattr(binding, "create_pass_builder") else None
+        library: Any = _new_library(self) if hasattr(binding, "create_pass_builder") else None
 
         def optimise() -> None:
             tuning = binding.create_pipeline_tuning_options(speed_level=1)

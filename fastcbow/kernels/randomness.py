@@ -25,7 +25,7 @@ random_bits = inline(_splitmix64)
 
 
 @inline
-def below(bits: int, limit: int) -> int:
+def below(bits: int | np.uint64, limit: int) -> int:
     """Return a number in range(limit), made from the low 32 of these random bits."""
     return i64(((u64(bits) & u64(0xFFFFFFFF)) * u64(limit)) >> u64(32))
 

@@ -27,6 +27,7 @@ from numba.extending import (
     unbox,
 )
 
+from .cache import source_hash
 from .compiling import inline
 from .emitting.emitter import Emitter
 from .emitting.values import I64
@@ -58,7 +59,7 @@ class Struct:
         self.address = self._memory.ctypes.data
         self.kernel_type = _struct_type(type(self), tuple(kinds.items()))
 
-    def _stored(self, value: Any) -> tuple[Any, np.generic]:
+    def _stored(self, value: Any) -> tuple[Any, Any]:
         """Return a field's Numba type, and the number or address that stands for it in memory."""
         if isinstance(value, Constant):
             return types.IntegerLiteral(int(value)), np.int64(value)
@@ -81,8 +82,9 @@ class StructType(types.Type):
     def __init__(self, python_class: type, fields: tuple[tuple[str, Any], ...]) -> None:
         self.python_class = python_class
         self.fields = dict(fields)
-        # The names of nested types would make each compiled function's name thousands of letters long.
-        digest = hashlib.sha256(repr((python_class, fields)).encode()).hexdigest()[:12]
+        # A digest keeps the names of nested types short. With the source in it, changed methods miss the cache.
+        facts = (python_class, source_hash(python_class.__module__), fields)
+        digest = hashlib.sha256(repr(facts).encode()).hexdigest()[:12]
         super().__init__(f"{python_class.__name__}_{digest}")
 
     def load(self, emit: Emitter, struct: ir.Value, name: str) -> ir.Value:
@@ -97,7 +99,7 @@ class StructType(types.Type):
         return _StandIn(emit, self, struct)
 
 
-_struct_type = functools.cache(StructType)
+_struct_type: Callable[..., StructType] = functools.cache(StructType)
 
 
 class _StandIn:

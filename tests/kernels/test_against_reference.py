@@ -101,7 +101,7 @@ class Pair:
 
     def cbow(self, examples, seed, alphas):
         options, total, count = self.options, 0, len(examples)
-        batches = reference.cbow_batches(count, self.group, self.is_long)
+        batches = reference.cbow_batches(count, self.group, 12 if self.is_long else 1)
         targets = [examples[k][2] if k < count else None for batch in batches for k in batch.flat]
         losses, done = self.plan(targets, seed), 0
         for batch in batches:
@@ -115,8 +115,7 @@ class Pair:
                 done + batch.size,
                 dict(zip(contexts, corrections, strict=True)),
             )
-            runs = [np.sort(batch, axis=None)] if self.is_long else batch.T
-            for run in (run[run < count] for run in runs):
+            for run in (run[run < count] for run in batch.T):
                 for k in run:
                     words, weights = contexts[k]
                     step = corrections[k] / (divisors[k] if options.gradient == "exact" else 1)
@@ -237,7 +236,8 @@ def test_skipgram_carries_a_window_from_one_batch_to_the_next(window):
 
 @pytest.mark.parametrize("line", [4, 50])
 @pytest.mark.parametrize(
-    ("size", "window"), [(100, (6, 6)), (100, (17, 12)), (10, (8, 8)), (10, (0, 3)), (10, (7, 1))]
+    ("size", "window"),
+    [(100, (6, 6)), (100, (17, 12)), (10, (4, 4)), (10, (8, 8)), (10, (0, 3)), (10, (7, 1))],
 )
 def test_position_weights(size, window, line):
     words = [word for words in zipf_lines(900, 50) for word in words]

@@ -13,7 +13,7 @@ from fastcbow.kernels.simd.matrix import Matrix
 from fastcbow.kernels.structs import Struct
 
 GROUP = 4
-LONGEST_BATCH = 48  # examples
+LONGEST_RUN = 12
 FORWARD_PASSES = 16  # the most examples whose forward passes see the same W'
 
 
@@ -24,8 +24,8 @@ class Chunk(NamedTuple):
     examples: int
     left: int  # how far their windows reach at the most
     right: int
-    group: int  # GROUP, or 1 if each example trains alone
-    batch: int  # the most examples in a batch: LONGEST_BATCH, or one group
+    streams: int  # the parts that it is cut into: GROUP, or 1 if each example trains alone
+    run: int  # how many examples of each stream a batch takes: LONGEST_RUN or 1
     reuse: int  # how many examples a drawn negative serves
     first_alpha: float
     alpha_step: float  # from one example to the next
@@ -60,6 +60,5 @@ class Slots(Struct):
     upcoming: (
         np.ndarray
     )  # uint32: a row of W that a later batch needs, for the loss to prefetch while it computes
-    hidden: (
-        Matrix  # (LONGEST_BATCH and a few, N): each slot's row until the loss replaces it by its correction
-    )
+    # (GROUP * LONGEST_RUN and a few, N): a row for each slot of a batch, which the loss replaces by its correction.
+    hidden: Matrix

@@ -53,7 +53,7 @@ class SkipGram(Struct):
         """Train on the pairs in the first slots, and return the sum of their losses."""
         examples = self.examples
         hidden = self.slots.hidden
-        batch = smaller(chunk.batch, FORWARD_PASSES)
+        batch = smaller(chunk.streams * chunk.run, FORWARD_PASSES)
         count = (pairs + batch - 1) // batch * batch
         for slot in range(count):
             self.slots.scales[slot] = slot < pairs

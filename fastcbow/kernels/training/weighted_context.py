@@ -13,12 +13,12 @@ from fastcbow.kernels.structs import Constant
 from .chunk import Chunk
 from .context import Context
 from .private_rows import PrivateRows
-from .weighted_windows import BLOCK, gather_line, gather_one, scatter_line, scatter_one, update_positions
+from .weighted_windows import BLOCK, gather_block, gather_one, scatter_block, scatter_one, update_positions
 
 # Position weights see every example, so they can afford to learn from one in 8, at a lower rate.
 POSITION_STRIDE = 8
 POSITION_RATE = 0.1
-_FEWEST_PLACES = 6
+_ROWS_FOR_A_BLOCK = 3  # for each tap. One example at a time, so many context rows take as long as a block
 
 
 class WeightedContext(Context):
@@ -42,37 +42,38 @@ class WeightedContext(Context):
             copy(self.by_distance[self.middle + distance], source)
 
     def gather(self, chunk: Chunk, hidden: Matrix, first: int, stop: int) -> None:
-        start = first
-        while start < stop:
-            end = smaller(self.examples.line_ends[start], stop)
-            if self.fills_blocks(start, end):
-                gather_line(self, hidden[start - first], start, end - start, larger(chunk.left, chunk.right))
+        example = first
+        while example < stop:
+            size = self.block_size(example, stop)
+            if size == 1:
+                gather_one(self, hidden[example - first], example)
             else:
-                for example in range(start, end):
-                    gather_one(self, hidden[example - first], example)
-            start = end
+                gather_block(self, hidden[example - first], example, size, larger(chunk.left, chunk.right))
+            example += size
 
     def scatter(self, chunk: Chunk, corrections: Matrix, first: int, stop: int) -> None:
-        start = first
-        while start < stop:
-            end = smaller(self.examples.line_ends[start], stop)
-            if self.fills_blocks(start, end):
-                scatter_line(
-                    self, corrections[start - first], start, end - start, larger(chunk.left, chunk.right)
-                )
+        example = first
+        while example < stop:
+            size = self.block_size(example, stop)
+            if size == 1:
+                scatter_one(self, corrections[example - first], example)
             else:
-                for example in range(start, end):
-                    scatter_one(self, corrections[example - first], example)
-            start = end
+                scatter_block(
+                    self, corrections[example - first], example, size, larger(chunk.left, chunk.right)
+                )
+            example += size
 
         skipped = (i64(chunk.seed) - first) & (POSITION_STRIDE - 1)
         for example in range(first + skipped, stop, POSITION_STRIDE):
             update_positions(self, corrections[example - first], example, POSITION_STRIDE * POSITION_RATE)
 
-    def fills_blocks(self, first: int, stop: int) -> bool:
-        """Return whether blocks pay for these examples of one line. They cost the same however little they hold."""
-        places = self.examples.stops[stop - 1] - self.examples.starts[first]
-        return stop - first >= BLOCK and places > _FEWEST_PLACES
+    def block_size(self, first: int, stop: int) -> int:
+        """Return how many examples to take at once. A block costs the same however little of it is in the line."""
+        examples = self.examples
+        size = smaller(smaller(examples.line_ends[first], stop) - first, BLOCK)
+        last = first + size - 1
+        rows = size * (examples.stops[last] - examples.starts[last] - 1)
+        return size if rows >= _ROWS_FOR_A_BLOCK * self.taps else 1
 
     def end(self, chunk: Chunk) -> None:
         if chunk.first_alpha != 0:

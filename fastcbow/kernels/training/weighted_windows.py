@@ -1,11 +1,11 @@
 """The inner loops of `WeightedContext`, which is their argument `context`.
 
 In the plain loops, W[place] is the row of the word at a place, and P[distance] is a row of `by_distance`. These, h and
-the corrections all have N numbers. Along a line both gathering and scattering are convolutions with P. They make
-BLOCK neighbouring rows at once, and so load each row that those need only once.
+the corrections all have N numbers. A block is BLOCK neighbouring examples of one line. Their windows overlap, so a
+block loads each row once for all of them.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from fastcbow.kernels.emitting.emitter import Emitter, Variable, emitted
@@ -76,102 +76,91 @@ def update_positions(emit: Emitter, context: Any, correction: Rows, example: Val
 
 
 class _Side(NamedTuple):
-    """Some distances on one side of a block. Its member m gets weights[k] * sources[m + k] for each k."""
+    """Some distances on one side of a block's targets. Member m has weights[k] on rows[m + k]."""
 
     weights: list[Row]  # (taps,)
-    sources: list[Row]  # (taps + BLOCK - 1,)
+    rows: list[Row]  # (taps + BLOCK - 1,): blank outside the line
+    rates: list[Value]  # as many: 0 outside the line
 
 
 def _rounds(
-    emit: Emitter, context: Any, reach: Value, direction: int, source_at: Callable[[Value], Row]
+    emit: Emitter, context: Any, first: Value, size: Value, radius: Value
 ) -> Iterator[tuple[Value, list[_Side]]]:
-    """Write a loop over the distances up to `reach`, `taps` at a time. Yield how many are nearer, and both sides.
-
-    `source_at(offset)` is the row so far from the block's first member. Its weight is P[direction * offset].
-    """
+    """Write a loop over a block's distances, `taps` at a time. Yield the number of nearer ones, and both sides."""
+    examples = context.examples
     taps = context.taps
-    with emit.loop(0, reach, taps) as nearer:
+    start = examples.starts[first]
+    centre = examples.centres[first]
+    places = examples.stops[first + size - 1] - start
+    with emit.loop(0, where(places < radius, places, radius), taps) as nearer:
         sides = []
         for leftmost in (-nearer - taps, nearer + 1):
-            distances = [(leftmost + tap) * direction for tap in range(taps)]
-            weights = [context.by_distance.row(context.middle + distance) for distance in distances]
-            sources = [source_at(leftmost + offset) for offset in range(taps + BLOCK - 1)]
-            sides.append(_Side(weights, sources))
+            weights = [context.by_distance.row(context.middle + leftmost + tap) for tap in range(taps)]
+            side = _Side(weights=weights, rows=[], rates=[])
+            for offset in range(taps + BLOCK - 1):
+                place = centre + leftmost + offset
+                is_inside = (place - start).is_below(places)
+                place = where(is_inside, place, start)
+                # Each offset has a blank of its own, since stores to one row would wait for each other.
+                row = where(is_inside, examples.rows[place], context.blank + offset)
+                side.rows.append(context.w_in.row(row))
+                side.rates.append(where(is_inside, examples.rates[place], 0))
+            sides.append(side)
         yield nearer, sides
 
 
-def _convolve(emit: Emitter, sides: list[_Side], span: Span) -> list[Value]:
-    """Return these columns of each member's sum. Each side has sums of its own, so that none waits for another."""
-    halves = []
-    for side in sides:
-        sources = [row[span] for row in side.sources]
-        totals = [emit.zeros(span.lanes)] * BLOCK
-        for tap, row in enumerate(side.weights):
-            weights = row[span]
-            totals = [total + weights * sources[member + tap] for member, total in enumerate(totals)]
-        halves.append(totals)
-    return [left + right for left, right in zip(*halves, strict=True)]
-
-
 @emitted()
-def gather_line(emit: Emitter, context: Any, hidden: Rows, first: Value, size: Value, radius: Value) -> None:
-    """Set h for neighbouring examples of one line, and spoil up to three more rows of `hidden`. It stands for:
+def gather_block(emit: Emitter, context: Any, hidden: Rows, first: Value, size: Value, radius: Value) -> None:
+    """Set h for up to BLOCK examples, and spoil the other rows of a whole block. It stands for:
 
-    for k in range(size):
-        gather_one(hidden[k], first + k)
+    for member in range(size):
+        gather_one(hidden[member], first + member)
     """
-    examples = context.examples
-    start = examples.starts[first]
-    places = examples.stops[first + size - 1] - start
+    members = range(BLOCK)
+    results = [hidden.row(member) for member in members]
+    factors = [context.factors[first + member] for member in members]
     blank = context.w_in.row(context.blank)
-    with emit.loop(0, size, BLOCK) as block:
+    for nearer, sides in _rounds(emit, context, first, size, radius):
+        so_far = [Row(result.start.unless(nearer.equals(0), blank.start)) for result in results]
+        for span in spans(emit, hidden, register_floats()):
+            left, right = (_weighted_sums(emit, side, span) for side in sides)
+            for member in members:
+                results[member][span] = (
+                    so_far[member][span] + (left[member] + right[member]) * factors[member]
+                )
 
-        def source_at(offset: Value) -> Row:
-            place = examples.centres[first] + block + offset
-            is_inside = (place - start).is_below(places)
-            row = examples.rows[where(is_inside, place, start)]
-            return context.w_in.row(where(is_inside, row, context.blank))
 
-        results = [hidden.row(block + member) for member in range(BLOCK)]
-        factors = [context.factors[first + block + member] for member in range(BLOCK)]
-        for nearer, sides in _rounds(emit, context, where(places < radius, places, radius), 1, source_at):
-            so_far = [Row(result.start.unless(nearer.equals(0), blank.start)) for result in results]
-            for span in spans(emit, hidden, register_floats()):
-                for member, total in enumerate(_convolve(emit, sides, span)):
-                    results[member][span] = so_far[member][span] + total * factors[member]
+def _weighted_sums(emit: Emitter, side: _Side, span: Span) -> list[Value]:
+    """Return these columns of each member's sum over one side."""
+    values = [row[span] for row in side.rows]
+    totals = [emit.zeros(span.lanes)] * BLOCK
+    for tap, row in enumerate(side.weights):
+        weights = row[span]
+        totals = [total + weights * values[member + tap] for member, total in enumerate(totals)]
+    return totals
 
 
 @emitted()
-def scatter_line(
+def scatter_block(
     emit: Emitter, context: Any, corrections: Rows, first: Value, size: Value, radius: Value
 ) -> None:
-    """Add the corrections of neighbouring examples of one line to their contexts. It stands for:
+    """Add the corrections of up to BLOCK examples to their contexts. It stands for:
 
-        for k in range(size):
-            scatter_one(corrections[k], first + k)
-
-    But it goes place by place, so that each row of W moves once.
+    for member in range(size):
+        scatter_one(corrections[member], first + member)
     """
-    examples = context.examples
-    start = examples.starts[first]
-    stop = examples.stops[first + size - 1]
-    places = stop - start
-    blank = context.w_in.row(context.blank)
-    with emit.loop(start, stop, BLOCK) as block:
-
-        def source_at(offset: Value) -> Row:
-            example = block + offset - examples.centres[first]
-            return Row(blank.start.unless(example.is_below(size), corrections.row(example).start))
-
-        rows = []
-        rates = []
-        for member in range(BLOCK):
-            is_inside = block + member < stop
-            rows.append(
-                context.w_in.row(where(is_inside, examples.rows[block + member], context.blank + 1 + member))
-            )
-            rates.append(where(is_inside, examples.rates[block + member], 0))
-        for _, sides in _rounds(emit, context, where(places < radius, places, radius), -1, source_at):
-            for span in spans(emit, corrections, register_floats()):
-                for member, total in enumerate(_convolve(emit, sides, span)):
-                    rows[member][span] += total * rates[member]
+    blank = context.by_distance.row(context.middle)
+    members = [
+        Row(blank.start.unless(size > member, corrections.row(member).start)) for member in range(BLOCK)
+    ]
+    for _, sides in _rounds(emit, context, first, size, radius):
+        for span in spans(emit, corrections, register_floats()):
+            steps = [row[span] for row in members]
+            for side in sides:
+                totals = [emit.zeros(span.lanes) for _ in side.rows]
+                for offset, row in enumerate(side.rows):
+                    if offset < len(side.weights):
+                        weights = side.weights[offset][span]
+                        for member, step in enumerate(steps):
+                            totals[member + offset] += weights * step
+                    row[span] += totals[offset] * side.rates[offset]

@@ -14,7 +14,7 @@ from fastcbow.kernels.randomness import random_bits
 from fastcbow.kernels.simd.scalars import COUNTER_SPACING, fetch_and_add, smaller
 from fastcbow.kernels.structs import Struct
 
-from .chunk import LONGEST_BATCH, Chunk, Examples
+from .chunk import LONGEST_RUN, Chunk, Examples
 from .private_rows import ALL_ROWS, ALWAYS_MERGED, PrivateRows
 from .subsampling import ExampleSource
 from .windows import draw_radius, form_windows, repeat_rate
@@ -45,20 +45,20 @@ class Worker(Struct):
             examples.rates[place] = self.input_rates.of(examples.words[place])
 
         # A batch's examples miss each other's updates, which overshoots where they share many words.
-        has_long_batches = (
-            launch.group > 1 and repeat_rate(examples.words, kept.begin, kept.end) < launch.most_repeats
+        has_long_runs = (
+            launch.streams > 1 and repeat_rate(examples.words, kept.begin, kept.end) < launch.most_repeats
         )
         seed = random_bits(random_bits(launch.key + u64(start)))
-        radius = draw_radius(text, seed) if has_long_batches else 0
+        radius = draw_radius(text, seed) if has_long_runs else 0
         count = form_windows(text, examples, kept, seed, radius)
-        reach = smaller(radius, kept.end - kept.begin) if has_long_batches else kept.end - kept.begin
+        reach = smaller(radius, kept.end - kept.begin) if has_long_runs else kept.end - kept.begin
         chunk = Chunk(
             seed=seed,
             examples=count,
             left=smaller(reach, text.left),
             right=smaller(reach, text.right),
-            group=launch.group,
-            batch=LONGEST_BATCH if has_long_batches else launch.group,
+            streams=launch.streams,
+            run=LONGEST_RUN if has_long_runs else 1,
             reuse=launch.reuse,
             first_alpha=launch.alphas[number],
             alpha_step=(launch.alphas[number + 1] - launch.alphas[number]) / count,
@@ -93,9 +93,9 @@ class Launch(Struct):
     chunk_size: int
     alphas: np.ndarray  # float64 (chunk_count + 1,): at the start of each chunk, and after the last
     key: np.uint64
-    group: int
+    streams: int
     reuse: int  # how many examples a drawn negative serves
-    most_repeats: float  # the `repeat_rate` of a chunk from which on its batches are single groups
+    most_repeats: float  # the `repeat_rate` of a chunk from which on its runs are single examples
     merge_interval: int  # in chunks
     taken: (
         np.ndarray
