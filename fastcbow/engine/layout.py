@@ -5,9 +5,8 @@ import numpy as np
 from fastcbow.kernels.simd.matrix import Matrix
 from fastcbow.kernels.training.private_rows import PrivateRows
 
-BLANK_ROWS = (
-    8  # of zeros. Position weights use them for places outside a line, and the softmax to fill its last block
-)
+# Rows of zeros. Position weights use them for places outside a line, and the softmax to fill its last block.
+BLANK_ROWS = 9
 
 
 class SharedMatrix:
