@@ -14,11 +14,15 @@ from .passages import LONGEST_PASSAGE, Passages
 from .state import TrainingState
 
 BATCH_SIZE = 32
-TEMPERATURE = 0.4
 LEARNING_RATE = 0.35  # the length of a row's first step, before the word's weight
 
+# The softmax's temperature falls between these, with the root of the passages past this many.
+_HIGHEST_TEMPERATURE = 0.4
+_LOWEST_TEMPERATURE = 0.08
+_SMALL_COLLECTION = 7000
+
 # A word's row is moved for at most this share of the passages, or this many of them.
-_MOVED_SHARE = 0.01
+_MOVED_SHARE = 0.002
 _MOVED_PASSAGES = 100
 
 _SLICE_SECONDS = 0.2  # between looks at Ctrl-C, the progress bar and checkpoints
@@ -35,8 +39,17 @@ class Slice:
     loss: float  # the mean for one half of a passage
 
 
+def _temperature(passages: int) -> float:
+    """Return a lower one for a larger collection, which has finer subjects to tell apart."""
+    falling = _HIGHEST_TEMPERATURE * (_SMALL_COLLECTION / max(passages, _SMALL_COLLECTION)) ** 0.5
+    return max(falling, _LOWEST_TEMPERATURE)
+
+
 def _update_chances(passages: Passages) -> np.ndarray:
-    """Frequent words learn enough from some of their passages, and threads would wait for each other's rows."""
+    """Return the share of each word's passages that move its row.
+
+    Frequent words learn enough from some of theirs, and threads would wait for each other's rows.
+    """
     enough = max(_MOVED_PASSAGES, _MOVED_SHARE * len(passages))
     return (enough / np.maximum(passages.frequencies, enough)).astype(np.float32)
 
@@ -59,7 +72,7 @@ class TableTrainer:
             squares=state.squares,
             rates=LEARNING_RATE * passages.word_weights(),
             chances=_update_chances(passages),
-            temperature=TEMPERATURE,
+            temperature=_temperature(len(passages)),
         )
         self._buffers = [
             Batch.empty(self._batch_size, LONGEST_PASSAGE, *state.table.shape) for _ in range(self.threads)
