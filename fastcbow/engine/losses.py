@@ -78,6 +78,7 @@ def _hierarchical(network: Network, adjustments: Adjustments, workers: list[Outp
             slots=slots,
             w_in=w_in,
             sigmoid=_sigmoid(network, adjustments, longest),
+            at_once=Constant(4),
             is_path=Constant(True),
             path_starts=path_starts,
             paths=paths,
@@ -132,6 +133,7 @@ def _negative(network: Network, adjustments: Adjustments, workers: list[Outputs]
                 w_in=w_in,
                 negatives=negatives,
                 sigmoid=sigmoid,
+                at_once=Constant(6),  # the target and the usual five negatives
                 is_path=Constant(False),
                 **_lists_of_decisions(room, decisions),
             )

@@ -121,11 +121,10 @@ class Value:
     def sqrt(self) -> "Value":
         return self._function("sqrt")
 
-    def log(self) -> "Value":
-        return self._function("log")
-
     def to_float(self) -> "Value":
-        return self._new(self.builder.sitofp(self.llvm, F32))
+        return self._new(
+            self.builder.sitofp(self.llvm, ir.VectorType(F32, self.lanes) if self.lanes else F32)
+        )
 
     def to_int32(self) -> "Value":
         """Narrow an integer, for use beside a vector of 32-bit ones."""

@@ -1,4 +1,4 @@
-"""The exponential of several scores at once, to float32 accuracy."""
+"""The exponential and the logarithm of several numbers at once, to float32 accuracy."""
 
 import math
 
@@ -9,6 +9,7 @@ _SMALLEST_EXPONENT = -50.0
 # Adding this rounds a float32 to a whole number n, and leaves n + 127 in its low bits.
 _ROUNDER = 1.5 * 2**23 + 127
 _DEGREE = 6
+_BITS_OF_ROOT_OF_HALF = 0x3F3504F3
 
 
 def exp(x: Value) -> Value:
@@ -17,7 +18,24 @@ def exp(x: Value) -> Value:
     rounded = x * math.log2(math.e) + _ROUNDER
     power_of_two = (rounded.view(I32) << 23).view(F32)
     rest = x - (rounded - _ROUNDER) * math.log(2)
-    series = rest.like(1 / math.factorial(_DEGREE))
-    for degree in reversed(range(_DEGREE)):
-        series = series * rest + 1 / math.factorial(degree)
-    return series * power_of_two
+    return _polynomial(rest, [1 / math.factorial(degree) for degree in range(_DEGREE + 1)]) * power_of_two
+
+
+def log(x: Value) -> Value:
+    """Return ln(x) for a vector of x >= 1, as n ln(2) + ln(rest) with rest between sqrt(1/2) and sqrt(2)."""
+    exponent = (x.view(I32) - _BITS_OF_ROOT_OF_HALF) >> 23
+    rest = (x.view(I32) - (exponent << 23)).view(F32)
+    ratio = (rest - 1) / (rest + 1)  # ln(rest) = 2 artanh(ratio)
+    return exponent.to_float() * math.log(2) + ratio * _polynomial(
+        ratio * ratio, [2, 2 / 3, 2 / 5, 2 / 7, 2 / 9]
+    )
+
+
+def _polynomial(x: Value, coefficients: list[float]) -> Value:
+    """Return the sum of coefficients[k] * x^k by Estrin's scheme, in which few steps wait for each other."""
+    terms = [x.like(coefficient) for coefficient in coefficients]
+    while len(terms) > 1:
+        paired = [low + high * x for low, high in zip(terms[::2], terms[1::2], strict=False)]
+        terms = paired + terms[2 * len(paired) :]
+        x = x * x
+    return terms[0]

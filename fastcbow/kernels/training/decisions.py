@@ -6,7 +6,7 @@ import numpy as np
 
 from fastcbow.kernels.emitting.emitter import Emitter, Variable, emitted
 from fastcbow.kernels.emitting.values import Value
-from fastcbow.kernels.simd.matrix import LINE_FLOATS, Row
+from fastcbow.kernels.simd.matrix import LINE_FLOATS
 from fastcbow.kernels.simd.rows import spans, sums_of_four, tiles
 from fastcbow.kernels.simd.scalars import larger
 from fastcbow.kernels.structs import Constant
@@ -15,7 +15,6 @@ from .loss import Loss
 from .private_rows import PrivateRows
 from .sigmoid import Sigmoid, find_steps
 
-AT_ONCE = 4
 _SLOTS_AHEAD = 4  # at least, between asking for a row and using it
 
 
@@ -29,6 +28,7 @@ class Decisions(Loss):
     rows: np.ndarray  # uint32
     signs: np.ndarray  # float32: as `find_steps` takes them
     rates: np.ndarray  # float32: how fast the row learns
+    at_once: Constant  # how many decisions are scored together
     # Whether this is a path in a tree, where no row comes twice and all rates are 1.
     is_path: Constant
 
@@ -40,7 +40,7 @@ class Decisions(Loss):
             return 0.0
         ahead = larger(count, _SLOTS_AHEAD * (starts[first + 1] - begin))
         for slot in range(first, stop):
-            for decision in range(starts[slot], starts[slot + 1], AT_ONCE):
+            for decision in range(starts[slot], starts[slot + 1], self.at_once):
                 _score(self, slot, decision, begin)
         total = find_steps(self.sigmoid, self.signs, begin, count, alpha)
         for slot in range(first, stop):
@@ -49,19 +49,15 @@ class Decisions(Loss):
         return total
 
 
-def _rows_from(loss: Any, first: Value) -> list[Row]:
-    return [loss.w_out.matrix.row(loss.rows[first + k]) for k in range(AT_ONCE)]
-
-
 @emitted()
 def _score(emit: Emitter, loss: Any, slot: Value, first: Value, begin: Value) -> None:
-    """Score AT_ONCE decisions with the slot's row of N in `hidden`. Any of later slots are scored again.
+    """Score `at_once` decisions with the slot's row of N in `hidden`. Any of later slots are scored again.
 
-    for k in range(first, first + AT_ONCE):
+    for k in range(first, first + at_once):
         scores[k - begin] = w_out[rows[k]] @ hidden
     """
     hidden = loss.slots.hidden.row(loss.slots.hidden_rows[slot])
-    rows = _rows_from(loss, first)
+    rows = [loss.w_out.matrix.row(loss.rows[first + k]) for k in range(loss.at_once)]
     products = [Variable(emit.zeros(LINE_FLOATS)) for _ in rows]
     upcoming = loss.w_in.row(loss.slots.upcoming[slot])
     for span in spans(emit, loss.w_in, LINE_FLOATS):
@@ -69,7 +65,9 @@ def _score(emit: Emitter, loss: Any, slot: Value, first: Value, begin: Value) ->
         for product, row in zip(products, rows, strict=True):
             product.value += row[span] * h
         upcoming.prefetch(span)
-    loss.sigmoid.scores[first - begin] = sums_of_four([product.value for product in products])
+    sums = [product.value for product in products] + [emit.zeros(LINE_FLOATS)] * 3
+    for k in range(0, loss.at_once, 4):
+        loss.sigmoid.scores[first - begin + k] = sums_of_four(sums[k : k + 4])
 
 
 @emitted()

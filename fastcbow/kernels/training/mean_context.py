@@ -4,8 +4,8 @@ from typing import Any
 
 from fastcbow.kernels.emitting.emitter import Emitter, Variable, emitted
 from fastcbow.kernels.emitting.values import Value, where
-from fastcbow.kernels.simd.matrix import Matrix, Row, Rows
-from fastcbow.kernels.simd.rows import tiles
+from fastcbow.kernels.simd.matrix import LINE_FLOATS, Matrix, Row, Rows
+from fastcbow.kernels.simd.rows import spans, tiles
 from fastcbow.kernels.simd.scalars import smaller
 
 from .chunk import Chunk
@@ -75,11 +75,12 @@ def _scatter_one(emit: Emitter, context: Any, correction: Rows, example: Value) 
     centre = examples.centres[example]
     start = examples.starts[example]
     stop = examples.stops[example]
-    for span in tiles(emit, correction):
-        step = correction[span]
-        with emit.loop(start, stop - 1) as counted:
-            place = where(counted < centre, counted, counted + 1)
-            context.w_in.row(examples.rows[place])[span] += step * examples.rates[place]
+    with emit.loop(start, stop - 1) as counted:
+        place = where(counted < centre, counted, counted + 1)
+        row = context.w_in.row(examples.rows[place])
+        rate = examples.rates[place]
+        for span in spans(emit, correction, LINE_FLOATS):
+            row[span] += correction[span] * rate
 
 
 @emitted()

@@ -8,7 +8,7 @@ from numba import types
 
 from fastcbow.kernels.emitting.emitter import Emitter, Variable, emitted
 from fastcbow.kernels.emitting.values import Pointer, Value, where
-from fastcbow.kernels.simd.activations import exp
+from fastcbow.kernels.simd.activations import exp, log
 from fastcbow.kernels.structs import Constant, Struct
 
 _FACTORS = 96  # so many numbers up to 2 have a product that fits a float32
@@ -53,5 +53,5 @@ def find_steps(
             sigmoid.steps[at] = sign * alpha * where(margin < 0, 1, odds) / (odds + 1)
             wrong_margins.value += where(margin > 0, 0, -margin)
             product.value *= odds + 1
-        total.value += wrong_margins.value.reduce() + product.value.reduce(operator.mul).log()
+        total.value += (wrong_margins.value.fold(4) + log(product.value.fold(4, operator.mul))).reduce()
     return total.value
