@@ -115,16 +115,18 @@ class TextEncoder:
         """Turn the pieces that a thread looked up into tokens, and count those."""
         splitter = self._splitters[thread]
         tokens = np.empty(len(splitter.text), np.uint32)  # each token and line end took at least a byte
-        length = splitting.expand(
-            splitter.ids,
-            self._starts,
-            self._expansions,
-            tokens,
-            self._own_counts[thread],
-            self._shared_counts,
-            self._keeps_empty_lines,
+        expansion = splitting.Expansion(
+            pieces=splitter.ids,
+            length=len(splitter.ids),
+            starts=self._starts,
+            expansions=self._expansions,
+            tokens=tokens,
+            own_counts=self._own_counts[thread],
+            own_ids=len(self._own_counts[thread]),
+            shared_counts=self._shared_counts,
+            keeps_empty_lines=self._keeps_empty_lines,
         )
-        return tokens[:length]
+        return tokens[: splitting.expand(expansion)]
 
     def lexicon(self) -> Lexicon:
         """The tokens so far, with their counts."""
