@@ -30,7 +30,7 @@ def is_url(name: PathLike) -> bool:
 
 def is_stream(name: str) -> bool:
     """Whether this names a pipe or a device, which can be read only once."""
-    return name == STANDARD_INPUT or not (is_url(name) or Path(name).is_file())
+    return name == STANDARD_INPUT or not (is_url(name) or os.path.isfile(name))  # noqa: PTH113 - quicker
 
 
 def shown(name: PathLike) -> str:

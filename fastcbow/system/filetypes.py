@@ -1,5 +1,6 @@
 """Recognising other programs' files by their first bytes."""
 
+import functools
 import re
 
 SAFETENSORS = rb'(?s).{4}\x00{4}\{"'
@@ -43,7 +44,12 @@ def refuse_foreign(head: bytes, name: str, text_too: bool = True) -> None:
 
     With `text_too`, JSON and web pages are refused as well: they are no files of vectors.
     """
-    formats = _BINARY | _TEXT if text_too else _BINARY
-    for start, description in formats.items():
-        if re.match(start, head, re.DOTALL):
+    for start, description in _patterns(text_too):
+        if start.match(head):
             raise ValueError(f"{name} is {description}")
+
+
+@functools.cache
+def _patterns(text_too: bool) -> list[tuple[re.Pattern[bytes], str]]:
+    formats = _BINARY | _TEXT if text_too else _BINARY
+    return [(re.compile(start, re.DOTALL), description) for start, description in formats.items()]

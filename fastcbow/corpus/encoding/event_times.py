@@ -122,7 +122,10 @@ class TimeColumn:
     def read(self, values: Any, place: Place) -> np.ndarray:
         """Return TIME_FIELDS for each cell. An empty one sorts after all others."""
         self._rows += len(values)
-        array = _as_array(values, with_numbers=not self._options.time_format)
+        with_numbers = not self._options.time_format
+        if with_numbers and (integers := _written_integers(values)) is not None:
+            return self._read_numbers(integers, _Cells(values, place))
+        array = _as_array(values, with_numbers)
         if array is None:
             cells = _Cells(cells_as_text(values, self._options, place), place)
             if _NO_TIME.isdisjoint(cells.values):
@@ -319,6 +322,14 @@ def _as_array(values: Any, with_numbers: bool) -> np.ndarray | None:
             array = np.array(values)
             return array if array.dtype.kind in "if" else None
     return None
+
+
+def _written_integers(values: Any) -> np.ndarray | None:
+    """Return the column as integers if each cell is the text of one, as seconds since 1970 usually are."""
+    try:
+        return np.fromiter(map(int, map(str.strip, values)), np.int64, len(values))
+    except (TypeError, ValueError, OverflowError):
+        return None
 
 
 def _parsed_numbers(texts: list[str]) -> np.ndarray | None:

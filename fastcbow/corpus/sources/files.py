@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import io
 import itertools
 import os
 import tempfile
@@ -63,13 +64,15 @@ def fingerprint(name: str) -> Fingerprint:
     digest = hashlib.sha256()
     size = None
     with reading(name, unpack=False) as stream:
-        digest.update(stream.read(_SAMPLES * _SAMPLE_BYTES))
+        head = stream.read(_SAMPLES * _SAMPLE_BYTES)
+        digest.update(head)
         if stream.seekable():
             size = stream.seek(0, os.SEEK_END)
+            whole = io.BytesIO(head) if size == len(head) else stream  # a small file is not read again
             for sample in range(1, _SAMPLES + 1):
-                stream.seek(max(0, size * sample // _SAMPLES - _SAMPLE_BYTES))
-                digest.update(stream.read(_SAMPLE_BYTES))
-    status = None if is_url(name) else Path(name).expanduser().stat()
+                whole.seek(max(0, size * sample // _SAMPLES - _SAMPLE_BYTES))
+                digest.update(whole.read(_SAMPLE_BYTES))
+    status = None if is_url(name) else os.stat(os.path.expanduser(name))  # noqa: PTH111, PTH116 - quicker
     times = [status.st_mtime_ns, status.st_ctime_ns] if status else None  # no program can set the second
     # The rest of a path changes with the working folder, and a URL's query may hold a secret.
     short_name = Path(shown(name).partition("?")[0]).name
