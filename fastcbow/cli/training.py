@@ -99,7 +99,7 @@ def train(
     \b
     Examples:
       fastcbow train corpus.txt -o vectors.txt
-      fastcbow train sales.csv --field item --group-by customer --order-by time -o items.txt
+      fastcbow train sales.csv --field item --group-by customer --order-by time -o items.csv
       fastcbow train baskets.txt --separator ';' -o items.csv
       fastcbow train edges.txt --walks -o nodes.txt
       fastcbow train books/ --preset fast --vector-size 300 -o vectors.bin

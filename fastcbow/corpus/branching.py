@@ -16,9 +16,8 @@ _EQUAL_SHARE = 0.8  # of the tokens are in lines of one length, if walks were cu
 class WalkShape(NamedTuple):
     """What the defaults for walks depend on."""
 
-    branching: (
-        float  # 1 / the chance that two steps from one node go the same way: the mean degree, without weights
-    )
+    # 1 / the chance that two steps from one node go the same way. Without weights, that is the mean degree.
+    branching: float
     length: float  # of the walk that the average token is in
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fastcbow.corpus.sources.protocol import Content, NumberedRows, Reader, Source
+from fastcbow.corpus.sources.protocol import Content, NumberedRows, Reader, Source, Verdict
 from fastcbow.kernels.graphs.walking import NO_NODE, Bias, continue_walks
 from fastcbow.kernels.randomness import stream_key
 from fastcbow.options import kinds
@@ -101,12 +101,14 @@ class Walks(Source):
                 yield [self.nodes[node] for node in walk if node != NO_NODE]
 
     def __repr__(self) -> str:
-        return (
-            f"<Walks: {self._per_node:,} of length {self._length:,} from each of {len(self.nodes):,} nodes>"
-        )
+        return f"<Walks: {self._description()}>"
+
+    def _description(self) -> str:
+        return f"{self._per_node:,} of length {self._length:,} from each of {len(self.nodes):,} nodes"
 
     def content(self, reader: Reader) -> Content:
         """Yield the walks for the encoder."""
+        reader.verdict = Verdict("walks", self._description())
         for block in self._blocks(reader.options.threads):
             yield NumberedRows(self.nodes, block)
 

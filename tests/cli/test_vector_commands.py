@@ -176,7 +176,7 @@ def test_fill_ranks_the_next_items_in_stock():
 
 @pytest.mark.parametrize("separator", [None, ","])
 def test_recommend_and_fill_take_names_with_spaces(separator):
-    baskets = [["whole milk", "Rye Bread", "jam"], ["nails", "hammer", "-7"]] * 300
+    baskets = [["whole milk", "Rye Bread", "jam"], ["nails", "claw hammer", "-7"]] * 300
     source = [",".join(basket) for basket in baskets] if separator else baskets
     model = fastcbow.train(source, preset="items", separator=separator, workers=1)
     model.save("m.safetensors")
@@ -186,7 +186,7 @@ def test_recommend_and_fill_take_names_with_spaces(separator):
     assert json.loads(result.stdout) == [{"word": "Rye Bread", "score": pytest.approx(score)}]
     assert item == "Rye Bread"
     assert "'oat milk'" in result.stderr
-    assert "hammer" in run("recommend m.safetensors -n 1 -- nails -7").stdout
+    assert "claw hammer" in run("recommend m.safetensors -n 1 -- nails -7").stdout
     assert "knows none" in run("recommend m.safetensors kale", status=1).stderr
 
     expected = [word for word, _ in model.fill(["whole milk", "Rye Bread", "____"])]

@@ -103,6 +103,16 @@ PROSE = {
     "tokenized": lines_of("well , {s} ; so {s} ."),
     "made-up words": lines_of("W{a} w{b} w{r} w{n} w{a} w{b} w{r}."),
     "made-up words among real ones": lines_of("w{a} w{b} w{r} w{n} w{a}, w{b} w{r} w{a} w{b} w{n} York"),
+    "commas without spaces": lines_of("{s} on day {n},and {s} after {n} days,so {s} at {n}"),
+    "a refrain": lines_of("Oh, {s} on day {n}, baby\nYeah, yeah, {s} at {n}"),
+    "ingredients": lines_of("{a} cups flour, sifted\n{b} leeks, sliced\n{r} large red onions, sliced"),
+    "addresses": lines_of("{n} Mill Street, Town{n}, NY 1{a}{b}"),
+    "speakers before tabs": lines_of("ANN:\t{s}\nMr. Bob:\t{s}"),
+    "verses before tabs": lines_of("{r}:{n}\tAnd {s}."),
+    "marked sentences of one length": [
+        f"s{k} and so she sold the old boat for ten coins" for k in range(300)
+    ],
+    "sentences of two words": ["cats sleep", "dogs sleep", "cats eat", "dogs eat", "birds eat", "birds sing"],
     "one word": ["Hello"],
     "a greeting": ["Hi, Bob!", "ok"],
     "a date": ["Paris, 12 May 1998"],
@@ -147,10 +157,17 @@ def test_items_stay_whole(saved, separator, items):
 
 
 MANY = [f"Organic {fruit} No. {k} Large" for k in range(3000) for fruit in ("Plum", "Fig")]
+FIRMS = [f"Acme {k} Tools Ltd." for k in range(50)]
 LAYOUTS = {
     "a large catalogue": (baskets(MANY), ",".join),
     "a large catalogue of titles": (baskets([f"Thing, The ({k})" for k in range(5000)]), "|".join),
     "a large catalogue after spaces": (baskets([f"Item {k}" for k in range(5000)]), ", ".join),
+    "long names after commas and spaces": (baskets(MANY[:100]), ", ".join),
+    "names as long as sentences": (baskets([f"{name} In A Box Of Six" for name in MANY[:50]]), "|".join),
+    "names with a full stop": (baskets(FIRMS), ";".join),
+    "in angle brackets": (baskets(TAGS), lambda row: "".join(f"<{tag}>" for tag in row)),
+    "padded with NaN": (baskets(NAMES), lambda row: ",".join(row + ["NaN"] * (6 - len(row)))),
+    "padded with NA": (baskets(NAMES), lambda row: ",".join(row + ["NA"] * (6 - len(row)))),
     "sorted": (list(map(sorted, baskets(NAMES))), ",".join),
     "of one size": (baskets(NAMES, sizes=[4]), ",".join),
     "mostly single": (baskets(NAMES, 200, sizes=[1, 1, 1, 2, 3]), ",".join),
@@ -184,6 +201,14 @@ LAYOUTS = {
 def test_items_as_people_save_them(saved, layout):
     rows, written = LAYOUTS[layout]
     assert read(saved(map(written, rows))) == rows
+
+
+@pytest.mark.parametrize("missing", ["", "NaN"])
+def test_ids_that_pandas_has_padded_have_one_spelling(tmp_path, missing):
+    rows = baskets(range(10, 60))
+    table = pd.DataFrame([row + [None] * (6 - len(row)) for row in rows])
+    table.to_csv(tmp_path / "a.csv", index=False, na_rep=missing)
+    assert read(tmp_path / "a.csv") == [list(map(str, row)) for row in rows]
 
 
 @pytest.mark.parametrize("header", ["0,1,2,3,4,5", "Item 1,Item 2,Item 3,Item 4,Item 5,Item 6"])
@@ -251,6 +276,14 @@ def test_the_styled_parts_of_a_message_are_its_text():
         ("verses.txt", "segmenter"),
         (lines_of("{a} {b}"), "--walks"),
         (lines_of("{n}00 {n}11"), "--walks"),
+        (["0 1", "1 2", "2 0", "2 3", "3 4"], "two names.*--walks"),
+        (["a,b", "b,c", "c,a", "c,d", "d,e"], "two names.*--walks"),
+        (["Ann Bob", "Bob Cy", "Cy Ann", "Cy Di", "Di Ed"], "two names.*--walks"),
+        (["0 1 0.5", "1 2 1.5", "2 0 0.25", "2 3 1.0", "3 4 2.0"], "--walks"),
+        (
+            [",".join(NAMES), *(",".join(str(name in row) for name in NAMES) for row in baskets(NAMES))],
+            "yes or no",
+        ),
         (
             ["2 99", *(f"w{k} " + " ".join(map(str, np.sin(np.arange(99) + 99 * k))) for k in (0, 1))],
             "vectors",
@@ -376,7 +409,7 @@ def test_a_run_of_minus_one_ends_the_rows_of_an_array():
 
 
 @pytest.mark.parametrize(
-    "items", [NAMES, MANY, ["extra virgin olive oil", "finely chopped red onion", *TAGS[:4]]]
+    "items", [NAMES, MANY, FIRMS, ["extra virgin olive oil", "finely chopped red onion", *TAGS[:4]]]
 )
 def test_a_list_of_names_is_a_sequence_of_them(items):
     rows = baskets(items)

@@ -39,9 +39,8 @@ def encode_into(files: CorpusFiles, source: Source, reader: Reader) -> Encoding:
     options = reader.options
     writer = TokenWriter(files)
     with contextlib.closing(source.content(reader)) as opened:
-        form, content = _of_one_form(
-            opened
-        )  # this reads the start, whose verdict may change the tokenization
+        # This reads the start, whose verdict may change the tokenization.
+        form, content = _of_one_form(opened)
         tokenization = reader.tokenization
         encoder = _encoder_for(form, reader, files)
         total_bytes = None
@@ -62,7 +61,7 @@ def encode_into(files: CorpusFiles, source: Source, reader: Reader) -> Encoding:
 
     holds_items = form is Records or bool(tokenization.separator or options.separator)
     verdict = reader.verdict
-    if source.kind:
+    if source.kind and not (verdict and verdict.kind == source.kind):
         verdict = Verdict(source.kind, "as the source declares")
     return Encoding(
         lexicon=encoder.lexicon(),

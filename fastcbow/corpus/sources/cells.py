@@ -1,12 +1,13 @@
 """Judging the values of a field or of a Python iterable: single items, lists of tokens, or sentences."""
 
+import collections
 import re
 from collections.abc import Iterable, Sequence
 
 from fastcbow.options import Reading
 
 from . import checks
-from .measures import ends_sentence, lower_case_words, recurring_share, share
+from .measures import ends_sentence, lower_case_words, recurring_share, share, share_of_characters
 
 _BETWEEN_ITEMS = re.compile(r"[\s,;|]+")
 _AS_NAMES = 'If they are names, pass --tokenizer whitespace (tokenizer="whitespace" in Python)'
@@ -40,8 +41,13 @@ def _is_clearly_prose(text: str) -> bool:
     return text.count(" ") > 10 or (ends_sentence(text) and (" " in text or len(text) > 15))
 
 
-def _share_of_characters(chosen: Iterable[str], texts: list[str]) -> float:
-    return sum(map(len, chosen)) / max(1, sum(map(len, texts)))
+def _clear_prose(texts: list[str]) -> list[str]:
+    """The texts that are clearly prose. One that recurs and is all capitalised is a name, as "Acme Tools Ltd." is."""
+    counts = collections.Counter(texts)
+    names = {
+        text for text in counts if counts[text] > 1 and text != text.lower() and not lower_case_words(text)
+    }
+    return [text for text in texts if text not in names and _is_clearly_prose(text)]
 
 
 def are_sentences(items: Iterable[object], *, only_if_clear: bool = False) -> bool:
@@ -51,16 +57,17 @@ def are_sentences(items: Iterable[object], *, only_if_clear: bool = False) -> bo
     among short ones.
     """
     texts = [item for item in items if isinstance(item, str)]
-    if _share_of_characters(filter(_is_clearly_prose, texts), texts) > 0.5:
+    prose = set(_clear_prose(texts))
+    if share_of_characters(filter(prose.__contains__, texts), texts) > 0.5:
         return True
     if only_if_clear:
         return False
-    wordy = [text for text in texts if _is_clearly_prose(text) or lower_case_words(text) >= 3]
+    wordy = [text for text in texts if text in prose or lower_case_words(text) >= 3]
     if recurring_share(wordy) >= 0.5 and share(lambda text: text.count(" ") < 2, texts) >= 0.1:
         return False
     if len(wordy) > 0.8 * len(texts) and recurring_share(wordy) < 0.2:
         return True
-    return _share_of_characters([text for text in wordy if text.count(" ") >= 3], texts) > 0.5
+    return share_of_characters([text for text in wordy if text.count(" ") >= 3], texts) > 0.5
 
 
 def refuse_sentences_as_tokens(rows: Sequence[list[object]], name: str) -> None:

@@ -3,6 +3,7 @@
 What is clear is read. The rest is refused, with an option that reads it. `judge` tries the tests in order.
 """
 
+import itertools
 import re
 from collections.abc import Sequence
 
@@ -23,7 +24,8 @@ WALKS = "if each row is an edge of a graph, pass --walks (fastcbow.Walks in Pyth
 AS_FILES = f"to read the files, give them as arguments (fastcbow.Files(paths) in Python). {IF_PLAIN}"
 
 # In the order in which they are tried: a name may hold a comma, but hardly a tab or a bar.
-_SEPARATORS = ("\t", "|", "::", "=>", "->", "→", ";", ">", "^", "~", ",", "、", "；", "，", "،")
+_SEPARATORS = ("\t", "|", "::", "=>", "->", "→", ";", "><", ">", "^", "~", ",", "、", "；", "，", "،")
+_PADDINGS = ("-1", "NaN", "nan", "NA", "None", "NULL", "null")
 _ENOUGH_PIECES = 50
 
 _NAME_OF_CODE = re.compile(
@@ -38,7 +40,7 @@ _TAG = re.compile(r"</(?!s>)[A-Za-z][\w:]*>|\[\[(?<!\S..)[^\W\d][^\[\]\n,]*\]\]"
 _PATH = re.compile(r"(?i)([^ ]*|[^ ]*[/\\].*)\.(txt|csv|tsv|jsonl?|xml|parquet|gz|bz2|xz|zst|zip)\s*$")
 _LABELLED = re.compile(
     r"__label__\S+ "
-    rf'|(?!(?:{table_shapes.CLAUSE_NUMBER.pattern})\t)[^\s,;|"]{{1,20}}[\t,;|]"?(?:[^\s,;|]+,? ){{3}}\S'
+    rf'|(?!(?:{table_shapes.LINE_MARK.pattern})\t)[^\s,;|"]{{1,20}}[\t,;|]"?(?:[^\s,;|]+,? ){{3}}\S'
     r"|([-+]?[01]|pos|neg|spam|ham) ([^\W\d]\S* ){2}"
 )
 _MEASUREMENT = re.compile(r"-?\d+\.\d{3,}(e[-+]?\d+)?")
@@ -46,6 +48,7 @@ _START_AND_END = re.compile(r"\d:\d\d\.\d+,\d+:\d\d")
 _HAN_OR_KANA = re.compile("[\u3040-\u30ff\u3400-\u9fff]+")
 # Runs longer than real words: of Chinese or Japanese, or of Thai, Lao, Burmese or Khmer.
 UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]{6,}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{14,}")
+_IN_BRACKETS = re.compile(r"\s*(\[[^\[\]]*\]|\{[^{}]*\})\s*")
 _LONG_RUN = re.compile(r"(?<!\S)[A-Za-z*-]{30,}(?!\S)")
 
 # What is taken out of a text before it is split.
@@ -54,7 +57,8 @@ _TIME_CODES = re.compile(
 )
 _LEADING_TIME_CODES = re.compile(rf"(?m)^(?:{LEADING_TIME_CODE.pattern})")
 _BRACKETS = re.compile(r"(?m)^[ \t]*[\[{]|[\]}](?=[ \t\r]*$)")
-_PADDING = re.compile(r"(?m)(?:[ \t,;|]{1,3}-1)+(?=[ \t\r]*$)")
+_ANGLE_BRACKETS = re.compile(r"(?m)^[ \t]*<|>(?=[ \t\r]*$)")  # Stack Exchange writes tags as <c#><sql>
+_POINT_ZERO = re.compile(r"(?<=\d)\.0(?![\w.])")
 
 
 def judges_words(read_options: Reading) -> bool:
@@ -170,9 +174,9 @@ def _layout(sample: Sample, name: str) -> Verdict | None:
             "other", f"has time codes among other fields on each line, as subtitles do; {cure}. {IF_PLAIN}"
         )
     lines = sample.all_lines[:20]
-    if len(lines) > 1 and share(_PATH.match, lines) > 0.8:
+    if _nearly_all_match(_PATH, lines):
         return Verdict("other", f"is a list of paths, such as {lines[0][:40]!r}; {AS_FILES}")
-    if len(lines) > 1 and share(_LABELLED.match, lines) > 0.8 and not _separated_items(sample):
+    if _nearly_all_match(_LABELLED, lines) and not _separated_items(sample):
         cure = (
             "take the labels off, or add a header and name the column of text with --field (field= in Python)"
         )
@@ -181,67 +185,120 @@ def _layout(sample: Sample, name: str) -> Verdict | None:
     return None
 
 
+def _nearly_all_match(pattern: re.Pattern[str], lines: list[str]) -> bool:
+    """Whether there are several lines, and over four fifths start with the pattern. It stops once that fails."""
+    misses = itertools.filterfalse(pattern.match, lines)
+    allowed = (len(lines) - 1) // 5
+    return len(lines) > 1 and len(list(itertools.islice(misses, allowed + 1))) <= allowed
+
+
 def _separated_items(sample: Sample) -> Verdict | None:
     """Items with a sign between them. Prose has such signs too, but with a space after, between longer parts."""
-    if sample.sentences > 0.5:
-        return None
+    least_count = max(2, 0.3 * len(sample.all_lines), len(sample.text) / 150)
     for separator in _SEPARATORS:
-        count = sample.text.count(separator)
-        if count < max(2, 0.3 * len(sample.all_lines), len(sample.text) / 150):
+        is_frequent = separator in sample.text and sample.text.count(separator) >= least_count
+        if not is_frequent or _is_between_clauses(sample, separator):
             continue
-        if separator in ",;" and 4 * sample.text.count(f"{separator} ") > 3 * count < len(sample.pieces) / 2:
-            continue  # which spares prose the slower look
-        found = sample.separation(separator)
-        if found.lines < 0.3 or found.words > 6 or found.pieces < 4:
-            continue
-        if found.recurring >= 0.5 and found.moving >= 0.3 and (found.tight > 0.9 or found.pieces >= 20):
-            return _items(sample, separator, f"{found.recurring:.0%} of the first pieces between them recur")
-        if len(sample.lines) < 2 or not separator.isascii() or sample.sentences > 0.2:
-            continue
-        is_tight = found.tight > 0.9 and not _unspaced(sample)
-        are_short = found.words <= 2 or found.pieces >= _ENOUGH_PIECES
-        are_several = found.lines >= 0.6 and found.pieces >= 2.2 * len(sample.lines[:400])
-        if is_tight and are_short and are_several and not _LINE_OF_CODE.search(sample.text):
-            return _items(sample, separator, "no space follows it, and the pieces are short")
-        is_list = found.lines >= 0.7 and found.pieces >= max(_ENOUGH_PIECES, 3 * len(sample.lines[:400]))
-        if is_list and found.words <= 2.5:
-            return _items(
-                sample, separator, f"the pieces between them have {found.words:.1f} words on average"
-            )
+        if reason := _why_items(sample, separator):
+            return _items(sample, separator, reason)
+    return None
+
+
+def _is_between_clauses(sample: Sample, separator: str) -> bool:
+    """Whether a comma or semicolon plainly is punctuation. This spares prose the slower look."""
+    count = sample.text.count(separator)
+    is_spaced = separator in ",;" and sample.text.count(f"{separator} ") > 0.75 * count
+    if not is_spaced:
+        return False
+    if sample.sentences > 0.5:
+        return True
+    parts = f"{separator} ".join(sample.lines).split(f"{separator} ")
+    return len(sample.pieces) > 4 * count and recurring_share(parts) < 0.5
+
+
+def _why_items(sample: Sample, separator: str) -> str | None:
+    """Say why the pieces between these signs are items, or return None if they are not."""
+    found = sample.separation(separator)
+    if found.lines < 0.3 or found.pieces < 4:
+        return None
+    is_tight = found.tight > 0.9
+    # Some names are as long as sentences, or end as those do. They count only if nearly all recur.
+    are_like_sentences = found.words > 6 or sample.sentences > 0.5
+    if are_like_sentences and (found.recurring < 0.8 or found.clauses > 0.3 or not is_tight):
+        return None
+    if found.recurring >= 0.5 and found.moving >= 0.3 and (is_tight or found.pieces >= 20):
+        return f"{found.recurring:.0%} of the first pieces between them recur"
+
+    # Those of a large catalogue hardly recur in a sample, so their form must show it.
+    if len(sample.lines) < 2 or not separator.isascii() or sample.sentences > 0.2:
+        return None
+    if found.clauses > 0.4 and found.recurring < 0.15:
+        return None
+    are_short = found.words <= 2 or found.pieces >= _ENOUGH_PIECES
+    are_several = found.lines >= 0.6 and found.per_line >= 2.2
+    if (
+        is_tight
+        and are_short
+        and are_several
+        and not (_unspaced(sample) or _LINE_OF_CODE.search(sample.text))
+    ):
+        return "no space follows it, and the pieces are short"
+    is_list = found.lines >= 0.7 and found.pieces >= _ENOUGH_PIECES and found.per_line >= 3
+    have_fixed_parts = found.same_width > 0.9 and found.per_line < 5  # as addresses have
+    if is_list and found.words <= 2.5 and not have_fixed_parts:
+        return f"the pieces between them have {found.words:.1f} words on average"
     return None
 
 
 def _items(sample: Sample, separator: str, reason: str) -> Verdict:
     """The verdict on items, with what stands among them that is none: brackets, padding or a header."""
     noise = []
-    if share(re.compile(r"\s*(\[[^\[\]]*\]|\{[^{}]*\})\s*").fullmatch, sample.lines) > 0.9:
+    if separator == "><":
+        noise.append(_ANGLE_BRACKETS)
+    elif share(_IN_BRACKETS.fullmatch, sample.lines) > 0.9:
         noise.append(_BRACKETS)
     rows = [split_items(line, separator) for line in sample.lines[:200]]
-    if _are_padded(rows):
-        noise.append(_PADDING)
-        reason += "; the -1 at the end of a line is padding"
-    if _has_numbered_header(rows):
+    padding = _padding(rows)
+    are_partly_floats = _are_partly_floats({item for row in rows[:-1] for item in row if item != padding})
+    if _has_numbered_header(rows, is_from_pandas=are_partly_floats):
         noise.append(re.compile(rf"(?m)^{re.escape(sample.lines[0])}(?=\r?$)"))
         reason += "; the first line only numbers the columns"
+    if padding:
+        noise.append(re.compile(rf"(?m)(?:[ \t,;|]{{1,3}}{padding})+(?=[ \t\r]*$)"))
+        reason += f"; the {padding} at the end of a line is padding"
+    if are_partly_floats:
+        noise.append(_POINT_ZERO)
+        reason += "; ids such as 71.0 are read as 71"
     return Verdict("items", reason, separator, noise=tuple(noise))
 
 
-def _are_padded(rows: Sequence[list[str]]) -> bool:
-    """Whether -1 fills rows to one width, and stands nowhere else."""
-    with_padding = [row for row in rows[:-1] if "-1" in row]  # the last may be cut short
-    if not with_padding or len({len(row) for row in rows[:-1]}) > 1:
-        return False
-    return all(set(row[row.index("-1") :]) == {"-1"} for row in with_padding)
+def _padding(rows: Sequence[list[str]]) -> str | None:
+    """What fills the rows to one width and stands nowhere else, such as -1 or NaN."""
+    rows = rows[:-1]  # the last may be cut short
+    if len({len(row) for row in rows}) > 1:
+        return None
+    for padding in _PADDINGS:
+        ends = [row[row.index(padding) :] for row in rows if padding in row]
+        if ends and all(set(end) == {padding} for end in ends):
+            return padding
+    return None
 
 
-def _has_numbered_header(rows: Sequence[list[str]]) -> bool:
-    """Whether the first row is like item1,item2,item3 or 0,1,2, and the others are not."""
+def _are_partly_floats(items: set[str]) -> bool:
+    """Whether all are whole numbers, in two spellings. pandas writes 71.0 in each column that has a gap."""
+    floats = {item for item in items if item.endswith(".0")}
+    return 0 < len(floats) < len(items) and all(item.removesuffix(".0").isdecimal() for item in items)
+
+
+def _has_numbered_header(rows: Sequence[list[str]], is_from_pandas: bool) -> bool:
+    """Whether the first row is like item1,item2,item3 or 0,1,2. Above items of that form it may be a basket."""
     if len(rows) < 2 or len(rows[0]) < max(2, *map(len, rows)):
         return False
     stem = rows[0][0].rstrip("01")
     numberings = [[f"{stem}{first + k}" for k in range(len(rows[0]))] for first in (0, 1)]
     is_like_header = re.compile(rf"{re.escape(stem)}\d+").fullmatch
-    return rows[0] in numberings and not any(is_like_header(item) for row in rows[1:] for item in row)
+    may_be_items = any(is_like_header(item) for row in rows[1:] for item in row)
+    return rows[0] in numberings and (is_from_pandas or not may_be_items)
 
 
 def _unspaced(sample: Sample) -> Verdict | None:
@@ -279,34 +336,34 @@ def unspaced_problem(phrase: str) -> str:
 
 def _spaced_items(sample: Sample) -> Verdict | None:
     """Items with spaces between them: ids, or names that stand in no order."""
-    pieces = sample.measured_pieces
-    is_enough = len(pieces) >= _ENOUGH_PIECES
-    has_several_lines = len(sample.all_lines) > 1 and len(pieces) * len(sample.all_lines) >= 4 * len(
-        sample.lines
-    )
-    if sample.words < 0.2 and (is_enough or has_several_lines):
-        if sample.punctuated > 0.2 or sample.sentences > 0.5 or _LINE_OF_CODE.search(sample.text):
-            return None
-        if is_enough and share(_MEASUREMENT.fullmatch, pieces) > 0.8 and recurring_share(sample.pieces) < 0.2:
-            problem = (
-                f"is mostly decimal numbers such as {pieces[-2]!r}, as in a file of vectors, and no corpus"
-            )
-            return Verdict(
-                "other", f"{problem}. If they are ids, pass --separator ' ' (separator= in Python)"
-            )
-        reason = f"{1 - sample.words:.0%} of the first pieces are no words"
-        # Numbers may turn out to have signs or letters further on.
-        if _has_ids_that_would_change(sample) or (is_enough and all(map(str.isdigit, pieces))):
-            return _items(sample, " ", reason)
-        return Verdict("items", reason)
-    is_bare = is_enough and sample.punctuated < 0.01
-    if (
-        is_bare
-        and (sample.names_with_signs >= 0.05 or sample.capitalised > 0.8)
-        and not sample.has_word_order
-    ):
+    if sample.words < 0.2:
+        return _spaced_ids(sample)
+    if sample.punctuated >= 0.01 or len(sample.measured_pieces) < _ENOUGH_PIECES:
+        return None
+    are_names = sample.names_with_signs >= 0.05 or sample.capitalised > 0.8
+    if are_names and not sample.has_word_order:
         return _items(sample, " ", "its pieces have signs or capitals, and stand in no order as words do")
     return None
+
+
+def _spaced_ids(sample: Sample) -> Verdict | None:
+    """The verdict on a text with hardly any ordinary words."""
+    pieces = sample.measured_pieces
+    is_enough = len(pieces) >= _ENOUGH_PIECES
+    repeats = len(sample.all_lines) / len(sample.lines)
+    has_several_lines = len(sample.all_lines) > 1 and len(pieces) * repeats >= 4
+    if not (is_enough or has_several_lines):
+        return None
+    if sample.punctuated > 0.2 or sample.sentences > 0.5 or _LINE_OF_CODE.search(sample.text):
+        return None
+    if is_enough and share(_MEASUREMENT.fullmatch, pieces) > 0.8 and recurring_share(sample.pieces) < 0.2:
+        problem = f"is mostly decimal numbers such as {pieces[-2]!r}, as in a file of vectors, and no corpus"
+        return Verdict("other", f"{problem}. If they are ids, pass --separator ' ' (separator= in Python)")
+    reason = f"{1 - sample.words:.0%} of the first pieces are no words"
+    # Numbers may turn out to have signs or letters further on.
+    if _has_ids_that_would_change(sample) or (is_enough and all(map(str.isdigit, pieces))):
+        return _items(sample, " ", reason)
+    return Verdict("items", reason)
 
 
 def _has_ids_that_would_change(sample: Sample) -> bool:

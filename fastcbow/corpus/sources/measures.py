@@ -6,6 +6,7 @@ Each is computed when it is first asked for, so that plain prose is recognised q
 import collections
 import functools
 import itertools
+import random
 import re
 import statistics
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -16,7 +17,9 @@ from fastcbow.corpus.items import split_items
 T = TypeVar("T")
 
 _PIECES_TO_MEASURE = 100
+_PIECES_TO_GLANCE_AT = 20
 _PAIRS_TO_MEASURE_ORDER = 40
+_LINES_TO_SPLIT = 400
 _SENTENCE_END = re.compile(r"""[.!?。！？।؟]["'”’»)\] ]*$""")
 _HAS_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 # What a word never has: a digit, a sign of code between its letters, a capital after a small letter, or one letter.
@@ -40,6 +43,11 @@ LEADING_TIME_CODE = re.compile(
 def share(test: Callable[[T], object], things: Collection[T]) -> float:
     """The share of the things that pass the test, or 0 if there are none."""
     return len(list(filter(test, things))) / max(1, len(things))
+
+
+def share_of_characters(chosen: Iterable[str], texts: Iterable[str]) -> float:
+    """The share of the texts' characters that the chosen ones have."""
+    return sum(map(len, chosen)) / max(1, sum(map(len, texts)))
 
 
 def recurring_share(things: Collection[object]) -> float:
@@ -70,13 +78,27 @@ def lower_case_words(text: str) -> int:
 
 def is_word(piece: str) -> bool:
     """Whether a piece between spaces is an ordinary word, with any punctuation around it."""
-    is_plain = piece.isalpha() and piece.islower() and len(piece) > 1  # quicker than the pattern
+    is_plain = piece.isalpha() and piece[1:].islower()  # quicker than the pattern
     return is_plain or not _CODE.search(piece)
 
 
+def _with_letters_or_digits(pieces: Iterable[str]) -> list[str]:
+    return [piece for piece in pieces if piece.isalnum() or _HAS_LETTER_OR_DIGIT.search(piece)]
+
+
 def spread(things: Sequence[T], count: int) -> Sequence[T]:
-    """About this many of the things, from all over. The step is odd, so that alternating ones are both seen."""
-    return things[:: round(len(things) / count) | 1]
+    """At most this many of the things, from all over. Even steps could meet the same column of every line."""
+    total = len(things)
+    if total <= count:
+        return things
+    return [things[int(place * total)] for place in _uneven_places(count)]
+
+
+@functools.cache
+def _uneven_places(count: int) -> list[float]:
+    """A random place in each of `count` equal parts of the range from 0 to 1. They are the same in every run."""
+    generator = random.Random(0)
+    return [(part + generator.random()) / count for part in range(count)]
 
 
 class Separation(NamedTuple):
@@ -84,9 +106,12 @@ class Separation(NamedTuple):
 
     lines: float  # the share of the lines that have it between two pieces
     tight: float  # the share of the separators with no space after them
-    recurring: float  # the share of the pieces that occur more than once
+    recurring: float  # the share of the characters that are in pieces which several lines have
     moving: float  # the share of the pieces that stand at several places of a line
+    clauses: float  # the share of the pieces that have several words in lower case
+    same_width: float  # the share of the lines that have the commonest number of pieces
     words: float  # the mean number of words in a piece
+    per_line: float  # the mean number of pieces in a line
     pieces: int
 
 
@@ -108,12 +133,14 @@ class Sample:
     @functools.cached_property
     def measured_pieces(self) -> list[str]:
         """Some of the pieces that have a letter or a digit."""
-        some = spread(self.pieces, _PIECES_TO_MEASURE)
-        return [piece for piece in some if piece.isalnum() or _HAS_LETTER_OR_DIGIT.search(piece)]
+        return _with_letters_or_digits(spread(self.pieces, _PIECES_TO_MEASURE))
 
     @functools.cached_property
     def words(self) -> float:
-        """The share of the pieces that are ordinary words."""
+        """The share of the pieces that are ordinary words. A glance is enough where nearly all are."""
+        at_a_glance = share(is_word, _with_letters_or_digits(spread(self.pieces, _PIECES_TO_GLANCE_AT)))
+        if at_a_glance > 0.85:
+            return at_a_glance
         return share(is_word, self.measured_pieces) if self.measured_pieces else 1
 
     @functools.cached_property
@@ -174,14 +201,20 @@ class Sample:
 
     def separation(self, separator: str) -> Separation:
         """Measure what splitting the lines at this separator gives."""
-        rows = [split_items(line, separator) for line in self.lines[:400]]
+        rows = [split_items(line, separator) for line in self.lines[:_LINES_TO_SPLIT]]
         pieces = list(itertools.chain.from_iterable(rows))
+        widths = collections.Counter(map(len, rows))
+        lines_with = collections.Counter(piece for row in rows for piece in set(row))
+        recurring = [piece for piece in pieces if lines_with[piece] > 1]
         return Separation(
             lines=share(lambda row: len(row) > 1, rows),
             tight=1 - self.text.count(f"{separator} ") / max(1, self.text.count(separator)),
-            recurring=recurring_share(pieces),
+            recurring=share_of_characters(recurring, pieces),
             moving=moving_share(rows),
+            clauses=share(lambda piece: lower_case_words(piece) >= 3, pieces),
+            same_width=max(widths.values(), default=0) / max(1, len(rows)),
             words=sum(1 + piece.count(" ") for piece in pieces) / max(1, len(pieces)),
+            per_line=len(pieces) / max(1, len(rows)),
             pieces=len(pieces),
         )
 

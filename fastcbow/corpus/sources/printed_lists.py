@@ -73,6 +73,5 @@ def _text(value: str) -> str:
     text = _ESCAPE.sub(lambda escape: escape[0].encode().decode("unicode_escape", "replace"), text)
     if value.startswith("b"):
         return text.encode("latin-1", "replace").decode(errors="replace")
-    return text.encode("utf-16", "surrogatepass").decode(
-        "utf-16", "replace"
-    )  # JSON writes emoji as two halves
+    # JSON writes an emoji as two halves.
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -17,14 +17,16 @@ _USUAL = "id key user author name kind type label title text body content review
 USUAL_NAMES = {case(name) for name in _USUAL.split() for case in CASES}
 
 _CHARACTERS_TO_MEASURE = 8192
+_FEWEST_ROWS = 5  # fewer lines without a delimiter or a header may be anything
 _NO_NAME = re.compile(rf"{NUMBER.pattern}|(?:[^ ]* ){{3}}.*", re.DOTALL)  # a number, or four words
 _TIME_OR_AMOUNT = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d.*|(1\d|[89])\d{8}(\d{3})*|-?\d+\.\d+(e-?\d+)?")
 _RATING_OR_TAG = re.compile(r"-?[A-Z\d][A-Z\d$.-]*")
 _ENTITY = re.compile(r"&#?\w+;")
 _COMMENT = re.compile(r"^[#%][^\n]*\n", re.MULTILINE)
 _ATTRIBUTES = re.compile(r"\{[^{}\n]*\}(?=\r?$)", re.MULTILINE)  # as networkx writes them after an edge
-# How a law or a list numbers its parts, before a tab.
-CLAUSE_NUMBER = re.compile(r"\(?\w{1,4}[.)]|\d+(\.\d+)+\.?|(§|Art\.?|Sec\.?) ?\d\S*|[^\w\s]")
+# What stands before a tab in prose: the number of a clause or a verse, a bullet, or a speaker's name.
+LINE_MARK = re.compile(r"\(?\w{1,4}[.)]|\d+([.:]\d+)+\.?|(§|Art\.?|Sec\.?) ?\d\S*|[^\w\s]|\w[\w .]{0,30}:")
+TWO_NAMES = "each row has two names"
 
 
 class Table(NamedTuple):
@@ -101,7 +103,9 @@ def delimited_table(text: str, delimiters: tuple[str, ...] = DELIMITERS) -> Tabl
 
 def spaced_table(sample: Sample) -> Table | None:
     """The table in this sample, if it has spaces between its cells. Sentences of one length are none."""
-    if len(sample.lines) < 10 or len(sample.pieces) > 400 * len(sample.lines) or sample.sentences > 0.5:
+    if len(sample.lines) < (_FEWEST_ROWS if sample.words < 0.2 else 10):
+        return None
+    if len(sample.pieces) > 400 * len(sample.lines) or sample.sentences > 0.5:
         return None
     widths = [len(line.partition("{")[0].split()) for line in sample.lines[-21:]]
     if widths.count(statistics.mode(widths)) < len(widths) / 2:
@@ -117,22 +121,31 @@ def spaced_table(sample: Sample) -> Table | None:
 
 
 def pairs(sample: Sample) -> Table | None:
-    """The table of two names in each row, as in a list of edges. A few such lines may be anything."""
-    if len(sample.lines) < 20 or len(sample.pieces) > 10 * len(sample.lines) or sample.sentences > 0.5:
+    """The table of two names in each row, as in a list of edges."""
+    if (
+        len(sample.lines) < _FEWEST_ROWS
+        or len(sample.pieces) > 10 * len(sample.lines)
+        or sample.sentences > 0.5
+    ):
         return None
     text = _whole_lines(sample.text)
     delimiter = next((sign for sign in DELIMITERS if text.count(sign) >= 0.8 * text.count("\n")), " ")
     rows = _regular_rows(text, delimiter, 0.98)
     if not rows or len(rows[0]) != 2:
         return None
-    if sample.words > 0.5 and recurring_share([cell for row in rows for cell in row]) < 0.2:
+    for cells in zip(*rows, strict=True):
+        if share(lambda cell: lower_case_words(cell) >= 3, cells) >= 0.3:
+            return None  # a column of clauses
+    are_words = sample.words > 0.5
+    if are_words and recurring_share([cell for row in rows for cell in row]) < 0.2:
         return None
-    are_names = all(
-        share(lambda cell: lower_case_words(cell) >= 3, cells) < 0.3 for cells in zip(*rows, strict=True)
-    )
-    if not are_names or (delimiter == " " and sample.words > 0.5 and len(sample.lines) < 50):
+    if are_words and delimiter == " " and len(sample.lines) < 50 and sample.capitalised < 0.9:
+        return None  # a few sentences of two words
+    # Where the form leaves doubt, the nodes must stand on both sides.
+    is_doubtful = len(sample.lines) < 20 or _is_punctuation(delimiter, text)
+    if is_doubtful and moving_share(rows) < 0.3:
         return None
-    return Table(delimiter, rows[0], "each row has two names")
+    return Table(delimiter, rows[0], TWO_NAMES)
 
 
 def _are_padded_baskets(rows: list[list[str]]) -> bool:
@@ -158,10 +171,12 @@ def _column_of_measurements(columns: list[list[str]]) -> str | None:
         if len(cells) < len(columns[0]) / 2 or set(cells) <= {"-1"} or (place > 3 and len(columns) > 10):
             continue
         has_few_values = 3 * len(set(cells)) <= min(most_distinct, len(cells) / 2)
+        is_one_word = len(set(cells)) == 1 and cells[0].isalpha()  # as in sentences that a template made
+        is_padding = cells.count("-1") >= len(cells) / 2
         if (
             has_few_values
+            and not (is_one_word or is_padding)
             and share(_RATING_OR_TAG.fullmatch, cells) > 0.7
-            and cells.count("-1") < len(cells) / 2
         ):
             return "one column holds a few ratings, weights or tags"
         if has_names and len(columns) <= 4 and place > 1 and all(map(NUMBER.fullmatch, cells)):
@@ -176,7 +191,7 @@ def _how_columns_differ(rows: list[list[str]]) -> str | None:
     columns = [(name, list(filter(None, cells))) for name, *cells in zip(*rows, strict=True) if any(cells)]
     names = [name for name, _ in columns]
     values = [cells for _, cells in columns]
-    are_numbered = len(values) == 2 and share(CLAUSE_NUMBER.fullmatch, [names[0], *values[0]]) > 0.8
+    are_numbered = len(values) == 2 and share(LINE_MARK.fullmatch, [names[0], *values[0]]) > 0.8
     if are_numbered and share(lambda cell: " " in cell, values[1]) > 0.5:
         return None
     if reason := _column_of_measurements(values):
@@ -188,13 +203,16 @@ def _how_columns_differ(rows: list[list[str]]) -> str | None:
     words = [statistics.fmean(len(cell.split()) for cell in cells) for cells in body]
     if max(words) >= 2.5 and (has_header or min(words) <= 1):
         return "one column holds text"
+    distinct_values = set().union(*values)
+    if has_header and len(rows) >= 10 and len(distinct_values) <= 3 and distinct_values.isdisjoint(names):
+        return "its cells only say yes or no"
     has_ids = any(_has_digits(cells) and not _has_digits([name]) for name, cells in columns)
     has_usual_names = 2 * len(USUAL_NAMES.intersection(names)) >= len(names) > 1
     if has_header and (has_ids or has_usual_names):
         return "its first row names the columns"
     distinct = sum(len(set(cells)) for cells in values)
     repeats = sum(map(len, values)) - distinct
-    if len(values) < distinct == len(set().union(*values)) and repeats >= 5:
+    if len(values) < distinct == len(distinct_values) and repeats >= 5:
         return "each column has values of its own"
     if len(rows) >= 20 and any(_keeps_to_its_column(values, place) for place in range(1, len(values))):
         return "one column has values of its own"

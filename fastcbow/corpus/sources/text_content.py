@@ -115,19 +115,33 @@ def _table_records(
         return None
 
     _refuse_late_header(stream.head, delimiters, fields)
-    if any(map(table_shapes.NUMBER.fullmatch, verdict.first_row)) and not named_field(reader):
-        raise ValueError(
+    raise _no_such_column(stream.head, delimiters, verdict, fields, reader)
+
+
+def _no_such_column(
+    head: str, delimiters: list[str], verdict: Verdict, fields: Fields, reader: Reader
+) -> ValueError:
+    """The error for a table without the field. The likeliest cure comes first."""
+    first_rows = [row for sign in delimiters for row in table_shapes.first_rows(head, sign, 1).values()]
+    names = list(verdict.first_row) or max(first_rows, key=len, default=[])
+    if_no_header = "If those are not names, the table has no header; add one"
+    if named_field(reader):
+        return fields.missing(fields.names[0], names, f". {if_no_header}")
+    if verdict.reason.endswith(table_shapes.TWO_NAMES):
+        return ValueError(
+            f"{fields.name} is a table with two names in each row, such as {names!r:.80}; {checks.WALKS}; "
+            f"{checks.SEPARATOR}. If each row is an event, name the columns with --field and --group-by (field= and "
+            f"group_by= in Python), and add a header if there is none. {checks.IF_PLAIN}"
+        )
+    if any(map(table_shapes.NUMBER.fullmatch, verdict.first_row)):
+        return ValueError(
             f"{fields.name} is {verdict}, but it has no header. Add one, and name the column to read with --field, "
             f"and for events their user's with --group-by (field= and group_by= in Python). {_IF_NO_RECORDS}"
         )
-    first_rows = [
-        row for sign in delimiters for row in table_shapes.first_rows(stream.head, sign, 1).values()
-    ]
-    names = list(verdict.first_row) or max(first_rows, key=len, default=[])
-    hint = ", and for events --group-by too. If those are not names, the table has no header; add one"
-    if is_table:
+    hint = f", and for events --group-by too. {if_no_header}"
+    if verdict.kind == "table":
         hint += f". It was taken for {verdict}"
-    raise fields.missing(fields.names[0], names, f"{hint}. {_IF_NO_RECORDS}")
+    return fields.missing(fields.names[0], names, f"{hint}. {_IF_NO_RECORDS}")
 
 
 def _delimiters(kind: str | None, options: Reading) -> list[str]:
