@@ -22,6 +22,8 @@ def find_header(rows: list[Row], name: str, is_table: bool) -> int | None:
     """
     if not rows:
         return None
+    if is_table and _numbers_the_columns(rows[0], rows[1:]):
+        return 0
     for index, row in enumerate(rows[:_MOST_TITLE_ROWS]):
         # A title does not fill the table's width, as an edge would.
         may_be_header = all(is_table and sum(map(bool, above)) < len(row) for above in rows[:index])
@@ -41,6 +43,14 @@ def find_header(rows: list[Row], name: str, is_table: bool) -> int | None:
         )
         return index
     return None
+
+
+def _numbers_the_columns(row: Row, others: list[Row]) -> bool:
+    """Return whether this is the header that pandas gives unnamed columns. Above numbers, 0,1 may be an edge."""
+    titles = row if row[0] else row[1:]  # the column of row numbers has no title
+    if titles not in (["0", "1"], ["0", "1", "2"]) or not others:
+        return False
+    return not row[0] or not any(is_number(node) for other in others for node in _pair(other))
 
 
 def _pair(row: Row) -> Row:

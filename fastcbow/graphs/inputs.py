@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from fastcbow.corpus import Files
+from fastcbow.system.archives import ARCHIVES
 from fastcbow.system.files import format_suffix, reading, shown
 
 from .columns import WeightOption, choose_columns, weight_key
@@ -51,6 +52,8 @@ def edges_of(given: Any, weight: WeightOption, encoding: str) -> Generator[Edges
 
 def _of_file(path: str, weight: WeightOption, encoding: str) -> Iterator[Edges]:
     name = shown(path)
+    if format_suffix(path) in ARCHIVES:
+        raise ValueError(f"{name} is an archive; unpack it, and pass the file of edges that it holds")
     with reading(path) as stream:
         if format_suffix(path) in (".parquet", ".pq"):
             import pyarrow.parquet
@@ -70,7 +73,8 @@ def _decoded_lines(text: io.TextIOWrapper, name: str) -> Iterator[str]:
         yield from iter(text.readline, "")
     except UnicodeError:
         raise ValueError(
-            f"{name} is not {text.encoding} text; name its encoding with --encoding (encoding= in Python)"
+            f"{name} is not {text.encoding} text; name its encoding with --encoding (encoding= in Python), or "
+            "save it as CSV if it is a spreadsheet"
         ) from None
 
 

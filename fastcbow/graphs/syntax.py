@@ -9,7 +9,7 @@ Line = tuple[int, str]  # its number from 1, and its text
 ATTRIBUTES = re.compile(r"""[\s;,|]"?(\{(?:['"].*)?\})"?$""")  # the dict that networkx writes after an edge
 
 _DELIMITERS = "\t;,|"  # in the order in which they are tried
-_COMMENT = re.compile(r"[#%]|//")
+_COMMENT = re.compile(r"#(?!N/A\b|[A-Z/0]+[!?](?:[\t;,|]|$))|%|//")  # a spreadsheet's #N/A or #REF! is none
 _COMMENT_AMONG_HASHTAGS = re.compile(r"#(?!\w)|%|//")
 _TRAILING_COMMENT = re.compile(r"\s+#(\s.*)?$")
 _QUOTED_OR_BARE = re.compile(r'"([^"]*)"(?!\S)|(\S+)')

@@ -40,6 +40,7 @@ def saved(tmp_path):
         ",from,to,timestamp\n0,0,1,1600\n1,1,2,1700\n2,2,0,1800\n3,2,3,1900\n",
         "sep=,\nCitations,\nsource,target\n0,1\n1,2\nsource,target\n2,0\n2,3\n",
         "My graph\n\ncites,,cited\n0,,1\n1,,2\n2,,0\n2,,3\n",
+        ",0,1\n0,0,1\n1,1,2\n2,2,0\n3,2,3\n",
         "a|b\n0.0|1\n1.0|2\n2.0|0\n2.0|3\n",
         "0 1 {}\n1 2 {'colour': 'red', 'n': 2}\n2 0 {}\n2 3 {}\n",
         "0 1\n0 1\n1 2\n2 0\n2 3\n",
@@ -80,6 +81,7 @@ def test_files_of_weighted_edges(text, saved):
         ("from to\nto be\n", ["be", "from", "to"]),
         ("ann bob\ncy di\n", ["ann", "bob", "cy", "di"]),
         ("a,b\nu,v\n", ["a", "b", "u", "v"]),
+        ("0,1\nann,bob\nbob,cy\n", ["ann", "bob", "cy"]),
         ("Source Target\nann bob\n", ["ann", "bob"]),
     ],
 )
@@ -91,6 +93,17 @@ def test_an_unusual_header_is_told_by_touching_no_edge(saved):
     text = "mentor,pupil\n" + "".join(f"ann,{letter}\n" for letter in "bcdefghijkl")
     with pytest.warns(UserWarning, match="for a header"):
         assert "pupil" not in Walks(saved(text)).nodes
+
+
+@pytest.mark.parametrize("cell", ["#N/A", "#REF!", "#DIV/0!"])
+def test_a_spreadsheets_error_is_no_comment(cell, saved):
+    with pytest.raises(ValueError, match="line 3: a node is missing"):
+        Walks(saved(f"from,to\n1,2\n{cell},3\n2,4\n"))
+
+
+def test_an_archive_is_not_blamed_on_its_encoding(saved):
+    with pytest.raises(ValueError, match="unpack it"):
+        Walks(saved("PK", "edges.zip"))
 
 
 def test_other_ways_to_give_files(saved, tmp_path):
