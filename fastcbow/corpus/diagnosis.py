@@ -8,7 +8,7 @@ from fastcbow.options import Reading
 
 from .encoding.writing import Encoding
 from .lexicon import FIRST_ID, LINE_END, OVERLONG, Lexicon
-from .sources import checks
+from .sources import checks, cures, unspaced
 from .tokenizers import LONGEST_TOKEN
 from .vocabulary import Indexed
 
@@ -27,9 +27,9 @@ def check_encoding(tokens: np.ndarray, encoding: Encoding, read_options: Reading
     if checks.judges_words(read_options) and encoding.tokenization.name == "words":
         sample = tokens[:: len(tokens) // 1000 | 1]
         text = " ".join(encoding.lexicon.spell(sample[sample >= FIRST_ID]))
-        runs = checks.UNSPACED.findall(text)
+        runs = unspaced.UNSPACED.findall(text)
         if sum(map(len, runs)) > 0.3 * len(text):
-            raise ValueError(f"the corpus {checks.unspaced_problem(runs[0])}")
+            raise ValueError(f"the corpus {unspaced.unspaced_problem(runs[0])}")
 
 
 def check_vocabulary(lexicon: Lexicon, kept: int, min_count: int) -> None:
@@ -63,5 +63,5 @@ def check_examples(text: Indexed, vocabulary_size: int, what: str) -> None:
         ends_in_word = is_word[-1]
     raise ValueError(
         f"no line of {what} has two words of the vocabulary ({words:,} such words on {lines:,} lines), and windows "
-        f"stop at line ends; put a sentence or a sequence on each line or, {checks.GROUP_BY}; {checks.SEPARATOR}"
+        f"stop at line ends; put a sentence or a sequence on each line or, {cures.GROUP_BY}; {cures.SEPARATOR}"
     )

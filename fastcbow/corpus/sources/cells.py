@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from fastcbow.options import Reading
 
-from . import checks
+from . import cures, unspaced
 from .measures import ends_sentence, lower_case_words, recurring_share, share, share_of_characters
 
 _BETWEEN_ITEMS = re.compile(r"[\s,;|]+")
@@ -18,12 +18,12 @@ def refuse_single_items(values: list[str], name: str, read_options: Reading) -> 
     if read_options.unit == "line" or read_options.format == "text" or callable(read_options.tokenizer):
         return
     cells = [value[:100].strip() for value in values[:1000] if value.strip()]
-    with_several = sum(bool(_BETWEEN_ITEMS.search(cell) or checks.UNSPACED.search(cell)) for cell in cells)
+    with_several = sum(bool(_BETWEEN_ITEMS.search(cell) or unspaced.UNSPACED.search(cell)) for cell in cells)
     are_single = len(cells) > 3 and with_several <= min(len(cells) // 5, 1 + len(cells) // 50)
     if are_single or (read_options.field and _are_recurring_names(cells)):
         raise ValueError(
             f"{name} has a single item in each row, such as {cells[0][:40]!r}, so none has a neighbour; "
-            f"{checks.GROUP_BY}. Or, {checks.SEPARATOR}. If the rows are text, pass --unit line"
+            f"{cures.GROUP_BY}. Or, {cures.SEPARATOR}. If the rows are text, pass --unit line"
         )
 
 
@@ -105,4 +105,4 @@ def _column_of_text(rows: Sequence[list[object]]) -> int | None:
 
 
 def _has_several_words(text: str) -> bool:
-    return " " in text.strip() or bool(checks.UNSPACED.search(text))
+    return " " in text.strip() or bool(unspaced.UNSPACED.search(text))

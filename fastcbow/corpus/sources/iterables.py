@@ -10,7 +10,7 @@ from typing import Any
 
 from fastcbow.system.files import format_suffix, shown
 
-from . import cells, checks, cleaning, printed_lists
+from . import cells, checks, cleaning, cures, printed_lists
 from .columns import dataset_records, frame_records
 from .fields import Fields
 from .protocol import Content, Reader, Records, Source, TokenRows, Verdict
@@ -154,4 +154,4 @@ def refuse_paths(strings: list[str]) -> None:
     are_paths = [os.path.exists(s) or bool(re.fullmatch(r"\w+://\S+", s)) for s in strings]  # noqa: PTH110
     if are_paths[0] and (all(are_paths) or re.search(r"\w[./\\]\w", strings[0])):
         first = f"the first string, {shown(strings[0])!r}, names a file"
-        raise ValueError(f"{first}, but strings in an iterable are read as text; {checks.AS_FILES}")
+        raise ValueError(f"{first}, but strings in an iterable are read as text; {cures.AS_FILES}")

@@ -16,6 +16,7 @@ from fastcbow.corpus.items import split_items
 
 T = TypeVar("T")
 
+ENOUGH_PIECES = 50  # to trust a share of them
 _PIECES_TO_MEASURE = 100
 _PIECES_TO_GLANCE_AT = 20
 _PAIRS_TO_MEASURE_ORDER = 40
@@ -26,6 +27,9 @@ _HAS_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 _CODE = re.compile(r"\d|\w[/\\:=+#@&|.;<>]+\w|[^\W_]_[^\W_]|[a-z][A-Z]|^\W*[A-Za-z]\W*$")
 # A sign that belongs to a name, as in c#, .net or unit-testing.
 _SIGN_IN_NAME = re.compile(r"^(?!https?:|www\.)(?:\.\w|.*\w(?:[+#]|[-./&]\w))")
+_LINE_OF_CODE = re.compile(
+    r"(?m)^[ \t]*(import|from \S+ import|def|class|#include|package|return|function|const) "
+)
 _CLOCK = re.compile(r"\d:\d\d")
 _TIME_STAMP = re.compile(
     r'(?:[^,;|\t"]|, ){0,60}'
@@ -163,6 +167,11 @@ class Sample:
     def capitalised(self) -> float:
         """The share of the pieces that have a capital letter."""
         return share(lambda piece: piece != piece.lower(), self.measured_pieces)
+
+    @functools.cached_property
+    def has_code(self) -> bool:
+        """Whether some line starts as a program's does."""
+        return bool(_LINE_OF_CODE.search(self.text))
 
     @functools.cached_property
     def time_stamped(self) -> float:

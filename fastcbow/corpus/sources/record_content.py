@@ -5,7 +5,7 @@ from typing import Any
 
 from fastcbow.options import Reading
 
-from . import cells, checks, cleaning, printed_lists, text
+from . import accepting, cells, checks, cleaning, cures, printed_lists, text
 from .fields import Fields
 from .protocol import Content, Place, Reader, Records, TokenRows, Verdict
 from .records import check_length, tidied, utf8_of
@@ -89,7 +89,7 @@ class _Column:
                 raise ValueError(
                     f"{place(number)} holds {value!r:.60}, of type {type(value).__name__}, and not "
                     f"{'a list' if self._type is list else 'text'}; fix it, or name another field with --field "
-                    f"(field= in Python). Or, {checks.GROUP_BY}"
+                    f"(field= in Python). Or, {cures.GROUP_BY}"
                 )
         return values
 
@@ -139,7 +139,7 @@ class _Column:
             return Verdict("prose", "it is to be embedded", unit=verdict.unit)
         if verdict.separator in (None, " "):
             cells.refuse_single_items(texts, self._name, self._options)
-        checks.accept(verdict, head, self._name, reader)
+        accepting.accept(verdict, head, self._name, reader)
         if verdict.noise or (verdict.unit == "paragraph" and not self._options.unit):
             reader.line_format = None
         return verdict

@@ -7,7 +7,7 @@ from typing import Any
 from fastcbow.corpus.tokenization import ModelReading
 from fastcbow.options import Reading
 
-from . import checks, cleaning, headers, printed_lists, table_shapes
+from . import accepting, checks, cleaning, cures, headers, printed_lists, table_shapes
 from .fields import Fields
 from .paths import BY_SUFFIX
 from .protocol import Content, Reader, Records, Verdict
@@ -18,7 +18,7 @@ from .text import LINES, Block, TextStream, as_one_document, lines_as_documents
 
 _JSON = r"""\s*(\[\s*)*(\{\s*("[^"\n]*"|'[^'\n]*')\s*:|\[\s*("[^"\n]*"\s*[,\]]|\d+(, ?\d+)+\]\s*[,\n\]]))"""
 _STARTS = re.compile(rf"(?P<jsonl>{_JSON})|(?P<mediawiki>\s*(<[?!][^>]*>\s*)*<mediawiki)")
-_IF_NO_RECORDS = f"Or, {checks.WALKS}; {checks.SEPARATOR}. {checks.IF_PLAIN}"
+_IF_NO_RECORDS = f"Or, {cures.WALKS}; {cures.SEPARATOR}. {cures.IF_PLAIN}"
 _BYTES_TO_FIND_A_TABLE = 1 << 20
 
 
@@ -62,7 +62,7 @@ def text_content(stream: TextStream, suffix: str, reader: Reader) -> Content:
     else:
         verdict = checks.judge(stream.head, name, options)
         if not kind and reader.verdict and reader.verdict.kind == "prose":
-            verdict = checks.among_prose(verdict, stream.head)
+            verdict = accepting.among_prose(verdict, stream.head)
         records = _table_records(stream, kind, verdict, fields, reader)
         if records is None:
             stream = _without_late_table(stream, kind, verdict, fields)
@@ -129,9 +129,9 @@ def _no_such_column(
         return fields.missing(fields.names[0], names, f". {if_no_header}")
     if verdict.reason.endswith(table_shapes.TWO_NAMES):
         return ValueError(
-            f"{fields.name} is a table with two names in each row, such as {names!r:.80}; {checks.WALKS}; "
-            f"{checks.SEPARATOR}. If each row is an event, name the columns with --field and --group-by (field= and "
-            f"group_by= in Python), and add a header if there is none. {checks.IF_PLAIN}"
+            f"{fields.name} is a table with two names in each row, such as {names!r:.80}; {cures.WALKS}; "
+            f"{cures.SEPARATOR}. If each row is an event, name the columns with --field and --group-by (field= and "
+            f"group_by= in Python), and add a header if there is none. {cures.IF_PLAIN}"
         )
     if any(map(table_shapes.NUMBER.fullmatch, verdict.first_row)):
         return ValueError(
@@ -163,7 +163,7 @@ def _refuse_late_header(head: str, delimiters: Iterable[str], fields: Fields) ->
 def _late_table(name: str, which: str) -> str:
     return (
         f"{name} holds a table {which}, past the limit of {headers.LATEST_HEADER} rows for a header; delete the lines "
-        f"above it. {checks.IF_PLAIN}"
+        f"above it. {cures.IF_PLAIN}"
     )
 
 
@@ -188,7 +188,7 @@ def _without_late_table(stream: TextStream, kind: str | None, verdict: Verdict, 
 def _plain_content(stream: TextStream, verdict: Verdict, reader: Reader) -> Content:
     name = stream.origin.name
     if not reader.is_partial:
-        checks.accept(verdict, stream.head, name, reader)
+        accepting.accept(verdict, stream.head, name, reader)
     if verdict.noise and not reader.is_partial:
         stream = stream._replace(chunks=_without_noise(stream, verdict.noise))
     has_tags = "<br" in stream.head or bool(verdict.noise)  # subtitles have <i>
