@@ -10,12 +10,7 @@ from fastcbow.corpus.tokenization import ModelReading
 from fastcbow.options import Reading
 
 from . import cures, item_shapes, table_shapes
-from .measures import (
-    LEADING_TIME_CODE,
-    TIME_CODE_LINE,
-    Sample,
-    share,
-)
+from .measures import LEADING_TIME_CODE, TIME_CODE_LINE, Sample, share
 from .protocol import Verdict
 from .unspaced import unspaced_verdict
 
