@@ -4,7 +4,7 @@ from .callbacks import CallbackAny2Vec
 from .fasttext import load_facebook_vectors
 from .keyedvectors import KeyedVectors
 from .patching import patch
-from .sentences import LineSentence, PathLineSentences
+from .sentences import LineSentence, PathLineSentences, Text8Corpus
 from .unavailable import ADVICE as _ADVICE
 from .utils import simple_preprocess
 from .word2vec import Word2Vec
@@ -14,6 +14,7 @@ __all__ = [
     "KeyedVectors",
     "LineSentence",
     "PathLineSentences",
+    "Text8Corpus",
     "Word2Vec",
     "load_facebook_vectors",
     "patch",

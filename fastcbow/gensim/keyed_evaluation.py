@@ -39,7 +39,7 @@ def _read_analogies(
         elif len(words) == 4:
             questions.append((sections[-1], tuple(words)))
         else:
-            logger.info("Skipping invalid line #%i in %s", number, name_of(file))
+            logger.info("left out line %i of %s, which is not four words", number, name_of(file))
     return sections, questions
 
 
@@ -54,7 +54,7 @@ def _read_pairs(file: File, delimiter: str, encoding: str) -> tuple[list[tuple[s
             first, second, rating = line.split(delimiter)
             ratings.append(float(rating))
         except ValueError:
-            logger.info("Skipping invalid line #%i in %s", number, name_of(file))
+            logger.info("left out line %i of %s, which is not two words and a rating", number, name_of(file))
         else:
             pairs.append((first, second))
     return pairs, ratings
@@ -120,7 +120,7 @@ class KeyedEvaluation(KeyedQueries):
                 total[outcome].append(words)
         for section in sections:
             _accuracy(section)
-        logger.info("Quadruplets with out-of-vocabulary words: %.1f%%", 100 * (1 - is_known.mean()))
+        logger.info("%.1f%% of the questions have an unknown word", 100 * (1 - is_known.mean()))
         return _accuracy(total), [*sections, total]
 
     def _is_answered(

@@ -66,7 +66,7 @@ class KeyedQueries(KeyedRows):
         """
         terms = list(keys)
         if not terms:
-            raise ValueError("cannot compute mean with no input")
+            raise ValueError("give at least one key or vector")
         factors = [1.0] * len(terms) if weights is None else list(weights)
         if len(factors) != len(terms):
             raise ValueError(f"{len(terms)} keys need as many weights, not {len(factors)}")
@@ -131,7 +131,7 @@ class KeyedQueries(KeyedRows):
         added = self._as_list(positive)
         subtracted = self._as_list(negative)
         if not added:
-            raise ValueError("cannot compute similarity with no input")
+            raise ValueError("give at least one positive key or vector")
         candidates = self._candidates(stop=restrict_vocab)
         scores = candidates.cosmul_scores(
             positive=[self._vector_of(term, norm=True) for term in added],
@@ -168,7 +168,7 @@ class KeyedQueries(KeyedRows):
 
         Raises ZeroDivisionError, as gensim does, if a list is empty.
         """
-        if not (len(ws1) and len(ws2)):
+        if 0 in (len(ws1), len(ws2)):
             raise ZeroDivisionError("each of the two lists needs at least one key")
         first = self.get_mean_vector(ws1, pre_normalize=False)
         second = self.get_mean_vector(ws2, pre_normalize=False)
@@ -236,7 +236,7 @@ class KeyedQueries(KeyedRows):
         if len(known) < len(asked):
             logger.warning("left out the keys that have no vector: %s", set(asked).difference(known))
         if not known:
-            raise ValueError("cannot select a word from an empty list")
+            raise ValueError("none of these keys has a vector")
         return by_centrality(known, np.array([self.get_vector(key, norm=use_norm) for key in known]))
 
     def doesnt_match(self, words: Iterable[Any]) -> Any:

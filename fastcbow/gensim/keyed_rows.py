@@ -225,9 +225,8 @@ class KeyedRows:
         """Reorder the keys, their vectors and their attributes, so that the highest "count" comes first."""
         if not len(self):
             return
-        order = np.argsort(self.expandos["count"], kind="stable")[
-            ::-1
-        ]  # this orders equal counts as gensim does
+        # Reversing a rising order puts equal counts where gensim has them.
+        order = np.argsort(self.expandos["count"], kind="stable")[::-1]
         self.allocate_vecattrs()
         self.index_to_key = [self.index_to_key[row] for row in order.tolist()]
         self.key_to_index = dict(zip(self.index_to_key, range(len(self)), strict=True))

@@ -11,11 +11,11 @@ from typing import Any, BinaryIO, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from fastcbow.system.files import writing
+from fastcbow.system.files import is_url
 from fastcbow.vectors import Vectors
 from fastcbow.vectors.formats.gensim_reading import KEYED_VECTORS
 from fastcbow.vectors.formats.rows import Contents, ReadOptions
-from fastcbow.vectors.formats.streams import File, name_of, opened
+from fastcbow.vectors.formats.streams import File, created, name_of, opened
 from fastcbow.vectors.formats.word2vec_writing import check_words, write_binary_rows, write_text_rows
 from fastcbow.vectors.loading import read_vectors
 
@@ -155,7 +155,7 @@ class KeyedVectors(KeyedEvaluation, SaveLoad, gensim_class=KEYED_VECTORS):
         # A new model has one factor for all rows.
         self.vectors_lockf = np.resize(getattr(self, "vectors_lockf", 1), len(self)).astype(np.float32)
         self.vectors_lockf[rows] = lockf
-        message = f"merged {len(rows)} vectors into {self.vectors.shape} matrix from {name_of(fname)}"
+        message = f"took {len(rows)} of the {len(self)} vectors from {name_of(fname)}"
         self.add_lifecycle_event("intersect_word2vec_format", msg=message)
 
     def save_word2vec_format(
@@ -171,13 +171,13 @@ class KeyedVectors(KeyedEvaluation, SaveLoad, gensim_class=KEYED_VECTORS):
     ) -> None:
         """Write the vectors in word2vec's text or binary format.
 
-        fname: a path or an open binary file. A name that ends in ".gz" or the like is compressed.
+        fname: a path, a URL or an open binary file. A name that ends in ".gz" or the like is compressed.
         fvocab: a further file, for a line `word count` for each key.
         binary: whether to write binary.
         total_vec: the number of vectors for the header, if more will be appended.
         write_header: without the first line, text is in GloVe's format.
         prefix: text to put before each key.
-        append: add to the files instead of replacing them.
+        append: add to local files instead of replacing them.
         sort_attr: the attribute by which the keys are written, highest first.
 
         Raises ValueError for a key with white space or a value that is not finite, which would not read back.
@@ -193,10 +193,11 @@ class KeyedVectors(KeyedEvaluation, SaveLoad, gensim_class=KEYED_VECTORS):
             words, cure="keep such keys with save, or with fastcbow.Vectors.from_gensim(...).save('x.csv')"
         )
 
-        logger.info("storing %sx%s projection weights into %s", len(rows), self.vector_size, name_of(fname))
+        size = self.vectors.shape[1]  # a program that has reduced the vectors may have left `vector_size`
+        logger.info("writing %i vectors of size %i to %s", len(rows), size, name_of(fname))
         with _output(fname, append) as stream:
             if write_header:
-                stream.write(b"%d %d\n" % (len(rows) if total_vec is None else total_vec, self.vector_size))
+                stream.write(b"%d %d\n" % (len(rows) if total_vec is None else total_vec, size))
             for start in range(0, len(rows), _COPIED_ROWS):
                 block = slice(start, start + _COPIED_ROWS)
                 if binary:
@@ -263,7 +264,9 @@ def _output(file: File, append: bool) -> Iterator[BinaryIO]:
     if not isinstance(file, str | os.PathLike):
         yield file
         return
-    with writing(file) as stream:
+    if append and is_url(file):
+        raise ValueError(f"cannot append to {name_of(file)}: write a local file, and upload it afterwards")
+    with created(file) as stream:
         if append and Path(file).expanduser().is_file():
             with opened(file) as earlier:
                 shutil.copyfileobj(earlier, stream)

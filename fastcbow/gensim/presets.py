@@ -31,9 +31,8 @@ class Preset:
 
     def __init__(self, options: Options, choices: dict[str, Any]) -> None:
         self.options = options
-        self.choices = (
-            choices  # the attributes that the preset has set. One that differs now is the program's.
-        )
+        # The attributes that the preset has set. One that differs now is the program's.
+        self.choices = choices
         self.forget_training()
 
     @classmethod
@@ -178,9 +177,9 @@ class Preset:
         """Remove what `stored` added to these attributes, and return the preset that it holds."""
         record = attributes.pop("fastcbow_preset", None)
         arrays = {name: attributes.pop(f"fastcbow_{name}", None) for name in _ARRAYS}
-        if (
-            record is None or record["train_count"] != attributes["train_count"]
-        ):  # gensim has trained it since
+        if record is None:
+            return None
+        if record["train_count"] != attributes["train_count"]:  # gensim has trained it since
             return None
         if record["version"] > _STORED_VERSION:
             raise ValueError("this model's preset was saved by a newer release; upgrade fastcbow")

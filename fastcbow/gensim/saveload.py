@@ -78,7 +78,7 @@ class SaveLoad:
     ) -> None:
         """Write a file that `load` opens, both here and in gensim 4.
 
-        fname_or_handle: a path, compressed if it ends in ".gz" or ".bz2", or an open binary file.
+        fname_or_handle: a path or URL, compressed if it ends in ".gz" or ".bz2", or an open binary file.
         separately: the arrays that go into files of their own, beside a path. By default, the large ones.
         sep_limit: how many numbers make an array large.
         ignore: attributes to leave out.

@@ -68,7 +68,9 @@ def _count_by_sentence(
         if model.max_vocab_size and len(counts) > model.max_vocab_size:
             before = len(counts)
             counts = collections.Counter(kept_words(counts, min_count, trim_rule))
-            logger.info("pruned out %i tokens with count < %i", before - len(counts), min_count)
+            logger.info(
+                "to save memory, dropped %i words with a count below %i", before - len(counts), min_count
+            )
             min_count += 1
     model.raw_vocab = collections.defaultdict(int, counts)
     return words, sentences

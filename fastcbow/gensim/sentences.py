@@ -1,4 +1,4 @@
-"""Corpora in text files that have a sentence on each line."""
+"""Corpora in text files."""
 
 import itertools
 import os
@@ -9,6 +9,7 @@ from typing import IO, Any
 from fastcbow.system.files import PathLike, reading
 
 MAX_WORDS_IN_BATCH = 10_000
+_CHUNK_BYTES = 1 << 16
 
 
 class LineSentence:
@@ -74,3 +75,31 @@ class PathLineSentences:
     def __iter__(self) -> Iterator[list[str]]:
         for name in self.input_files:
             yield from LineSentence(name, self.max_sentence_length, self.limit)
+
+
+class Text8Corpus:
+    """The words of a UTF-8 file that has no sentences, such as text8, in lists of equal length.
+
+    fname: a path or a URL, which may be compressed. Line ends count as spaces.
+    max_sentence_length: the words in each list but the last.
+    """
+
+    def __init__(self, fname: PathLike, max_sentence_length: int = MAX_WORDS_IN_BATCH) -> None:
+        self.fname = fname
+        self.max_sentence_length = max_sentence_length
+
+    def __iter__(self) -> Iterator[list[str]]:
+        with reading(self.fname) as file:
+            words = itertools.chain.from_iterable(_words_by_chunk(file))
+            while sentence := list(itertools.islice(words, self.max_sentence_length)):
+                yield sentence
+
+
+def _words_by_chunk(file: IO[bytes]) -> Iterator[list[str]]:
+    """Yield a file's words without holding a whole line, which may be all of the file."""
+    unfinished = b""
+    while chunk := file.read(_CHUNK_BYTES):
+        pieces = (unfinished + chunk).split()
+        unfinished = b"" if chunk[-1:].isspace() else pieces.pop()
+        yield b" ".join(pieces).decode().split()
+    yield unfinished.decode().split()

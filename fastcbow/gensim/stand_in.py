@@ -12,7 +12,7 @@ from . import utils
 from .callbacks import CallbackAny2Vec
 from .fasttext import FastTextKeyedVectors, load_facebook_vectors
 from .keyedvectors import KeyedVectors
-from .sentences import MAX_WORDS_IN_BATCH, LineSentence, PathLineSentences
+from .sentences import MAX_WORDS_IN_BATCH, LineSentence, PathLineSentences, Text8Corpus
 from .unavailable import placeholder
 from .word2vec import Word2Vec
 
@@ -46,6 +46,7 @@ def _contents() -> dict[str, dict[str, Any]]:
             "Word2Vec": Word2Vec,
             "LineSentence": LineSentence,
             "PathLineSentences": PathLineSentences,
+            "Text8Corpus": Text8Corpus,
             "MAX_WORDS_IN_BATCH": MAX_WORDS_IN_BATCH,
             "FAST_VERSION": 1,  # programs check that training is compiled
         },

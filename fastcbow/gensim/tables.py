@@ -52,7 +52,6 @@ def draw_negatives(model: Any, count: int) -> np.ndarray:
 def create_binary_tree(model: Any) -> None:
     """Give each word the `code` and `point` of its path in a Huffman tree of the counts."""
     words = len(model.wv)
-    logger.info("constructing a huffman tree from %i words", words)
     points = np.empty(words, object)
     codes = np.empty(words, object)
     if words > 1:
@@ -64,7 +63,7 @@ def create_binary_tree(model: Any) -> None:
         for row, start, stop in zip(order.tolist(), starts[:-1].tolist(), starts[1:].tolist(), strict=True):
             points[row] = all_points[start:stop][::-1].copy()
             codes[row] = all_codes[start:stop][::-1].copy()
-        logger.info("built huffman tree with maximum node depth %i", np.diff(starts).max())
+        logger.info("the Huffman tree of %i words is %i deep", words, np.diff(starts).max())
     elif words == 1:
         points[0] = np.zeros(0, np.uint32)
         codes[0] = np.zeros(0, np.uint8)

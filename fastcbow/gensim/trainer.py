@@ -26,6 +26,7 @@ from .vocabulary import CERTAIN
 from .weights import output_names
 
 _SCORE_LIMIT = 6  # gensim skips a score beyond this, which keeps even a huge learning rate finite
+_WIDEST_WINDOW = 1_000_000  # programs pass a still wider one to mean the whole sentence
 
 
 class _RowsOfMatrix(NamedTuple):
@@ -73,9 +74,8 @@ class Trainer:
             self._options = dataclasses.replace(self._options, negative_reuse=REUSE_IN_A_PART)
         self.guessing_loss = np.inf  # the mean loss of an untrained model
         self._engines: list[Engine] = []
-        self._copies: list[
-            tuple[_RowsOfMatrix, np.ndarray]
-        ] = []  # what the engines train, and where it belongs
+        # Where each matrix that the engines train belongs.
+        self._copies: list[tuple[_RowsOfMatrix, np.ndarray]] = []
         self._start_engines()
 
     def serves(self, block: Block) -> bool:
@@ -206,8 +206,12 @@ class Trainer:
 
 def _options_of(model: Any) -> Options:
     """Return the options that the model's attributes stand for just now."""
-    names = ("window", "shrink_windows", "negative", "epochs")
-    given = checked({name: getattr(model, name) for name in names}, Options)[0]
+    given = {
+        "window": min(model.window, _WIDEST_WINDOW),
+        "shrink_windows": model.shrink_windows,
+        "negative": model.negative,
+        "epochs": model.epochs,
+    }
     preset = preset_of(model)
     return dataclasses.replace(
         preset.options if preset else Options(),
@@ -216,7 +220,7 @@ def _options_of(model: Any) -> Options:
         sample=min(model.sample or 0, 1),
         ns_exponent=float(model.ns_exponent),
         alpha=max(model.alpha, model.min_alpha),
-        **given,
+        **checked(given, Options)[0],
     )
 
 

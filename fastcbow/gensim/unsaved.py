@@ -21,11 +21,13 @@ class UnsavedState:
     has_fixed_corpus: bool = False  # so that no fingerprint is needed
 
 
-_states: weakref.WeakKeyDictionary[Any, UnsavedState] = weakref.WeakKeyDictionary()
+_states: dict[int, UnsavedState] = {}  # by the model's id, since a subclass may define equality
 
 
 def unsaved_state_of(model: Any) -> UnsavedState:
-    return _states.setdefault(model, UnsavedState())
+    if id(model) not in _states:
+        weakref.finalize(model, _states.pop, id(model), None)
+    return _states.setdefault(id(model), UnsavedState())
 
 
 def encode_and_keep(model: Any, corpus: Any) -> Block | None:
@@ -48,7 +50,7 @@ def fixed_corpus(model: Any) -> Iterator[None]:
     try:
         yield
     finally:
-        del _states[model]
+        _states[id(model)] = UnsavedState()
 
 
 def threads_of(model: Any) -> int:

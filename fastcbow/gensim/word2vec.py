@@ -20,10 +20,10 @@ from .logs import logger
 from .presets import Preset
 from .saveload import SaveLoad
 from .scanning import TrimRule
-from .sentences import MAX_WORDS_IN_BATCH, LineSentence, PathLineSentences
+from .sentences import MAX_WORDS_IN_BATCH, LineSentence, PathLineSentences, Text8Corpus
 from .unsaved import fixed_corpus
 
-__all__ = ["LineSentence", "PathLineSentences", "Word2Vec"]  # as in gensim's module of this name
+__all__ = ["LineSentence", "PathLineSentences", "Text8Corpus", "Word2Vec"]  # as in gensim's module
 
 Constructor = TypeVar("Constructor", bound=Callable[..., None])
 
@@ -85,7 +85,7 @@ class Word2Vec(SaveLoad, gensim_class=WORD2VEC):
     max_final_vocab: raise `min_count` until at most this many words are left.
     shrink_windows: draw each example's window from 1 to `window`.
     batch_words: a text of fewer words trains at one learning rate for a whole epoch.
-    hashfxn: stored for gensim's sake, and otherwise ignored.
+    hashfxn: accepted for gensim's sake, and ignored.
     preset: one of fastcbow's recipes: "quality", "fast", "items" or "classic". It chooses the options that you
         do not give, and `wv` holds its exported vectors.
 
@@ -260,7 +260,7 @@ class Word2Vec(SaveLoad, gensim_class=WORD2VEC):
         """
         self.raw_vocab = dict(word_freq)
         self.corpus_count = corpus_count or 0
-        logger.info("collected %i unique word types from the given counts", len(self.raw_vocab))
+        logger.info("the given counts have %i word types", len(self.raw_vocab))
         self._prepare(update=update, keep_raw_vocab=keep_raw_vocab, trim_rule=trim_rule)
 
     def _prepare(self, update: bool, **options: Any) -> None:
@@ -357,7 +357,8 @@ class Word2Vec(SaveLoad, gensim_class=WORD2VEC):
         return attributes | preset.stored(self) if preset else attributes
 
     def _saved_attributes(self) -> dict[str, Any]:
-        return self.__getstate__() | {"cum_table": None}  # both libraries make it anew
+        # Both libraries make the table anew, and neither trains with the function.
+        return self.__getstate__() | {"cum_table": None, "hashfxn": hash}
 
     def _restore(self, attributes: dict[str, Any]) -> None:
         attributes = dict(attributes)

@@ -169,6 +169,14 @@ def test_keys_of_the_usual_types_come_back():
         assert list(map(repr, KeyedVectors.load(io.BytesIO(contents)).key_to_index)) == list(map(repr, keys))
 
 
+def test_keys_that_a_program_has_put_in_an_array(keyed, tmp_path):
+    words = keyed.index_to_key
+    keyed.index_to_key = np.array(words)
+    keyed.save(tmp_path / "saved")
+    assert KeyedVectors.load(tmp_path / "saved").index_to_key.tolist() == words
+    assert Vectors.load(tmp_path / "saved").index_to_key == words
+
+
 def test_side_files(keyed, tmp_path):
     path = tmp_path / "saved"
     side_file = tmp_path / "saved.vectors.npy"

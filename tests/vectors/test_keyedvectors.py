@@ -251,6 +251,25 @@ def test_float64_keeps_its_digits_in_text(tmp_path):
     assert KeyedVectors.load_word2vec_format(tmp_path / "v.gz", datatype=float, no_header=True)["1"] == np.pi
 
 
+@pytest.mark.parametrize("binary", [False, True])
+def test_reduced_vectors_are_written_with_their_own_size(keyed, tmp_path, binary):
+    keyed.vectors = keyed.vectors[:, :2]
+    keyed.save_word2vec_format(tmp_path / "reduced", binary=binary)
+    loaded = KeyedVectors.load_word2vec_format(tmp_path / "reduced", binary=binary)
+    assert loaded["king"].tolist() == keyed["king"].tolist()
+
+
+@pytest.mark.parametrize("name", ["vectors", "vectors.gz"])
+def test_saving_to_a_url(keyed, tmp_path, name):
+    url = (tmp_path / name).as_uri()
+    keyed.save(url, sep_limit=1)
+    assert KeyedVectors.load(tmp_path / name).vectors.tolist() == keyed.vectors.tolist()
+    keyed.save_word2vec_format(url)
+    with pytest.raises(ValueError, match="cannot append"):
+        keyed.save_word2vec_format(url, append=True)
+    assert KeyedVectors.load_word2vec_format(tmp_path / name)["king"].tolist() == keyed["king"].tolist()
+
+
 def test_a_cut_off_file_raises_eoferror():
     with pytest.raises(EOFError, match="promises 3 rows"):
         KeyedVectors.load_word2vec_format(io.BytesIO(b"3 1\na 1\n"))

@@ -15,9 +15,11 @@ from fastcbow.gensim import (
     KeyedVectors,
     LineSentence,
     PathLineSentences,
+    Text8Corpus,
     Word2Vec,
     blocks,
     patch,
+    sentences,
     simple_preprocess,
 )
 from fastcbow.gensim.checks import PRIVATE_METHODS
@@ -150,6 +152,24 @@ def test_lines_are_read_as_gensim_reads_them(pieces, longest, limit):
     assert list(LineSentence(file, longest, limit)) == expected
 
 
+@settings(max_examples=100, deadline=None, derandomize=True)
+@given(st.lists(st.sampled_from(PIECES)), st.integers(1, 3), st.integers(1, 9))
+def test_text8_is_read_in_lists_of_equal_length(tmp_path_factory, pieces, longest, chunk_bytes):
+    path = tmp_path_factory.mktemp("text8") / "text8"
+    path.write_bytes("".join(pieces).encode())
+    words = "".join(pieces).split()
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setattr(sentences, "_CHUNK_BYTES", chunk_bytes)
+        lists = list(Text8Corpus(path, longest))
+    assert lists == [words[start : start + longest] for start in range(0, len(words), longest)]
+
+
+def test_text8_is_read_as_gensim_reads_it(tmp_path):
+    path = tmp_path / "text8"
+    path.write_text(" ".join(word for line in zipf_lines(25_500, 600) for word in line))
+    assert list(Text8Corpus(path)) == list(gensim.models.word2vec.Text8Corpus(str(path)))
+
+
 def test_a_folder_is_read_as_gensim_reads_it(tmp_path, monkeypatch):
     write_lines(tmp_path / "b.txt", LINES)
     (tmp_path / "a.txt").write_text("no line end")
@@ -225,9 +245,9 @@ def test_predictions_and_scores_are_gensims(options):
     ours = Word2Vec.from_gensim(theirs)
     context = ["w3", "unknown", 7]
     assert dict(ours.predict_output_word(context)) == pytest.approx(dict(theirs.predict_output_word(context)))
-    sentences = [*LINES[:20], ["w1"], ["unknown"], []]
+    lines = [*LINES[:20], ["w1"], ["unknown"], []]
     # gensim reads the logarithm of the sigmoid from a table, which is about 2% too low.
-    np.testing.assert_allclose(ours.score(sentences), theirs.score(sentences, len(sentences)), rtol=0.03)
+    np.testing.assert_allclose(ours.score(lines), theirs.score(lines, len(lines)), rtol=0.03)
 
 
 @pytest.mark.parametrize("options", [{}, {"hs": 1, "negative": 0}, {"preset": "quality"}], ids=str)

@@ -5,12 +5,14 @@ import logging
 import pickle
 import sqlite3
 import threading
+import weakref
 
 import numpy as np
 import pytest
 
 import fastcbow.gensim
 from fastcbow.gensim import CallbackAny2Vec, KeyedVectors, LineSentence, Word2Vec, blocks, selection
+from fastcbow.gensim.unsaved import unsaved_state_of
 from tests.samples import ROOT, run_python, topic_lines, topic_purity, write_lines
 from tests.word2vec.models import LINES, SMALL, Stream, train, untrained
 
@@ -45,6 +47,30 @@ def test_a_toy_corpus_trains_whatever_subsampling_draws():
     lines = [list("abc"), list("defg"), list("ahij"), list("dkl")] * 2
     for seed in range(40):
         assert Word2Vec(lines, min_count=1, vector_size=4, seed=seed).syn1neg.any()
+
+
+@pytest.mark.parametrize("sg", [0, 1])
+def test_a_huge_window_means_the_whole_sentence(sg):
+    baskets = topic_lines(2000, words=50)
+    assert topic_purity(Word2Vec(baskets, **SMALL, sg=sg, sample=0, window=9_999_999).wv) == 1
+
+
+def test_models_that_compare_equal_keep_their_own_state():
+    class Comparable(Word2Vec):
+        def __eq__(self, other):
+            return True
+
+    first = untrained(Comparable)
+    second = Comparable([["a", "b"]], **SMALL)
+    assert unsaved_state_of(first) is not unsaved_state_of(second)
+    state = weakref.ref(unsaved_state_of(first))
+    del first
+    assert state() is None
+
+
+def test_a_hash_function_is_not_saved(tmp_path):
+    Word2Vec(LINES, **SMALL, hashfxn=lambda word: 1).save(tmp_path / "model")
+    assert Word2Vec.load(tmp_path / "model").hashfxn is hash
 
 
 def test_a_vector_may_be_longer_than_train_allows():

@@ -154,8 +154,8 @@ class _Reader:
         for name, value in loaded.items():
             if isinstance(value, Record):
                 attributes[name] = self._saved_object(value, (*owners, name))
-            elif name in _KEY_TABLES and not self._foreign_names():  # long, and with nothing to build
-                attributes[name] = value
+            elif name in _KEY_TABLES and isinstance(value, list | dict) and not self._foreign_names():
+                attributes[name] = value  # long, and with nothing to build
             else:
                 attributes[name] = self._unpickler.build(value)
         for name in in_side_files:

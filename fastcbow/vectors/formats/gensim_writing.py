@@ -12,10 +12,10 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from fastcbow.system.files import PathLike, writing
+from fastcbow.system.files import PathLike
 
 from .gensim_reading import SavedObject, side_file
-from .streams import File
+from .streams import File, created
 from .unpickling import is_listed
 
 LARGE_ARRAY = 10 * 1024**2  # gensim's default for `sep_limit`, in numbers
@@ -66,9 +66,8 @@ class _Writer:
         self.buffer = io.BytesIO()
         self.buffer.write(pickle.PROTO + bytes([protocol]))
         self.pickler = _Pickler(self.buffer, protocol)
-        self.side_arrays: list[
-            tuple[tuple[str, ...], str, np.ndarray]
-        ] = []  # the owners, the name, the array
+        # For each side file: the attributes that lead to its owner, its own name, and the array.
+        self.side_arrays: list[tuple[tuple[str, ...], str, np.ndarray]] = []
         self._add_object(saved, layout, owners=())
         self.buffer.write(pickle.STOP)
 
@@ -103,7 +102,7 @@ class _Writer:
 def write_gensim(destination: File, saved: SavedObject, layout: Layout) -> None:
     """Write an object as gensim's `save` does. No file is replaced until all have been written.
 
-    destination: a path, or an open binary file, which then holds all arrays too.
+    destination: a path or URL, or an open binary file, which then holds all arrays too.
     """
     if isinstance(destination, str | os.PathLike):
         writer = _Writer(saved, layout)
@@ -121,12 +120,12 @@ def write_gensim(destination: File, saved: SavedObject, layout: Layout) -> None:
 
 def _write_files(path: PathLike, writer: _Writer) -> None:
     with contextlib.ExitStack() as files:
-        main_file = files.enter_context(writing(path))
+        main_file = files.enter_context(created(path))
         main_file.write(writer.buffer.getbuffer())
         main_file.flush()  # a full disk must show before any file is replaced
         for owners, name, array in writer.side_arrays:
             file = side_file(path, owners, name)
-            stream = files.enter_context(writing(file))
+            stream = files.enter_context(created(file))
             if file.endswith(".npz"):
                 np.savez_compressed(stream, val=array)
             else:

@@ -1,4 +1,4 @@
-"""The files that vectors are read from: paths and URLs, or open files, which gensim's functions take too."""
+"""The files that hold vectors: paths and URLs, or open files, which gensim's functions take too."""
 
 import contextlib
 import dataclasses
@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from fastcbow.system.files import PathLike, compression_suffix, is_stream, is_url, reading, shown
+from fastcbow.system.compression import packing
+from fastcbow.system.files import PathLike, compression_suffix, is_stream, is_url, reading, shown, writing
 
 from .rows import MAX_ROW_BYTES
 
@@ -26,6 +27,24 @@ def name_of(file: File) -> str:
 def opened(file: File) -> contextlib.AbstractContextManager[BinaryIO]:
     """Open a path or URL for reading, as `reading` does. An open binary file is used as it is, and stays open."""
     return reading(file) if isinstance(file, str | os.PathLike) else contextlib.nullcontext(file)
+
+
+@contextlib.contextmanager
+def created(path: PathLike) -> Iterator[BinaryIO]:
+    """Open a path for writing, as `writing` does, or an upload to a URL such as s3://, as gensim does."""
+    if not is_url(path):
+        with writing(path) as stream:
+            yield stream
+        return
+    import smart_open
+
+    extension = compression_suffix(path)
+    # smart_open's own compression would complete the upload even after an error.
+    with (
+        smart_open.open(os.fspath(path), "wb", compression="disable") as upload,
+        packing(upload, extension) if extension else contextlib.nullcontext(upload) as stream,
+    ):
+        yield stream
 
 
 def local_path(file: File) -> Path | None:
