@@ -94,7 +94,8 @@ def load_facebook_vectors(path: File, encoding: str = "utf-8") -> FastTextKeyedV
 
     Raises ValueError for a quantised model, a damaged one, or a file of another kind.
     """
-    contents = read_vectors(path, ReadOptions(encoding=encoding, errors="backslashreplace"))
+    options = ReadOptions(encoding=encoding, errors="backslashreplace", wants_unblended=True)
+    contents = read_vectors(path, options)
     if contents.subwords is None or contents.unblended is None:
         raise ValueError(
             f"{name_of(path)} is not a fastText model; open it with KeyedVectors.load_word2vec_format or load"

@@ -3,7 +3,6 @@
 import functools
 import operator
 import warnings
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
 from typing import TYPE_CHECKING, Any
@@ -12,7 +11,7 @@ import numpy as np
 
 from .geometry import Candidates, Ranking, by_centrality, cosine, divisors, lengths, unit, weighted_mean
 from .subwords import Subwords
-from .words import Key, Keys, UnknownWord, as_list, as_word, is_vector, known_words, row_of
+from .words import Key, Keys, UnknownWord, as_list, as_word, is_vector, known_words, repeated_rows, row_of
 
 if TYPE_CHECKING:
     from .inference import NgramIndex
@@ -53,9 +52,8 @@ class WordQueries:
             raise ValueError(
                 f"{len(self):,} words need a count each, not an array of shape {self.counts.shape}"
             )
-        if len(set(self.index_to_key)) < len(self):
-            word, _ = Counter(self.index_to_key).most_common(1)[0]
-            raise ValueError(f"the word {word!r} is given twice or more; keep one")
+        if repeats := repeated_rows(self.index_to_key):
+            raise ValueError(f"the word {self.index_to_key[repeats[0]]!r} is given twice or more; keep one")
 
     @property
     def vectors(self) -> np.ndarray:

@@ -53,6 +53,16 @@ def known_words(keys: Keys, vocabulary: Container[str], stacklevel: int = 3) -> 
     return [word for word in words if word in vocabulary] if unknown else words
 
 
+def repeated_rows(words: Sequence[str]) -> list[int]:
+    """Return the rows whose word is also in an earlier row. A set of millions of words would take far more memory."""
+    hashes = np.fromiter(map(hash, words), np.int64, len(words))
+    ordered = np.sort(hashes)
+    shared = ordered[1:][ordered[1:] == ordered[:-1]]
+    suspects = np.flatnonzero(np.isin(hashes, shared)).tolist() if len(shared) else []
+    first_rows: dict[str, int] = {}
+    return [row for row in suspects if first_rows.setdefault(words[row], row) != row]
+
+
 def row_of(word: str, rows: Mapping[str, int]) -> int | None:
     """Return the row of a word, or of its other Unicode normal form, which looks the same, or else None."""
     row = rows.get(word)

@@ -10,6 +10,7 @@ import pytest
 import fastcbow
 from fastcbow import Vectors
 from fastcbow.vectors.geometry import highest
+from fastcbow.vectors.words import repeated_rows
 
 ARROW = np.linspace(-1, 2, 12, dtype=np.float32)
 
@@ -264,3 +265,14 @@ def test_querying_a_binary_file_loads_no_numba(vectors, tmp_path):
     )
     command = [sys.executable, "-c", script, tmp_path / "v.bin"]
     assert subprocess.check_output(command, cwd=Path(fastcbow.__file__).parents[1], text=True).strip() == "[]"
+
+
+def test_repeated_words_are_told_from_those_that_share_a_hash():
+    class Colliding(str):
+        def __hash__(self):
+            return 1
+
+    for kind in str, Colliding:
+        assert repeated_rows([*map(kind, "abcabdb")]) == [3, 4, 6]
+        assert repeated_rows([*map(kind, "abc")]) == []
+    assert repeated_rows([]) == []

@@ -82,7 +82,13 @@ def _read(data: mmap.mmap, name: str, options: ReadOptions) -> Contents:
     subwords = Subwords(stored[header.words :], header.min_n, header.max_n, options.encoding)
     spellings = (entry[1] for entry in itertools.islice(_entries(data, header), count))
     subwords.blend_into(matrix, (None if word == _END_OF_SENTENCE else word for word in spellings))
-    contents = Contents(words, matrix, np.frombuffer(counts, "<i8"), subwords, unblended=stored[:count])
+    contents = Contents(
+        words=words,
+        matrix=matrix,
+        counts=np.frombuffer(counts, "<i8"),
+        subwords=subwords,
+        unblended=stored[:count] if options.wants_unblended else None,
+    )
     return without_duplicates(name, contents)
 
 

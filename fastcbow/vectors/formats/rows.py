@@ -13,6 +13,7 @@ from numpy.typing import DTypeLike
 
 from fastcbow.system.machine import usable_memory
 from fastcbow.vectors.subwords import Subwords
+from fastcbow.vectors.words import repeated_rows
 
 MAX_VECTOR_SIZE = 1_000_000
 MAX_ROW_BYTES = 32 * MAX_VECTOR_SIZE
@@ -30,6 +31,7 @@ class ReadOptions:
     dtype: DTypeLike = np.float32
     has_no_header: bool = False  # the first line is a row, even if it looks like a header
     wanted_words: Container[str] | None = None  # the other rows need not be kept
+    wants_unblended: bool = False  # see `Contents.unblended`
 
     def __post_init__(self) -> None:
         if self.limit is not None and operator.index(self.limit) < 1:
@@ -65,30 +67,24 @@ def undecodable_word(encoding: str) -> str:
     )
 
 
-def _first_rows(name: str, words: list[str]) -> list[int] | None:
-    """Return the row in which each word first occurs, with a warning, or None if no word is repeated."""
-    if len(set(words)) == len(words):
-        return None
-    firsts: dict[str, int] = {}
-    repeats = [row for row, word in enumerate(words) if firsts.setdefault(word, row) != row]
-    word = words[repeats[0]]
-    warnings.warn(
-        f"{name}: left out {len(repeats):,} of the rows, each a duplicate of an earlier word, whose first "
-        f"vector is kept; row {repeats[0] + 1} ({word[:40]!r}) repeats row {firsts[word] + 1}",
-        stacklevel=2,
-    )
-    return list(firsts.values())
-
-
 def without_duplicates(name: str, contents: Contents) -> Contents:
     """Keep the first row of each word, as gensim does. The matrix is changed in place, as it may fill the memory."""
-    kept = _first_rows(name, contents.words)
-    if kept is None:
+    repeats = repeated_rows(contents.words)
+    if not repeats:
         return contents
-    for row, source in enumerate(kept):
-        contents.matrix[row] = contents.matrix[source]
+    word = contents.words[repeats[0]]
+    warnings.warn(
+        f"{name}: left out {len(repeats):,} of the rows, each a duplicate of an earlier word, whose first "
+        f"vector is kept; row {repeats[0] + 1} ({word[:40]!r}) repeats row {contents.words.index(word) + 1}",
+        stacklevel=2,
+    )
+    is_kept = np.ones(len(contents.words), bool)
+    is_kept[repeats] = False
+    kept = np.flatnonzero(is_kept)
+    for row in range(repeats[0], len(kept)):
+        contents.matrix[row] = contents.matrix[kept[row]]
     return contents._replace(
-        words=[contents.words[row] for row in kept],
+        words=list(compress(contents.words, is_kept)),
         matrix=contents.matrix[: len(kept)],
         counts=None if contents.counts is None else contents.counts[kept],
         unblended=None if contents.unblended is None else contents.unblended[kept],
