@@ -38,7 +38,9 @@ class Negatives(Struct):
             entry = i64(scaled >> u64(32)) * _NOISE_COLUMNS
             takes_alias = scaled & u64(0xFFFFFFFF) >= self.noise[entry + _THRESHOLD]
             run = choose(takes_alias, entry + _ALIAS, entry)
-            word = self.noise[run] + below(bits, self.noise[run + 1])
-            self.rows[k] = w_out.row_of(word)
+            self.rows[k] = self.noise[run] + below(bits, self.noise[run + 1])
+        for k in range(sets * self.per_example):  # a loop this short has many of the table's lines under way at once
+            word = self.rows[k]
             self.rates[k] = self.word_rates.of(word)
+            self.rows[k] = w_out.row_of(word)
         return sets
