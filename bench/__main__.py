@@ -2,13 +2,15 @@
 
 \b
 DATA_FOLDER holds:
-  corpora/  enwiki17, enwiki-raw and kowiki-raw, each as .txt.xz
+  corpora/  enwiki17.txt.xz
   eval/     questions-words.txt, wordsim353.tsv, simlex999.txt, men3000.txt, rarewords.txt
   items/    retail.csv.xz and movielens.csv.xz (session, item, time; with a header),
             and for cora and blogcatalog .edges.xz (node, node) and .labels.xz (node, label)
+  documents/ ohsumed, reuters8 and reviews, each as .jsonl.xz (text, label, part)
 
-It takes 20 to 45 minutes on 2 cores; name tables to measure only those. It needs the extra `dev`,
-and includes fastText if the package fasttext is installed. Nothing else may be running. Unset
+It takes 30 to 60 minutes on 2 cores; name tables to measure only those. It needs the extra `dev`,
+and includes fastText if the package fasttext is installed. For edge_files, PECANPY must name
+PecanPy's program, which needs a venv of its own. Nothing else may be running. Unset
 OPENBLAS_CORETYPE and OPENBLAS_L2_SIZE if you have them, since they can slow the peers.
 """
 
@@ -27,22 +29,32 @@ from llvmlite.binding import get_host_cpu_name
 
 from fastcbow.cli.bench.timing import describe_machine
 
-from . import classifying, items, jobs, losses, quality, reading
+from . import ablation, documents, graphs, items, jobs, losses, million, quality, reading, vectors
 from .data import ROOT, Data
 
 PAGE = ROOT / "docs" / "benchmarks.md"
+OTHER_PAGES = {"ablation": ROOT / "docs" / "options.md"}
 TABLES = {
     "whole": jobs.whole,
     "first_run": jobs.first_run,
+    "others": jobs.others,
+    "lists": jobs.lists,
+    "million": million.million,
+    "documents": documents.documents,
+    "document_growth": documents.document_growth,
+    "edge_files": graphs.edge_files,
+    "short_walks": graphs.short_walks,
+    "items": items.items,
+    "recommending": items.recommending,
+    "losses": losses.losses,
+    "vectors": vectors.vectors,
     "formats": reading.formats,
     "events": reading.events,
-    "others": jobs.others,
-    "losses": losses.losses,
-    "items": items.items,
-    # These have only scores, so other work on the machine does them no harm.
+    "phrases": reading.phrases,
+    # These have no times, so other work on the machine does them no harm.
     "small": quality.small,
-    "classifying": classifying.classifying,
     "workers": quality.many_workers,
+    "ablation": ablation.ablation,
 }
 
 
@@ -56,6 +68,7 @@ def fill_slot(page: Path, name: str, text: str) -> None:
 
 
 def measure(name: str, data: Data, page: Path) -> None:
+    """Measure one table, print it, and write it into the page."""
     started = time.perf_counter()
     table = TABLES[name](data)
     text = f"{table.markdown()}\n\n{table.runs} CPU: `{get_host_cpu_name()}`."
@@ -76,8 +89,10 @@ def main(data_folder: Path, tables: tuple[str, ...], quick: bool) -> None:
     failed = []
     with tempfile.TemporaryDirectory() as scratch:
         data = Data(data_folder, Path(scratch), quick)
-        page = Path(shutil.copy(PAGE, scratch)) if quick else PAGE
         for name in tables or TABLES:
+            page = OTHER_PAGES.get(name, PAGE)
+            if quick:
+                page = Path(shutil.copy(page, scratch))
             try:
                 measure(name, data, page)
             except Exception:  # the other tables are still worth having

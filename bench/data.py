@@ -6,6 +6,14 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
 WORKERS = 2
+_TITLES = {
+    "EMMA",
+    "MANSFIELD PARK",
+    "NORTHANGER ABBEY",
+    "Persuasion",
+    "PRIDE AND PREJUDICE",
+    "SENSE AND SENSIBILITY",
+}
 
 
 class Data(NamedTuple):
@@ -14,11 +22,11 @@ class Data(NamedTuple):
     quick: bool  # tiny inputs and one round, only to try the code
 
     def rounds(self, count: int) -> range:
-        """From 1, so that they serve as seeds."""
+        """Return the numbers of the rounds. They start at 1, so that they serve as seeds."""
         return range(1, 2 if self.quick else count + 1)
 
     def lines(self, corpus: str, characters: int = -1) -> list[str]:
-        """A corpus's paragraphs, or those in about its first so many characters."""
+        """Return a corpus's paragraphs, or those in about its first so many characters."""
         folder = ROOT if corpus == "austen" else self.folder
         with lzma.open(folder / "corpora" / f"{corpus}.txt.xz", "rt", encoding="utf-8") as file:
             return [line.rstrip("\n") for line in file.readlines(600_000 if self.quick else characters)]
@@ -29,12 +37,8 @@ class Data(NamedTuple):
         return path
 
     def novels(self) -> list[list[str]]:
-        """The paragraphs of each of Austen's six."""
-        titles = {
-            "EMMA", "MANSFIELD PARK", "NORTHANGER ABBEY", "Persuasion", "PRIDE AND PREJUDICE",
-            "SENSE AND SENSIBILITY",
-        }  # fmt: skip
+        """Return the paragraphs of each of Austen's six novels."""
         lines = self._replace(quick=False).lines("austen")
-        starts = [number for number, line in enumerate(lines) if line in titles]
+        starts = [number for number, line in enumerate(lines) if line in _TITLES]
         novels = [lines[start:stop] for start, stop in zip(starts, [*starts[1:], None], strict=True)]
         return [novel[:150] for novel in novels] if self.quick else novels

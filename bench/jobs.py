@@ -10,8 +10,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from unittest import mock
 
-import gensim.models
-
 import fastcbow.gensim
 from fastcbow import Vectors
 from fastcbow.cli.bench.timing import TimedJob, time_fastcbow, time_peer
@@ -49,9 +47,11 @@ def _warm_up(corpus: Path, output: Path, recipes: Iterable[dict[str, Any]]) -> l
 
 
 def _take_turns(data: Data, peers_by_round: list[list[str]]) -> dict[str, list[Run]]:
-    """In each round every recipe and the drop-in run, with a new seed, and then that round's peers."""
-    corpus, output = data.text_file(data.lines("enwiki17")), data.scratch / "vectors.txt"
-    runs, sets = defaultdict(list), data.folder / "eval"
+    """In each round every recipe and the patched gensim run, with a new seed, and then that round's peers."""
+    corpus = data.text_file(data.lines("enwiki17"))
+    output = data.scratch / "vectors.txt"
+    sets = data.folder / "eval"
+    runs = defaultdict(list)
 
     def record(name: str, job: TimedJob) -> None:
         vectors = Vectors.load(output)
@@ -64,10 +64,10 @@ def _take_turns(data: Data, peers_by_round: list[list[str]]) -> dict[str, list[R
         for name, options in reversed(RECIPES.items()):  # so that classic runs near the peers
             record(name, time_fastcbow(corpus, output, options | {"workers": WORKERS, "seed": seed}))
         classic = runs["classic"][-1].job
-        record("drop-in", time_peer("gensim", corpus, output, classic, DROP_IN))
+        record("patch()", time_peer("gensim", corpus, output, classic, DROP_IN))
         for peer in peers:
             record(peer, time_peer(peer.lower(), corpus, output, classic))
-    return {name: runs[name] for name in (*RECIPES, "drop-in", "gensim", "fastText") if name in runs}
+    return {name: runs[name] for name in (*RECIPES, "patch()", "gensim", "fastText") if name in runs}
 
 
 def _mean(runs: list[Run], score: str) -> float:
@@ -75,6 +75,7 @@ def _mean(runs: list[Run], score: str) -> float:
 
 
 def whole(data: Data) -> Table:
+    """Time and score whole jobs on enwiki17, and draw the README's chart."""
     fasttext = ["fastText"] if importlib.util.find_spec("fasttext") else []
     peers = [["gensim", *fasttext]] if data.quick else [["gensim"], ["gensim"], fasttext]
     runs = _take_turns(data, peers)
@@ -103,52 +104,75 @@ def whole(data: Data) -> Table:
 
 
 def first_run(data: Data) -> Table:
-    """The same short job twice, of which the first finds the compile cache empty."""
-    corpus, output, added = data.text_file(data.lines("austen")), data.scratch / "vectors.txt", []
-    for _ in data.rounds(2):
+    """Time the command on Austen with an empty compile cache, again, and with another size."""
+    corpus = data.text_file(data.lines("austen"))
+    output = data.scratch / "vectors.txt"
+    cases = {"with an empty cache": {}, "again": {}, "with `vector_size=64`": {"vector_size": 64}}
+    seconds = defaultdict(list)
+    rounds = data.rounds(3)
+    for _ in rounds:
         with mock.patch.dict(os.environ, NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=data.scratch)):
-            first, second = (job.seconds["whole job"] for job in _warm_up(corpus, output, [{}, {}]))
-        added.append(first - second)
-    return Table(["job", "seconds more"], [["no option", with_range(added)]], f"Runs: {len(added)}.")
+            for name, options in cases.items():
+                job = time_fastcbow(corpus, output, options | {"workers": WORKERS})
+                seconds[name].append(job.seconds["whole job"])
+    rows = [[name, with_range(taken)] for name, taken in seconds.items()]
+    return Table(["Austen, with no option", "seconds"], rows, f"Runs: {len(rounds)}.")
+
+
+class Scored(NamedTuple):
+    seconds: float
+    mean: float
+
+
+_BESIDE_GENSIM = ["job", "seconds", "gensim's", "speed", "mean", "gensim's"]
+
+
+def _beside_gensim(name: str, ours: list[Scored], peer: Scored) -> list[str]:
+    seconds = [run.seconds for run in ours]
+    return [
+        name,
+        with_range(seconds),
+        with_range([peer.seconds]),
+        times_as_fast(seconds, [peer.seconds]),
+        f"{statistics.mean(run.mean for run in ours):.1f}",
+        f"{peer.mean:.1f}",
+    ]
 
 
 def others(data: Data) -> Table:
-    """gensim runs once for each row, between two runs of ours."""
-    lines, output = data.lines("enwiki17", characters=12_000_000), data.scratch / "vectors.txt"
-    corpus, token_lists = data.text_file(lines), [line.split() for line in lines]
+    """Time the training of other models on the start of enwiki17. gensim runs between two runs of ours."""
+    corpus = data.text_file(data.lines("enwiki17", characters=12_000_000))
+    output = data.scratch / "vectors.txt"
     _warm_up(corpus, output, OTHER_JOBS.values())
 
-    def measured(vectors: Vectors, seconds: float) -> tuple[float, float]:
-        return seconds, scoring.sets(vectors, data.folder / "eval")["mean"]
-
-    def on_the_file(options: dict[str, Any]) -> list[tuple[float, float]]:
-        def training(job: TimedJob) -> tuple[float, float]:
-            return measured(Vectors.load(output), job.seconds["training"])
-
-        first = time_fastcbow(corpus, output, options | {"workers": WORKERS})
-        return [
-            training(first),
-            training(time_peer("gensim", corpus, output, like=first)),
-            training(time_fastcbow(corpus, output, options | {"workers": WORKERS, "seed": 2})),
-        ]
-
-    def on_lists(word2vec: type, seed: int) -> tuple[float, float]:
-        model, seconds = timed(word2vec, token_lists, alpha=0.05, workers=WORKERS, seed=seed)
-        return measured(Vectors.from_gensim(model), seconds)
-
-    results = {name: on_the_file(options) for name, options in OTHER_JOBS.items()}
-    drop_in = fastcbow.gensim.Word2Vec
-    drop_in(token_lists, workers=WORKERS)  # compiles; it would leave a shorter job to gensim
-    results["drop-in on lists"] = [
-        on_lists(drop_in, 1),
-        on_lists(gensim.models.Word2Vec, 1),
-        on_lists(drop_in, 2),
-    ]
+    def scored(job: TimedJob) -> Scored:
+        return Scored(
+            job.seconds["training"], scoring.sets(Vectors.load(output), data.folder / "eval")["mean"]
+        )
 
     rows = []
-    for name, (before, (peer_seconds, peer_score), after) in results.items():
-        seconds, scores = zip(before, after, strict=True)
-        times = with_range(seconds), with_range([peer_seconds]), times_as_fast(seconds, [peer_seconds])
-        rows.append([name, *times, f"{statistics.mean(scores):.1f}", f"{peer_score:.1f}"])
-    heading = ["job", "seconds", "gensim's", "speed", "mean", "gensim's"]
-    return Table(heading, rows, f"{sum(map(len, token_lists)):,} tokens. Runs: fastcbow 2, gensim 1.")
+    for name, options in OTHER_JOBS.items():
+        first = time_fastcbow(corpus, output, options | {"workers": WORKERS})
+        before = scored(first)
+        peer = scored(time_peer("gensim", corpus, output, like=first))
+        after = scored(time_fastcbow(corpus, output, options | {"workers": WORKERS, "seed": 2}))
+        rows.append(_beside_gensim(name, [before, after], peer))
+    return Table(_BESIDE_GENSIM, rows, f"{first.tokens:,} tokens. Runs: fastcbow 2, gensim 1.")
+
+
+def lists(data: Data) -> Table:
+    """Time `Word2Vec(token_lists)` on enwiki17. gensim runs between two runs of ours."""
+    from gensim.models import Word2Vec  # it does not install on every Python
+
+    token_lists = [line.split() for line in data.lines("enwiki17")]
+
+    def scored(word2vec: type, seed: int) -> Scored:
+        model, seconds = timed(word2vec, token_lists, alpha=0.05, workers=WORKERS, seed=seed)
+        return Scored(seconds, scoring.sets(Vectors.from_gensim(model), data.folder / "eval")["mean"])
+
+    fastcbow.gensim.Word2Vec(token_lists, epochs=1, workers=WORKERS)  # compiles
+    before = scored(fastcbow.gensim.Word2Vec, seed=1)
+    peer = scored(Word2Vec, seed=1)
+    after = scored(fastcbow.gensim.Word2Vec, seed=2)
+    row = _beside_gensim("`Word2Vec(lists)`", [before, after], peer)
+    return Table(_BESIDE_GENSIM, [row], "Runs: fastcbow 2, gensim 1.")

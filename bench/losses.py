@@ -15,7 +15,7 @@ EPOCHS = 2
 
 
 def _numpy_rate(words: int) -> float:
-    """Examples a second, with the faster number of BLAS threads."""
+    """Return NumPy's examples a second, with the faster number of BLAS threads."""
     command = [sys.executable, ROOT / "bench" / "numpy_softmax.py", str(words)]
     return max(
         float(subprocess.check_output(command, env=os.environ | {"OPENBLAS_NUM_THREADS": str(threads)}))
@@ -25,7 +25,8 @@ def _numpy_rate(words: int) -> float:
 
 def losses(data: Data) -> Table:
     *five, unseen = data.novels()
-    seen, rows = [paragraph for novel in five for paragraph in novel], []
+    seen = [paragraph for novel in five for paragraph in novel]
+    rows = []
     for loss in ("negative", "hierarchical", "softmax"):
         model = fastcbow.train(seen, preset="classic", loss=loss, sample=0, epochs=EPOCHS, workers=WORKERS)
         last = model.history[-1]

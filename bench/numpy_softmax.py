@@ -24,7 +24,8 @@ def learn(w_in: np.ndarray, w_out: np.ndarray, context: np.ndarray, target: int,
 
 
 if __name__ == "__main__":
-    words, random = int(sys.argv[1]), np.random.default_rng(0)
+    words = int(sys.argv[1])
+    random = np.random.default_rng(0)
     ids = random.integers(words, size=EXAMPLES + 6)
     w_in = random.normal(0, 0.01, (words, SIZE)).astype(np.float32)
     w_out = np.zeros((SIZE, words), np.float32)

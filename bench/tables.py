@@ -18,7 +18,8 @@ class Table(NamedTuple):
 
 def timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:
     started = time.perf_counter()
-    return function(*arguments, **options), time.perf_counter() - started
+    result = function(*arguments, **options)
+    return result, time.perf_counter() - started
 
 
 def with_range(seconds: Sequence[float]) -> str:

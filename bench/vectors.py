@@ -5,7 +5,6 @@ import statistics
 from collections.abc import Callable
 from typing import Any
 
-import gensim
 import numpy as np
 
 import fastcbow
@@ -21,10 +20,16 @@ SLOW_SECONDS = 2  # a job that takes longer is run only once
 Job = Callable[[Any], object]  # it is given one of the two classes
 
 
+def _gensims_class() -> type:
+    from gensim.models import KeyedVectors  # it does not install on every Python
+
+    return KeyedVectors
+
+
 def _seconds(data: Data, job: Job) -> dict[type, list[float]]:
     """Time a job with our class and with gensim's, in turns."""
     job(KeyedVectors)  # imports, compiles, and brings the file into memory
-    seconds: dict[type, list[float]] = {KeyedVectors: [], gensim.models.KeyedVectors: []}
+    seconds: dict[type, list[float]] = {KeyedVectors: [], _gensims_class(): []}
     for _ in data.rounds(7):
         for kind, taken in seconds.items():
             if not taken or taken[0] < SLOW_SECONDS:

@@ -1,11 +1,12 @@
 import re
 import shutil
 
-from bench.__main__ import PAGE, TABLES, fill_slot
+from bench.__main__ import OTHER_PAGES, PAGE, TABLES, fill_slot
 
 
 def test_the_page_has_one_slot_for_each_table():
-    slots = re.findall(r"^<!--(\w+)-->$", PAGE.read_text("utf-8"), re.MULTILINE)
+    text = "".join(page.read_text("utf-8") for page in {PAGE, *OTHER_PAGES.values()})
+    slots = re.findall(r"^<!--(\w+)-->$", text, re.MULTILINE)
     assert sorted(slots[::2]) == sorted([*TABLES, "machine"])
     assert slots[1::2] == ["end"] * len(slots[::2])
 

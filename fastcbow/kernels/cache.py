@@ -39,10 +39,12 @@ def _hash(parts: object) -> str:
 
 
 def name_for(function: Callable[..., object], signature: tuple[numba.types.Type, ...]) -> str:
+    """Return a name that changes with the function's source and its arguments' types."""
     return f"{function.__name__}_{source_hash(function.__module__)}_{_hash(signature)}"
 
 
 def install(dispatcher: Any) -> None:
+    """Make a Numba function keep its machine code on disk."""
     if source_hash(dispatcher.py_func.__module__):
         with contextlib.suppress(Exception):  # such as no writable folder
             dispatcher._cache = _cache_class()(dispatcher.py_func)

@@ -14,10 +14,13 @@ from .pipelines import AsWritten, InlinedOnly
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Kernels allocate nothing, so reference counts are off: they would be lines that all threads write.
-# The fastmath flags are named because the full set assumes that NaN never occurs.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract", "nsz"}, "no_cfunc_wrapper": True}
-_OPTIONS |= {"no_rewrites": True}  # they are for array expressions, and cost time to compile
+_OPTIONS = {
+    "_nrt": False,  # kernels allocate nothing, and reference counts would be cache lines that all threads write
+    "error_model": "numpy",
+    "fastmath": {"contract", "nsz"},  # the full set would assume that NaN never occurs
+    "no_cfunc_wrapper": True,
+    "no_rewrites": True,  # they are for array expressions, and cost time to compile
+}
 _PARALLEL_OPTIONS = _OPTIONS | {"parallel": True, "_nrt": True, "no_rewrites": False}
 
 
@@ -26,6 +29,8 @@ _INLINE_OPTIONS = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True, "
 
 def inline(function: Function) -> Function:
     """Compile a function that only other kernels call."""
+    if config.DISABLE_JIT:  # a `Kernel` then says that it cannot run
+        return function
     dispatcher = njit(**_INLINE_OPTIONS)(function)
     for_types = dispatcher.get_call_template
     # Numba would compile it anew for each constant that it is called with, such as a counter's first value.
@@ -37,6 +42,9 @@ class Kernel:
     """A compiled function that Python calls. It releases the GIL.
 
     Each combination of argument types is a function with a name, and so a cache file, of its own.
+
+    parallel: whether it uses `prange`.
+    vectorize: whether LLVM should make vector instructions of its plain loops, which takes longer to compile.
     """
 
     def __init__(self, function: Callable[..., Any], parallel: bool = False, vectorize: bool = True) -> None:
@@ -50,7 +58,7 @@ class Kernel:
         return self.compile(*arguments).entry_point(*arguments)
 
     def compile(self, *arguments: Any) -> Any:
-        """Numba's `CompileResult` for arguments like these, from memory, from the cache or made now."""
+        """Return Numba's `CompileResult` for arguments like these, from memory, from the cache or made now."""
         signature = tuple(map(typeof, arguments))
         if signature not in self._variants:
             self._variants.setdefault(signature, self._dispatcher(signature))

@@ -11,6 +11,8 @@ def add_rows(
 ) -> None:
     """out[to[k]] += weights[k] * matrix[ids[k]] for each k. Both matrices are (rows, size)."""
     for k in range(len(weights)):
-        total, row, weight = out[to[k]], matrix[ids[k]], np.float32(weights[k])
+        total = out[to[k]]
+        row = matrix[ids[k]]
+        weight = np.float32(weights[k])
         for column in range(len(total)):
             total[column] += weight * row[column]

@@ -10,7 +10,7 @@ _MEMBERSHIP = Path("/proc/self/cgroup")
 
 
 def _limits(controller: str, *names: str) -> Iterator[list[int]]:
-    """The numbers in these files, for each cgroup from ours to the root that sets a limit."""
+    """Yield the numbers in these files, for each cgroup from ours to the root that sets a limit."""
     try:
         groups = [line.split(":", 2) for line in _MEMBERSHIP.read_text().splitlines()]
     except OSError:
@@ -28,13 +28,14 @@ def _limits(controller: str, *names: str) -> Iterator[list[int]]:
 
 
 def usable_cores() -> int:
+    """Return how many threads can run at once."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     quotas = [*_limits("", "cpu.max"), *_limits("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us")]
     return min([cores, *(math.ceil(quota / period) for quota, period in quotas)])
 
 
 def usable_memory() -> float:
-    """In bytes; infinite where the system does not say."""
+    """Return the bytes of memory, or infinity where the system does not say."""
     installed = (
         os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else math.inf
     )

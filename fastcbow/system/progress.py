@@ -24,12 +24,16 @@ def _shows_bars(progress: bool | None) -> bool:
 
 
 class Progress(contextlib.AbstractContextManager["Progress"]):
-    """One phase of a job. `total` is in any unit, or None where it is not known."""
+    """Shows how far one phase of a job is. `total` is in any unit, or None where it is not known."""
 
     def __init__(self, phase: str, total: float | None, progress: bool | None, done: float = 0) -> None:
-        self._phase, self._total, self._logs = phase, total, progress is None
-        self._first, self._words = done, 0.0
-        self._started = self._last_line = time.perf_counter()
+        self._phase = phase
+        self._total = total
+        self._logs = progress is None
+        self._first = done
+        self._words = 0.0
+        self._started = time.perf_counter()
+        self._last_line = self._started
         self._bar: Any = None
         if _shows_bars(progress):
             from tqdm import tqdm
@@ -43,6 +47,7 @@ class Progress(contextlib.AbstractContextManager["Progress"]):
             )
 
     def update(self, done: float, more_words: float, detail: str) -> None:
+        """Show that `done` of the total is reached, by so many more words than at the last call."""
         now = time.perf_counter()
         self._words += more_words
         seconds = max(now - self._started, 1e-9)
@@ -91,5 +96,5 @@ def announcing_compiles(what: str, progress: bool | None) -> Iterator[None]:
 
 
 def printable(word: str) -> str:
-    """The word as it is, but with escapes for control characters, which would break a terminal or an SVG."""
+    """Return the word with escapes for control characters, which would break a terminal or an SVG."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], word)

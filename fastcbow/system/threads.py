@@ -14,7 +14,11 @@ from .machine import usable_cores
 
 
 class ThreadPool(Executor):
-    """Like `ThreadPoolExecutor`, which refuses all work once a program's main thread has ended."""
+    """Runs tasks on up to so many threads.
+
+    `ThreadPoolExecutor` would refuse all work once a program's main thread has ended, which is how many scripts
+    leave a thread to train.
+    """
 
     def __init__(self, threads: int) -> None:
         self._tasks: queue.SimpleQueue[Any] = queue.SimpleQueue()
@@ -48,7 +52,7 @@ class ThreadPool(Executor):
 
 
 def map_ahead(work: Callable[[Any], Any], blocks: Iterable[Any]) -> Iterator[Any]:
-    """Like `map` over a file's blocks, with the next few results being made while the caller uses this one."""
+    """Yield `work(block)` for each block. The next few results are made while the caller uses this one."""
     threads = min(usable_cores(), 8)  # more would only wait for the one that reads or writes the file
     pending: deque[Future[Any]] = deque()
     with ThreadPool(threads) as pool:

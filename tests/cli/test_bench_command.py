@@ -14,6 +14,7 @@ def in_a_folder(tmp_path, monkeypatch):
 
 
 def test_a_table_json_and_a_picture(austen, tmp_path):
+    pytest.importorskip("gensim")
     options = "--vector-size 4,8 --workers 1 --epochs 2 --repeats 1 --peers gensim --json b.json --plot b.png"
     result = CliRunner().invoke(main, ["bench", str(austen), *options.split()])
     assert result.exit_code == 0, result.output
@@ -36,6 +37,17 @@ def test_it_times_the_recipe_that_train_chooses(options, tmp_path):
         assert result.exit_code == 0, result.output
     (case,) = json.loads((tmp_path / "b.json").read_text())["cases"]
     assert case["options"] == json.loads((tmp_path / "t.json").read_text())["options"] | {"workers": 1}
+
+
+def test_given_workers_are_compared_with_one(tmp_path):
+    write_lines(tmp_path / "text", topic_lines(3000))
+    result = CliRunner().invoke(main, "bench text --workers 2 --repeats 1 --json b.json")
+    assert result.exit_code == 0, result.output
+    one, two = json.loads((tmp_path / "b.json").read_text())["cases"]
+    assert two["gain"] == pytest.approx(one["seconds"][0]["training"] / two["seconds"][0]["training"])
+    heading, *rows = result.stdout.splitlines()[3:]
+    assert heading.endswith("gain over 1 worker")
+    assert [row.split()[-1] for row in rows] == ["1.00x", f"{two['gain']:.2f}x"]
 
 
 @pytest.mark.parametrize(

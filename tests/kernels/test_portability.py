@@ -38,6 +38,17 @@ def test_other_cpus_match_the_reference(cpu, features):
     assert result.returncode == 0, result.stdout
 
 
+def test_registers_of_16_floats_match_the_reference(tmp_path):
+    """The loops of AVX-512, which LLVM cuts down to this CPU's registers."""
+    code = """
+import sys, pytest, fastcbow.kernels.simd.matrix as matrix
+matrix.register_floats = lambda: 16
+sys.exit(pytest.main(["-q", sys.argv[1], "-k", "100 and (sizes or position)"]))
+"""
+    tests = ROOT / "tests/kernels/test_against_reference.py"
+    assert " passed" in run_python(code, tests, NUMBA_CACHE_DIR=str(tmp_path))
+
+
 @pytest.fixture
 def installed(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "fastcbow", tmp_path / "fastcbow", ignore=shutil.ignore_patterns("__pycache__"))

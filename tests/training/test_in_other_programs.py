@@ -8,7 +8,7 @@ from click.testing import CliRunner
 import fastcbow
 from fastcbow.cli import main
 from fastcbow.engine import engine, threads
-from tests.samples import environment, topic_lines, topic_purity, write_lines
+from tests.samples import environment, run_python, topic_lines, topic_purity, write_lines
 
 
 @pytest.mark.parametrize(
@@ -88,3 +88,10 @@ def test_a_thread_trains_after_the_main_thread_has_ended(tmp_path):
     command = [sys.executable, "-c", _AFTER_THE_MAIN_THREAD, str(tmp_path)]
     result = subprocess.run(command, env=environment(), capture_output=True, text=True, timeout=300)
     assert list(map(float, result.stdout.split())) == [1, 1], result.stderr
+
+
+def test_the_process_is_left_as_it_was(tmp_path):
+    """With an empty cache, so that the threads also compile side by side."""
+    code = "import sys, pathlib; from tests.training.host_state import main; main(pathlib.Path(sys.argv[1]))"
+    printed = run_python(code, tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache"), OPENBLAS_NUM_THREADS="2")
+    assert printed.strip() == "changed: []"

@@ -1,1 +1,1 @@
-"""Vector instructions, rows in registers, and atomic counters: what the other kernels are written in."""
+"""Matrices, operations on their rows, and single instructions: what the other kernels are written in."""

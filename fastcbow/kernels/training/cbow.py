@@ -18,6 +18,8 @@ from .loss import Loss
 
 
 class Cbow(Struct):
+    """One worker's CBOW: gather h from W, let the loss learn, and scatter its correction back."""
+
     context: Any  # a MeanContext or a WeightedContext
     loss: Loss
     examples: Examples

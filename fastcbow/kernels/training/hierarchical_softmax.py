@@ -15,6 +15,8 @@ PATH_AT_ONCE = 32  # nearly every path is shorter, so the CPU need not guess how
 
 
 class HierarchicalSoftmax(Decisions):
+    """Lists each target's path as its decisions."""
+
     path_starts: np.ndarray  # int64 (V + 1,)
     paths: np.ndarray  # uint32: twice the node, plus 1 where the answer is yes. PATH_AT_ONCE zeros follow
 

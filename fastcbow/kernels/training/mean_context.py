@@ -13,6 +13,8 @@ from .context import Context
 
 
 class MeanContext(Context):
+    """Sums the rows of a context, line by line."""
+
     def gather(self, chunk: Chunk, hidden: Matrix, first: int, stop: int) -> None:
         while first < stop:
             size = smaller(self.examples.line_ends[first], stop) - first

@@ -21,6 +21,7 @@ _LEVELS = 127
 
 @inline
 def _adasum(a: Matrix, b: Matrix) -> None:
+    """Merge the step b into the step a."""
     half = dot(a, b) * np.float32(0.5)
     multiply(a, a, np.float32(1) - half / max(dot(a, a), _TINY))
     add_product(a, b, np.float32(1) - half / max(dot(b, b), _TINY))
@@ -75,7 +76,7 @@ class Change(NamedTuple):
 
 
 def _with_padding(matrix: np.ndarray) -> np.ndarray:
-    """The same rows as a contiguous array, since only loops over those become vector instructions."""
+    """Return the same rows as a contiguous array, since only loops over those become vector instructions."""
     if matrix.flags.c_contiguous:
         return matrix
     if matrix.strides[1] != matrix.itemsize:
@@ -85,45 +86,60 @@ def _with_padding(matrix: np.ndarray) -> np.ndarray:
 
 @Kernel
 def _take_change(trained: np.ndarray, start: np.ndarray, found: Change, step: np.ndarray) -> int:
-    """Both matrices are float32 (rows, size or more), and `step` is room for one row."""
+    """Fill `found`, and return its number of rows.
+
+    Both matrices are float32 (rows, size or more), and `step` is room for one row.
+    """
     count = 0
     for number in range(len(trained)):
-        after, before, largest = trained[number], start[number], np.int32(0)
+        after = trained[number]
+        before = start[number]
         for k in range(len(step)):
-            step[k], after[k] = after[k] - before[k], before[k]
+            step[k] = after[k] - before[k]
+            after[k] = before[k]
+        largest = np.int32(0)
         # Compared as integers, magnitudes keep their order, and NaN wins, so that divergence is passed on.
         for k in range(len(step)):
             largest = max(largest, np.int32(np.float32(step[k]).view(np.int32) & 0x7FFFFFFF))
         if largest:
             scale = np.int32(largest).view(np.float32) / np.float32(_LEVELS)
-            inverse, rounded = np.float32(1) / max(scale, _TINY), found.steps[u64(count)]
+            inverse = np.float32(1) / max(scale, _TINY)
+            rounded = found.steps[u64(count)]
             for k in range(len(step)):
                 rounded[k] = np.int32(np.rint(step[k] * inverse))
-            found.rows[count], found.scales[count] = number, scale
+            found.rows[count] = number
+            found.scales[count] = scale
             count += 1
     return count
 
 
 def take_change(trained: np.ndarray, start: np.ndarray) -> Change:
-    """How `trained` differs from `start`, to which it is set back."""
+    """Return how `trained` differs from `start`, to which it is set back."""
     if trained.shape != start.shape:
         raise ValueError("the matrices differ in shape")
     rows, size = start.shape  # only the part of `found` that is filled takes memory
-    found = Change(np.empty(rows, np.uint32), np.empty(rows, np.float32), np.empty((rows, size), np.int8))
+    found = Change(
+        rows=np.empty(rows, np.uint32),
+        scales=np.empty(rows, np.float32),
+        steps=np.empty((rows, size), np.int8),
+    )
     count = _take_change(_with_padding(trained), _with_padding(start), found, np.empty(size, np.float32))
     return Change(*(array[:count] for array in found))
 
 
 @Kernel
 def _apply_change(matrix: np.ndarray, change: Change) -> None:
-    """The matrix is float32 (rows, size or more)."""
+    """Add a change to a matrix, which is float32 (rows, size or more)."""
     for place in range(len(change.rows)):
-        values, scale, step = matrix[change.rows[place]], change.scales[place], change.steps[place]
+        values = matrix[change.rows[place]]
+        scale = change.scales[place]
+        step = change.steps[place]
         for k in range(len(step)):
             values[k] += scale * np.float32(step[k])
 
 
 def apply_change(matrix: np.ndarray, change: Change) -> None:
+    """Add a change to a matrix, after checking that it fits."""
     if len(change.rows):
         if change.rows.max() >= len(matrix) or change.steps.shape != (len(change.rows), matrix.shape[1]):
             raise ValueError("a change does not fit its matrix")
@@ -131,7 +147,7 @@ def apply_change(matrix: np.ndarray, change: Change) -> None:
 
 
 def merge_changes(changes: Sequence[Change]) -> Change:
-    """The replicas' steps, unpacked for the rows that any has changed, merged, and packed again."""
+    """Merge the replicas' changes into one, by unpacking the rows that any has changed."""
     rows = np.unique(np.concatenate([change.rows for change in changes]))
     merged, *replicas = (Matrix(len(rows), changes[0].steps.shape[1]) for _ in range(1 + len(changes)))
     for replica, change in zip(replicas, changes, strict=True):

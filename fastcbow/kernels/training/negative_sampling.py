@@ -8,6 +8,8 @@ from .negatives import Negatives
 
 
 class NegativeSampling(Decisions):
+    """Lists each slot's target and negatives as its decisions."""
+
     negatives: Negatives
 
     def plan(self, chunk: Chunk, count: int, seed: np.uint64) -> None:

@@ -39,7 +39,9 @@ class Negatives(Struct):
             takes_alias = scaled & u64(0xFFFFFFFF) >= self.noise[entry + _THRESHOLD]
             run = choose(takes_alias, entry + _ALIAS, entry)
             self.rows[k] = self.noise[run] + below(bits, self.noise[run + 1])
-        for k in range(sets * self.per_example):  # a loop this short has many of the table's lines under way at once
+        for k in range(
+            sets * self.per_example
+        ):  # a loop this short has many of the table's lines under way at once
             word = self.rows[k]
             self.rates[k] = self.word_rates.of(word)
             self.rows[k] = w_out.row_of(word)

@@ -24,6 +24,8 @@ _ROWS_AT_ONCE = 3  # each member's running sums for so many rows fit the registe
 
 
 class SharedNegatives(Loss):
+    """Scores and updates a group at a time."""
+
     w_out: PrivateRows  # W' transposed: (V, N), and the workers' own rows
     negatives: Negatives
     has_rates: Constant  # whether any row learns at a rate other than 1

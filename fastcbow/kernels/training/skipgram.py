@@ -17,6 +17,8 @@ _PLACES_AHEAD = 4  # between asking for a row of W and using it
 
 
 class SkipGram(Struct):
+    """One worker's skip-gram."""
+
     loss: Loss
     examples: Examples
     w_in: Matrix  # W: (V, N), and the workers' own rows

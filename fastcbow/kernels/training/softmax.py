@@ -35,6 +35,8 @@ _SPINS = 200
 
 
 class Softmax(Loss):
+    """The state that the leading worker and its assistants share."""
+
     w_out: Matrix  # W' transposed: (V, N), and spare rows up to a whole BLOCK
     words: int  # V
     shards: int

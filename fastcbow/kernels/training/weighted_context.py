@@ -22,6 +22,8 @@ _ROWS_FOR_A_BLOCK = 3  # for each tap. One example at a time, so many context ro
 
 
 class WeightedContext(Context):
+    """Sums the rows of a context times P, and trains P."""
+
     blank: int  # the first of some rows of zeros in `w_in`, which stand in for places outside a line
     positions: PrivateRows  # P: (places, N), from left to right, and any copy that this worker has
     left: int  # the places before the target
