@@ -23,15 +23,13 @@ from .architectures import Inputs, new_architecture
 from .buffers import buffer, new_examples, new_slots
 from .layout import SharedMatrix
 from .losses import Outputs, new_losses
+from .sharing import TOKENS_BETWEEN_MERGES, private_rows
 from .sizes import chunk_size
 from .tables import INPUT_SHARE, trains_in_batches, word_rates
 from .threads import run_on_threads
 
 SLICE_SECONDS = 0.2  # Python sees Ctrl-C only between launches
-_MOST_PRIVATE_FLOATS = 1 << 19
 _CHUNKS_FOR_A_WORKER = 64
-_UPDATES_FOR_A_PRIVATE_ROW = 2000  # for each other worker; a rarer row would learn too late what they know
-_TOKENS_BETWEEN_MERGES = 2048
 _TOKENS_FOR_NUMBAS_POOL = (
     200_000_000  # over all epochs; a shorter run would notice the time to compile its driver
 )
@@ -85,7 +83,7 @@ class Engine:
         workers = max(1, min(threads, tokens // self.chunk_size // _CHUNKS_FOR_A_WORKER))
         if self._options.loss == "softmax":
             workers = 1
-        private = _private_rows(network, keep, tokens, workers)
+        private = private_rows(network, keep, tokens, workers)
         self.input: SharedMatrix = (
             shares_input_with.input if shares_input_with else SharedMatrix(network.w_in, workers, private)
         )
@@ -186,7 +184,7 @@ class Engine:
             streams=GROUP if self.trains_in_batches else 1,
             reuse=self._options.negative_reuse if alphas.any() else 1,  # a loss alone needs fresh negatives
             most_repeats=float(self.most_repeats),
-            merge_interval=max(1, _TOKENS_BETWEEN_MERGES // self.chunk_size),
+            merge_interval=max(1, TOKENS_BETWEEN_MERGES // self.chunk_size),
             taken=self._taken,
             limit=len(starts) + 1,
         )
@@ -227,17 +225,6 @@ class Engine:
         if not totals.examples:
             raise ValueError("subsampling leaves no examples of the held-out text; use a longer one")
         return totals.mean_loss
-
-
-def _private_rows(network: Network, keep: np.ndarray, tokens: int, workers: int) -> int:
-    """Return how many of the most frequent words each worker has its own rows for."""
-    if workers == 1:
-        return 0
-    options = network.options
-    most = _MOST_PRIVATE_FLOATS // max(128, options.vector_size)
-    updates = network.counts * keep * (options.epochs * tokens / network.counts.sum())
-    private = np.count_nonzero(updates[:most] >= _UPDATES_FOR_A_PRIVATE_ROW * (workers - 1))
-    return int(private)
 
 
 def mean_loss(network: Network, text: Indexed, threads: int) -> float:

@@ -4,7 +4,9 @@ import contextlib
 import threading
 from collections.abc import Iterator
 
-# The setting belongs to the whole process, so the first thread to come changes it and the last restores it.
+from .threads import ThreadPool
+
+# OpenBLAS has one setting for the whole process, so the first user to come changes it and the last restores it.
 _lock = threading.Lock()
 _users = 0
 _restoring = contextlib.ExitStack()
@@ -21,12 +23,22 @@ def one_blas_thread() -> Iterator[None]:
     global _users
     with _lock:
         if _users == 0:
-            _restoring.enter_context(threadpool_limits(1, "blas"))
+            _limit_the_process()
         _users += 1
     try:
-        yield
+        with threadpool_limits(1, "blas"):  # for libraries such as MKL, which have a setting for each thread
+            yield
     finally:
         with _lock:
             _users -= 1
             if _users == 0:
                 _restoring.close()
+
+
+def _limit_the_process() -> None:
+    """Set the limit until `_restoring` closes. A thread of ours does both, since threadpoolctl ignores any other."""
+    from threadpoolctl import threadpool_limits
+
+    keeper = _restoring.enter_context(ThreadPool(1))
+    limits = keeper.submit(threadpool_limits, 1, "blas").result()
+    _restoring.callback(keeper.submit, limits.__exit__, None, None, None)

@@ -5,7 +5,7 @@ import pytest
 
 from fastcbow.corpus.encoded import as_source, encode_temporarily
 from fastcbow.corpus.vocabulary import keep_probabilities
-from fastcbow.engine import Adjustments, Engine, tables
+from fastcbow.engine import Adjustments, Engine, sharing, tables
 from fastcbow.engine import engine as engine_module
 from fastcbow.engine import losses as losses_module
 from fastcbow.engine.engine import Totals
@@ -324,7 +324,7 @@ def test_softmax_on_several_threads_is_still_plain_sgd(threads, monkeypatch):
 )
 def test_private_rows_lose_no_update(kind, monkeypatch):
     monkeypatch.setattr(engine_module, "_CHUNKS_FOR_A_WORKER", 0.01)
-    monkeypatch.setattr(engine_module, "_UPDATES_FOR_A_PRIVATE_ROW", 50)
+    monkeypatch.setattr(sharing, "_UPDATES_FOR_A_PRIVATE_ROW", 50)
     pair = Pair(zipf_lines(2500, 100), 2, vector_size=8, **kind)
     assert 16 < pair.engine.input.private < len(pair.model.vocabulary)
     pair.engine.threads = 1  # the first worker then takes its own queue, and the other's
