@@ -1,14 +1,17 @@
 """The presets' recipes, and how they follow a corpus's size. docs/options.md has what each ingredient adds."""
 
+from __future__ import annotations
+
 import dataclasses
 import math
 from collections.abc import Mapping
-from typing import Any
-
-import numpy as np
+from typing import TYPE_CHECKING, Any
 
 from .model import Options
 from .walks import for_walks
+
+if TYPE_CHECKING:  # the command's --help imports this file, and must not wait for NumPy
+    import numpy as np
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Recipe:
     # In a smaller vocabulary, examples move the same rows again and again, and alpha must be lower.
     few_words: int = 100
 
-    def changed(self, options: dict[str, Any], **rules: Any) -> "Recipe":
+    def changed(self, options: dict[str, Any], **rules: Any) -> Recipe:
         return dataclasses.replace(self, options=self.options | options, **rules)
 
 
@@ -181,7 +184,7 @@ def _epochs(recipe: Recipe, tokens: int, words: int) -> int:
 def _sample(recipe: Recipe, tokens: int, counts: np.ndarray) -> float:
     by_length = min(max(recipe.options["sample"], recipe.sample_count / tokens), recipe.max_sample)
     # Subsampling keeps about sqrt(sample * total * count) of a word's occurrences.
-    by_vocabulary = _MIN_KEPT_SHARE**2 * counts.sum() / max(np.sqrt(counts).sum() ** 2, 1)
+    by_vocabulary = _MIN_KEPT_SHARE**2 * counts.sum() / max((counts**0.5).sum() ** 2, 1)
     rounded = float(f"{max(by_length, by_vocabulary):.2g}")
     return min(rounded, 1)
 
