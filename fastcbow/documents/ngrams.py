@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from fastcbow.network.spelling import code_points
 
-_LENGTHS = (3, 4, 5)
+_LENGTHS = (4, 5, 6)
 _SPELT_WORDS = 100_000  # the most frequent ones, which bounds the memory
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _has_digit = re.compile(r"\d").search

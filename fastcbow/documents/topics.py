@@ -12,7 +12,7 @@ from .passages import Passages
 
 _MOST_PASSAGES = 30_000
 _MOST_TOKENS = 4_000_000
-_NGRAM_WEIGHT = 2.5  # of all of a word's n-grams together, against the word itself
+_NGRAM_WEIGHT = 5.0  # of all of a word's n-grams together, against the word itself
 _BLOCK_COLUMNS = 64
 _BLOCK_ROWS = 1024
 

@@ -127,7 +127,7 @@ def test_passages_are_short_distinct_and_have_two_words(block, monkeypatch, tmp_
 def test_ngrams_join_forms_of_a_word_but_no_numbers():
     matrix = shared_ngrams(["walk", "walked", "xyz", "12345", "12346"])
     shared = (matrix @ matrix.T).toarray()
-    assert shared[0, 1] == len(["<wa", "wal", "alk", "<wal", "walk", "<walk"])
+    assert shared[0, 1] == len(["<wal", "walk", "<walk"])
     assert not shared[2:].any()
 
 

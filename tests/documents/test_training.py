@@ -145,7 +145,8 @@ def test_what_cannot_work_is_refused_before_training(model):
         fastcbow.train(FORMATS / "corpus-1", preset="documents", callbacks=lambda *_: 1 / 0)
 
 
-def test_version_3_of_the_model_and_the_checkpoint(tmp_path):
+def test_version_3_of_the_model_and_the_checkpoint(tmp_path, monkeypatch):
+    monkeypatch.setattr("fastcbow.documents.trainer.LEARNING_RATE", 0.35)  # of the run that made the files
     expected = json.loads((FORMATS / "expected-3.json").read_text())
     texts = expected["texts"]
     pickled = pickle.loads((FORMATS / "model-3.pickle").read_bytes())
