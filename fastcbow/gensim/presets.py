@@ -80,7 +80,7 @@ class Preset:
         wv = model.wv
         all_counts = wv.expandos["count"]
         new_counts = np.array([model.raw_vocab.get(word, 0) for word in wv.index_to_key])
-        share = updates.rate_share(int(new_counts.sum()), int(all_counts.sum() - new_counts.sum()))
+        share = updates.rate_share(new_counts, all_counts)
         at_full_rate = resolve(given, updates.with_scaled_rates(self.options, 1 / self.rate_share))
         options = for_corpus(at_full_rate, given, counts, continues=True)
         self._choose(model, updates.for_update(options, given, share))

@@ -14,14 +14,31 @@ from .model import Options
 
 _LARGE_SHARE = 0.5  # of all tokens: new text that is as long as the old is trained on in full
 _SHARE_POWER = 0.8
+_LONG_TEXT = 500_000  # tokens
 _UPDATE_EPOCHS = 5  # more passes over a small text only overfit it
 
 
-def rate_share(new_tokens: int, earlier_tokens: int) -> float:
-    """Return the share of the full learning rate, up to 1, at which well-known words learn from new text."""
-    share = max(new_tokens, 1) / max(new_tokens + earlier_tokens, 1)
+def rate_share(new_counts: np.ndarray, all_counts: np.ndarray) -> float:
+    """Return the share of the full learning rate, up to 1, at which well-known words learn from new text.
+
+    The counts are each word's: in the new text, and in that and all earlier text together.
+    """
+    new_tokens = max(int(new_counts.sum()), 1)
+    share = new_tokens / max(int(all_counts.sum()), 1)
+    # A long text on another subject has much to teach, however much longer the earlier text was.
+    excess = max(_share_among_own_words(new_counts, all_counts) - share, 0)
+    share += excess * min(new_tokens / _LONG_TEXT, 1)
     rate = min(share / _LARGE_SHARE, 1) ** _SHARE_POWER
     return float(f"{rate:.2g}")
+
+
+def _share_among_own_words(new_counts: np.ndarray, all_counts: np.ndarray) -> float:
+    """Return the chance that another occurrence of a new token's word is in the new text too.
+
+    For more text of the same kind, that is just the new text's share of all tokens.
+    """
+    others_in_new_text = (new_counts - 1.0) / np.maximum(all_counts - 1.0, 1)
+    return float((new_counts * others_in_new_text).sum() / max(new_counts.sum(), 1))
 
 
 def with_scaled_rates(options: Options, factor: float) -> Options:

@@ -15,6 +15,7 @@ from fastcbow.network import Network
 from fastcbow.network import tree as trees
 from fastcbow.network.export import is_input
 from fastcbow.network.network import EarlierVectors
+from fastcbow.network.rows import mean_row
 from fastcbow.options import Options, resolve, updates
 
 _FIXED_BY_A_MODEL = ("preset", "architecture", "loss", "vector_size", "position_weights", "score_offset")
@@ -60,7 +61,7 @@ def continued_model(
     if options.has_tree:
         tree = trees.grafted(parent.network.tree, ids[:old_size], ids[old_size:], counts[old_size:])
 
-    share = updates.rate_share(int(new_counts.sum()), int(parent.vocabulary.counts.sum()))
+    share = updates.rate_share(new_counts, counts)
     network = Network.untrained(updates.for_update(options, given, share), vocabulary.counts, tree)
     _copy_weights(parent.network, network, ids[:old_size])
     if share < 1 and updates.lowers_the_rate(given):
@@ -86,12 +87,17 @@ def _new_words_and_counts(
 
 
 def _copy_weights(old: Network, new: Network, old_ids: np.ndarray) -> None:
-    """Put what the old network has learned into the new one, in which its words have these ids."""
+    """Put what the old network has learned into the new one, in which its words have these ids.
+
+    A new word starts as an average one, so that its few examples need only teach how it differs from that.
+    """
+    new.w_in += mean_row(old.w_in)
     new.w_in[old_ids] = old.w_in
     if new.options.has_tree:
         first = 1 if len(new.tree) > len(old.tree) else 0  # new words bring a new root
         new.w_out[first : first + len(old.w_out)] = old.w_out
     else:
+        new.w_out += mean_row(old.w_out)
         new.w_out[old_ids] = old.w_out
     if new.options.position_weights:  # the places that both windows have keep their weights
         left, right = np.minimum(new.options.window, old.options.window)

@@ -1,5 +1,6 @@
 """By default, a small update must do a model no harm, and a large one must be learned in full."""
 
+import collections
 import lzma
 import re
 
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 
 import fastcbow
+from fastcbow.options.updates import rate_share
 from fastcbow.vectors.geometry import unit
 from tests.samples import same_weights, topic_lines, topic_purity
 
@@ -56,6 +58,31 @@ def test_a_small_update_gives_new_words_useful_vectors(novels, paragraphs):
     words = ["sister", "brother", "father", "mother", "letter", "room"]
     words += ["morning", "day", "house", "think", "said", "happy"]
     text = [[word.upper() if word in words else word for word in line] for line in paragraphs[:150]]
+    vectors = updated(novels, [text]).vectors
+    renamed = [word for word in words if word.upper() in vectors]
+    found = [word in dict(vectors.most_similar(word.upper(), topn=20)) for word in renamed]
+    assert len(found) >= 8 and np.mean(found) >= 0.7
+
+
+def test_new_words_with_few_occurrences_are_placed_without_help_from_their_spelling(novels, paragraphs):
+    ranks = []
+    for start in range(0, 450, 150):
+        text = paragraphs[start : start + 150]
+        counts = collections.Counter(word for line in text for word in line)
+        words = [word for word in novels.vocabulary.words[60:] if 5 <= counts[word] <= 14][::4]
+        names = {word: f"{number}x" for number, word in enumerate(words)}
+        vectors = updated(novels, [[[names.get(word, word) for word in line] for line in text]]).vectors
+        for word, name in names.items():
+            cosines = vectors.most_similar(name, topn=None)
+            ranks.append(np.sum(cosines > cosines[vectors.key_to_index[word]]))
+    assert len(ranks) > 150
+    assert np.median(ranks) <= 35  # among some 3,500 words. From a start around zero it is 47
+
+
+def test_new_words_learn_as_well_as_at_the_full_rate(novels, paragraphs):
+    words = ["sister", "brother", "father", "mother", "letter", "room"]
+    words += ["morning", "day", "house", "think", "said", "happy"]
+    text = [[word.upper() if word in words else word for word in line] for line in paragraphs[:150]]
 
     def found(**options):
         vectors = fastcbow.train(text, continue_from=novels, workers=1, **options).vectors
@@ -77,6 +104,22 @@ def test_a_large_corpus_has_the_full_rate_even_after_small_updates():
     assert (large.options.alpha, large.options.min_alpha) == (first.options.alpha, first.options.min_alpha)
     assert large.options.epochs == first.options.epochs
     assert topic_purity(large.vectors, [word for word in large.vocabulary if word >= "k"]) == 1
+
+
+def test_a_long_text_on_another_subject_has_a_high_rate_however_long_the_earlier_text_was():
+    random = np.random.default_rng(0)
+    subject = 1 / np.arange(1, 20_001)
+    subject /= subject.sum()
+    other_subject = (subject + subject[::-1]) / 2
+    earlier = random.multinomial(50_000_000, subject)
+
+    def rate(tokens, shares):
+        new = random.multinomial(tokens, shares)
+        return rate_share(new, new + earlier)
+
+    assert rate(500_000, other_subject) > 0.5
+    assert rate(500_000, subject) < 0.05
+    assert rate(5000, other_subject) < 0.01
 
 
 def test_a_given_learning_rate_is_used_as_it_is():
