@@ -70,7 +70,8 @@ class KeyedQueries(KeyedRows):
         factors = [1.0] * len(terms) if weights is None else list(weights)
         if len(factors) != len(terms):
             raise ValueError(f"{len(terms)} keys need as many weights, not {len(factors)}")
-        vectors, used_factors = [], []
+        vectors = []
+        used_factors = []
         for term, factor in zip(terms, factors, strict=True):
             if not ignore_missing or isinstance(term, np.ndarray) or term in self:
                 vectors.append(self._vector_of(term, pre_normalize))
@@ -99,7 +100,8 @@ class KeyedQueries(KeyedRows):
         """
         if topn is not None and topn < 1:
             return []
-        terms, weights = [], []
+        terms = []
+        weights = []
         for given, sign in (positive, 1.0), (negative, -1.0):
             for entry in self._as_list(given):
                 term, weight = (entry, sign) if self._is_term(entry) else entry

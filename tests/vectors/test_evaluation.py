@@ -18,7 +18,7 @@ def assert_same_analogies(vectors, path, **options):
 
 
 @pytest.mark.parametrize("options", [{}, {"restrict_vocab": 200}, {"case_insensitive": False}])
-def test_analogies_agree_with_gensim(tmp_path, monkeypatch, options):
+def test_analogies_agree_with_gensim(gensim, tmp_path, monkeypatch, options):
     monkeypatch.setattr("fastcbow.vectors.evaluation.analogies._BATCH_QUESTIONS", 7)
     monkeypatch.setattr("fastcbow.vectors.evaluation.analogies._BLOCK_WORDS", 50)
     random = np.random.default_rng(1)
@@ -36,7 +36,7 @@ def test_analogies_agree_with_gensim(tmp_path, monkeypatch, options):
     assert_same_analogies(Vectors([words[k] for k in order], matrix[order]), tmp_path / "set.txt", **options)
 
 
-def test_skipping_words_that_cannot_win_changes_no_answer(tmp_path, monkeypatch):
+def test_skipping_words_that_cannot_win_changes_no_answer(gensim, tmp_path, monkeypatch):
     monkeypatch.setattr("fastcbow.vectors.evaluation.analogies._BLOCK_WORDS", 5)
     random = np.random.default_rng(2)
     matrix = random.normal(size=(1500, 12))
@@ -48,7 +48,7 @@ def test_skipping_words_that_cannot_win_changes_no_answer(tmp_path, monkeypatch)
     )
 
 
-def test_the_public_analogies_agree_with_gensim(data):
+def test_the_public_analogies_agree_with_gensim(gensim, data):
     path = data / "eval" / "questions-words.txt"
     questions = [line.lower().split() for line in path.read_text().splitlines() if line[0] != ":"]
     random = np.random.default_rng(0)

@@ -154,9 +154,8 @@ def _word_columns(columns: list[Column], names: list[str], numeric: list[int]) -
         texts = [place for place in texts if 2 * distinct[place] > second_most]
     if len(texts) == 2:
         return texts
-    return [
-        place for place in texts if place - 1 in texts or place + 1 in texts
-    ]  # the two stand side by side
+    # The two columns of words stand side by side.
+    return [place for place in texts if place - 1 in texts or place + 1 in texts]
 
 
 def _rating_columns(columns: list[Column], names: list[str], numeric: list[int]) -> list[int]:
