@@ -78,6 +78,6 @@ def _score_sentence(model: Any, sentence: Iterable[Hashable]) -> float:
 def _weights(model: Any, rows: list[int], output_name: str) -> tuple[np.ndarray, np.ndarray]:
     """Return the input weights of these words, and all output weights."""
     preset = preset_of(model)
-    if preset and len(preset.w_in) == len(model.wv):
+    if preset and len(preset.w_in) == len(model.wv) and preset.follow_order_of_words(model):
         return preset.context_vectors(rows), preset.w_out
     return model.wv.vectors[rows], getattr(model, output_name)

@@ -55,6 +55,7 @@ class Preset:
         return preset
 
     def forget_training(self) -> None:
+        self.keys: list[Any] = []  # of the rows of `w_in`
         self.w_in = np.zeros((0, self.options.vector_size), np.float32)
         self.w_out = self.w_in
         self.w_positions = self.w_in
@@ -114,8 +115,31 @@ class Preset:
             self.choices["window"] = max(options.window)
         vars(model).update(self.choices)
 
+    def follow_order_of_words(self, model: Any) -> bool:
+        """Put the weights in the order of `wv`, which a program may have sorted. Return whether that is possible."""
+        keys = list(model.wv.index_to_key[: len(self.keys)])
+        if keys == self.keys:
+            return True
+        old_rows = {key: row for row, key in enumerate(self.keys)}
+        rows = [old_rows.get(key, row) for row, key in enumerate(keys)]  # a renamed word keeps its row
+        if len(set(rows)) < len(self.keys):
+            return False
+        self.keys = keys
+        self.w_in = self.w_in[rows]
+        if not model.hs:  # whose rows are those of the tree's nodes
+            self.w_out = self.w_out[rows]
+        if len(self.word_rates) == len(rows):
+            self.word_rates = self.word_rates[rows]
+        return True
+
     def add_new_words(self, model: Any) -> None:
         """Give the weights a row for each word that has not trained yet. It starts from its row of `wv`."""
+        if not self.follow_order_of_words(model):
+            raise ValueError(
+                "trained words of wv were removed, or sorted among new ones, so the preset's weights no longer "
+                "fit them; load the model again, and sort its words only after train"
+            )
+        self.keys = list(model.wv.index_to_key)
         new_rows = model.wv.vectors[len(self.w_in) :].astype(np.float32)
         if len(new_rows):
             self.w_in = np.concatenate([self.w_in, new_rows])
@@ -161,6 +185,8 @@ class Preset:
 
     def stored(self, model: Any) -> dict[str, Any]:
         """Return the attributes that hold this preset in one of gensim's files. gensim ignores them."""
+        if not self.follow_order_of_words(model):
+            return {"alpha": _alpha_for_gensim(model)}  # it is a plain model from now on
         record = {
             "version": _STORED_VERSION,
             "options": dataclasses.asdict(self.options),
@@ -186,6 +212,7 @@ class Preset:
         attributes["alpha"] = record["alpha"]
         preset = cls(Options(**as_stored(record["options"], Options, "this model")), dict(record["choices"]))
         vars(preset).update(arrays, rate_share=record["rate_share"])
+        preset.keys = list(attributes["wv"].index_to_key[: len(preset.w_in)])
         return preset
 
 

@@ -84,3 +84,26 @@ def test_what_a_preset_cannot_do_is_refused(options, cause):
 def test_a_preset_that_diverges_is_stopped():
     with pytest.raises(FloatingPointError, match="lower alpha"):
         Word2Vec(LINES, preset="quality", alpha=50, **SMALL)
+
+
+@pytest.mark.parametrize("options", [{}, {"hs": 1}], ids=str)
+def test_sorted_words_keep_their_weights(tmp_path, options):
+    model = Word2Vec(LINES, preset="quality", epochs=2, **SMALL, **options)
+    words = list(model.wv.index_to_key)
+    before = model.wv[words]
+    model.wv.expandos["count"] += np.arange(len(words))
+    model.wv.sort_by_descending_frequency()
+    assert model.wv.index_to_key != words
+    model.save(tmp_path / "model")
+    for each in model, Word2Vec.load(tmp_path / "model"):
+        train(each, LINES[:5], start_alpha=1e-6, end_alpha=1e-6)
+        assert (each.wv[words] * before).sum(axis=1).min() > 0.9 * (before**2).sum(axis=1).min()
+
+
+def test_new_words_that_are_sorted_among_trained_ones_are_refused():
+    model = Word2Vec(LINES, preset="quality", epochs=1, **SMALL)
+    more = [["new", "a1"]] * 1000
+    model.build_vocab(more, update=True)
+    model.wv.sort_by_descending_frequency()
+    with pytest.raises(ValueError, match="sort its words only after train"):
+        train(model, more)
