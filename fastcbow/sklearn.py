@@ -103,7 +103,10 @@ class DocumentVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         return self._embed(X)
 
     def fit_transform(self, X: Any, y: object = None) -> np.ndarray:
-        """Do `fit` and then `transform` on the same texts, which may come from a generator."""
+        """Do `fit` and then `transform` on the same texts, which may come from a generator.
+
+        The parameters and errors are those of `fit`, and the result is that of `transform`.
+        """
         texts = list(self._texts(X))
         self.fit(texts)
         return self._embed(texts)  # `transform` might make a table, which would lack the index of X

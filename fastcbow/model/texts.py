@@ -27,7 +27,7 @@ _WORTH_ENCODING = 1 << 17  # a smaller batch is split in Python
 _TEXT_SIZE = 256  # what each text adds: so many take the time of one more call of the tokenizer
 _TOKEN_SIZE = 8
 
-_looks_like_a_path = re.compile(r"\w[./\\]\w").search
+_looks_like_a_path = re.compile(r"\w\.\w|\w[/\\]|[/\\]\w").search
 
 
 def checked_texts(given: Any, field: str | None = None) -> Iterator[TextOrTokens]:

@@ -95,7 +95,10 @@ def prepare(job: Job, corpus: Corpus, checkpoints: Checkpoints | None) -> Prepar
     if restored:
         model, position = restored
         text = indexed(corpus, model.vocabulary)
-        log.info("Resuming at %.0f%%.", 100 * position.progress)
+        phase = (
+            " of the word vectors; the documents train after those" if model.options.document_epochs else ""
+        )
+        log.info("Resuming at %.0f%%%s.", 100 * position.progress, phase)
     else:
         options = job.start.options(job.given, corpus)
         model, text = job.start.model(corpus, options)

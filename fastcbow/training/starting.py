@@ -1,5 +1,6 @@
 """Chooses a run's options, and makes the model that it starts from: random, from given vectors, or an earlier one."""
 
+import dataclasses
 import os
 import zlib
 from collections.abc import Iterable
@@ -70,15 +71,16 @@ class Start:
         return "items" if corpus.holds_items or is_ordered_like_items(corpus.tokens) else None
 
     def _new_options(self, given: dict[str, Any], kind: str | None) -> Options:
-        if self._vectors is not None:
-            size = self._vectors.vectors.shape[1]
-            if given.get("vector_size", size) != size:
-                raise ValueError(
-                    f"vector_size is {given['vector_size']}, but the initial vectors have size {size}"
-                )
-            given = given | {"vector_size": size}
         given = with_preset(given, kind, has_initial_vectors=self._vectors is not None)
-        return resolve(given, freezes=bool(self._frozen), kind=kind)
+        options = resolve(given, freezes=bool(self._frozen), kind=kind)
+        if self._vectors is None:
+            return options
+        size = self._vectors.vectors.shape[1]
+        if given.get("vector_size", size) != size:
+            raise ValueError(
+                f"vector_size is {given['vector_size']}, but the initial vectors have size {size}"
+            )
+        return dataclasses.replace(options, vector_size=size)
 
     def reading(self, given: dict[str, Any]) -> Reading:
         """Return the options of reading. A continued model's text must be split as it was before."""

@@ -95,6 +95,13 @@ def test_names_of_files_are_not_embedded_as_text(model, names):
     assert model.embed(names, format="text").shape[-1] == 16
 
 
+@pytest.mark.parametrize("name", ["cat/", "./cat"])
+def test_the_name_of_a_folder_is_not_embedded_as_text(model, name):
+    Path("cat").mkdir()
+    with pytest.raises(ValueError, match="names a file"):
+        model.embed(name)
+
+
 def test_a_word_may_be_a_files_name(model):
     expected = model.embed(["cat", "the cat"])
     Path("cat").touch()

@@ -134,6 +134,12 @@ def test_vector_size_alone_sets_both_sizes(paragraphs):
     assert trained.embed("my dear sister").shape == trained.vectors["sister"].shape == (20,)
 
 
+def test_initial_vectors_leave_the_documents_their_own_size(model, paragraphs):
+    trained = fastcbow.train(paragraphs[:30], preset="documents", initial_vectors=model.vectors, epochs=1)
+    assert trained.vectors["sister"].shape == model.vectors["sister"].shape
+    assert trained.embed("my dear sister").shape == (512,)
+
+
 def test_what_cannot_work_is_refused_before_training(model):
     def unread():
         raise AssertionError
