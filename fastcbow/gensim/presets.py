@@ -1,7 +1,7 @@
 """fastcbow's recipes behind gensim's interface.
 
 Under a preset, `wv.vectors` are exported from the weights, as `Model.vectors` are. So the weights that train are kept
-here. `syn1neg` or `syn1` is fitted to the exported vectors, so that the two form a model that gensim can train on.
+here. `syn1neg` or `syn1` is fitted to the exported vectors, so that the two form a model that gensim can train further.
 """
 
 import dataclasses
@@ -222,7 +222,7 @@ def preset_of(model: Any) -> Preset | None:
 
 
 def _alpha_for_gensim(model: Any) -> float:
-    """Return a learning rate at which gensim can train on without undoing the exported vectors.
+    """Return a learning rate at which gensim can continue training without undoing the exported vectors.
 
     Its steps follow the length of the output weights, and the fitted ones are much longer than its own.
     """

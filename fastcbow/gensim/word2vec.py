@@ -319,7 +319,9 @@ class Word2Vec(SaveLoad, gensim_class=WORD2VEC):
 
     @_ClassOnlyMethod
     def load(cls: Any, /, fname: Any, mmap: str | None = None, rethrow: bool = False) -> Any:
-        """Open a model that `save` wrote, here or in gensim 4. It can train on. No code from the file is run.
+        """Open a model that `save` wrote, here or in gensim 4, to use or train further.
+
+        No code from the file is run.
 
         fname: a path or URL, compressed if it ends in ".gz" or ".bz2", or an open binary file.
         mmap: "r" maps the arrays that have files of their own. Training copies them, and leaves the files alone.

@@ -87,11 +87,14 @@ def _advice(word: str, known: Sequence[str]) -> str:
         return f"only the letter case differs from {' and '.join(map(repr, same[:3]))}"
     if stored := _same_number(word, known):
         return f"the same number is stored as {' and '.join(map(repr, stored[:3]))}"
+    if not known:
+        return "there are no keys"
+    examples = "the keys look like " + " and ".join(f"{key!r:.80}" for key in known[:2])
     if _ID.search(word):  # ids that are spelt alike have nothing else in common
-        return "it may be new, or rarer than min_count"
+        return f"{examples}. If it is written like those, it may be new, or too rare to have a vector"
     composed = unicodedata.normalize("NFC", folded)
     near = [other for other in known[:_SUGGESTED_WORDS] if abs(len(other) - len(composed)) <= 2]
-    advice = "it may be rarer than min_count, or split differently by the tokenizer"
+    advice = f"{examples}. A word may be rarer than min_count, or split differently by the tokenizer"
     if close := difflib.get_close_matches(composed[:100], near, n=3, cutoff=0.7):
         advice = f"did you mean {' or '.join(map(repr, close))}?"
     return f"{advice} (vectors.infer, or `fastcbow similar --infer`, gives it a vector from its spelling)"

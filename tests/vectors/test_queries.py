@@ -156,7 +156,8 @@ def test_the_highest_scores_are_those_of_a_full_sort(count):
     [(["1234", "a", "b"], 1235), (["SKU-1", "SKU-2"], "SKU-X"), (["EGLL", "EGKK"], "EGLC")],
 )
 def test_an_unknown_id_gets_no_near_spellings(words, unknown):
-    with pytest.raises(KeyError, match=r"vocabulary; it may be new, or rarer than min_count$"):
+    examples = f"the keys look like '{words[0]}' and '{words[1]}'"
+    with pytest.raises(KeyError, match=rf"vocabulary; {examples}\. .* too rare to have a vector$"):
         Vectors(words, np.eye(len(words))).most_similar(unknown)
 
 
