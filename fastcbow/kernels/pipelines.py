@@ -19,10 +19,13 @@ def _new_library(pipeline: compiler.Compiler, *parts: str) -> Any:
     return library
 
 
-def _set_linkage(module: Any, linkage: str) -> None:
-    for function in module.functions:
-        if not function.is_declaration:
-            function.linkage = linkage
+def _without_code(module: Any) -> Any:
+    """Return a module with only the variables that Numba sets for each function that it has compiled."""
+    names = [variable.name for variable in module.global_variables if "NumbaEnv" in variable.name]
+    empty = binding.parse_assembly("".join(f'@"{name}" = common global i8* null\n' for name in names))
+    empty.triple = module.triple
+    empty.data_layout = module.data_layout
+    return empty
 
 
 class InlinedOnly(compiler.Compiler):
@@ -32,9 +35,12 @@ class InlinedOnly(compiler.Compiler):
         library = _new_library(self, "_shared_module")
 
         def keep_for_linking() -> None:
-            library._shared_module = library._final_module.clone()
-            _set_linkage(library._shared_module, "linkonce_odr")
-            _set_linkage(library._final_module, "available_externally")  # which gets no machine code
+            module = library._final_module
+            for function in module.functions:
+                if not function.is_declaration:
+                    function.linkage = "linkonce_odr"
+            library._shared_module = module
+            library._final_module = _without_code(module)
 
         if library is not None:
             library._optimize_final_module = keep_for_linking
