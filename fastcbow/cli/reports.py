@@ -50,9 +50,16 @@ def summary_of(report: dict[str, Any]) -> list[str]:
         losses += f", validation loss {history[-1]['validation_loss']:.3f}"
     coverage = math.floor(1000 * report["coverage"]) / 10  # rounded down, so that 100% means all
     times = ", ".join(f"{phase} {seconds:.1f} s" for phase, seconds in report["seconds"].items())
+    documents = []
+    if options["document_epochs"]:
+        size = options["document_size"] or options["vector_size"]
+        documents.append(
+            f"The model also gives documents vectors of size {size}; `fastcbow embed` writes those."
+        )
     return [
         f"Trained {report['vocabulary']:,} vectors of size {options['vector_size']} on {report['tokens']:,} tokens "
         f"with the preset {options['preset']}: {counted(len(history), 'epoch')}, {losses}.",
+        *documents,
         f"{coverage:g}% of the tokens have a vector.",
         f"{counted(report['workers'], 'worker')}, {rate(report['words_per_second'])}. {times.capitalize()}.",
     ]

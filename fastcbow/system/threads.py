@@ -1,6 +1,7 @@
 """The thread pool that all of fastcbow uses, and holding back signals on the main thread."""
 
 import contextlib
+import importlib
 import queue
 import signal
 import threading
@@ -82,3 +83,17 @@ def uninterrupted() -> Iterator[None]:
             signal.signal(number, handler)
         for number, frame in arrived.items():
             handlers[number](number, frame)
+
+
+def _let_scipy_import() -> None:
+    """Import the standard thread pool, as SciPy will. Python refuses that once the main thread has ended."""
+    try:
+        importlib.import_module("concurrent.futures.thread")
+    except RuntimeError:  # it cannot register its handler for the exit, which has begun
+        from unittest import mock
+
+        with mock.patch("threading._register_atexit"):
+            importlib.import_module("concurrent.futures.thread")
+
+
+_let_scipy_import()

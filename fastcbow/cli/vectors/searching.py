@@ -44,7 +44,7 @@ def _write_neighbours(source: str, output: str, load: Load, search: dict[str, An
         raise ValueError(f"{output} is also the input; give the table a name of its own")
     vectors = load(source)
     vectors.save_neighbours(output, **search)
-    note(f"Wrote the neighbours of {len(vectors):,} words to {output}")
+    note(f"Wrote the neighbours of {len(vectors):,} keys to {output}")
 
 
 @click.command()

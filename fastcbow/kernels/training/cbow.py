@@ -1,7 +1,7 @@
 """CBOW: the words round a target predict it. docs/model.md has the same equations.
 
-A chunk's examples are cut into streams, and a batch takes the next run of each. With one stream a batch is a
-single example, and this is plain stochastic gradient descent.
+A chunk's examples are cut into *streams* of equal length. A batch takes the next *run* of neighbouring examples from
+each stream. With one stream a batch is a single example, and this is plain stochastic gradient descent.
 """
 
 from typing import Any
