@@ -91,8 +91,8 @@ def train(
         vector_size: The number of dimensions of each vector.  [default: 100]
         window: The number of context words on each side, or one number for the left and one for the
             right.  [default: by the preset; classic has 5]
-        shrink_windows: Give each example a random window, from 1 up to the full size, so that near
-            words count more.  [default: by the preset; classic has True]
+        shrink_windows: Vary the window at random, from 1 up to the full size, so that near words count
+            more.  [default: by the preset; classic has True]
         min_count: Leave out words that occur fewer times than this. It is 1 for Walks.  [default: by
             the preset; classic has 5]
         max_final_vocab: Keep at most this many words, the most frequent.

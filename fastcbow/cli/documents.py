@@ -64,7 +64,7 @@ def embed(model: str, source: tuple[str, ...], output: str, id_field: str | None
             "no document has a word that the model knows; check that the source is read as in training, with "
             "the same --field and --separator"
         )
-    warn_of_zeros(matrix, stacklevel=2)
+    warn_of_zeros(matrix, stacklevel=2, ids=ids)
     fastcbow.Vectors(ids, matrix).save(output)
     note(f"Wrote the vectors of {counted(len(ids), 'document')} to {output}")
 

@@ -148,12 +148,14 @@ def document_ends_of(corpus: Corpus) -> np.ndarray:
     return corpus.document_ends
 
 
-def warn_of_zeros(matrix: np.ndarray, stacklevel: int) -> None:
+def warn_of_zeros(matrix: np.ndarray, stacklevel: int, ids: list[str] | None = None) -> None:
+    """Warn of documents without a vector, and name the first by its id or else by its row."""
     empty = np.flatnonzero(~matrix.any(axis=1))
     if len(empty):
+        first = repr(ids[empty[0]]) if ids else f"row {empty[0]}"
         warnings.warn(
             f"{len(empty):,} of {len(matrix):,} text(s) have no word that the model knows, and get zeros (the first "
-            f"is row {empty[0]}); model.tokenize shows a text's tokens, and a lower min_count keeps more words",
+            f"is {first}); model.tokenize shows a text's tokens, and a lower min_count keeps more words",
             stacklevel=stacklevel,
         )
 

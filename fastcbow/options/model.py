@@ -48,7 +48,7 @@ class Options:
     shrink_windows: bool = option(
         default=True,
         kind=FLAG,
-        meaning="Give each example a random window, from 1 up to the full size, so that near words count more.",
+        meaning="Vary the window at random, from 1 up to the full size, so that near words count more.",
     )
     min_count: int = option(
         default=5,

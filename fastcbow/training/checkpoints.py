@@ -64,6 +64,11 @@ class Checkpoints:
                 f"cannot resume from {self.folder}: {'; '.join(named)}. {cure}, or choose another folder"
             )
 
+    def how_to_resume(self) -> str:
+        """Return what to tell the user of a stopped run."""
+        flag = "" if self._job.settings.resume else " with --resume (resume=True in Python)"
+        return f"The checkpoint is in {self.folder}. To resume, run the same again{flag}."
+
     def corpus(self, source: Source, backend: Backend) -> Corpus:
         """Return the source, encoded in the folder. An earlier run's corpus serves if it is of the same text."""
         folder = self.folder / "corpus"

@@ -112,8 +112,5 @@ class DocumentPhase:
             f"Training stopped after the word vectors, at {self._share_done:.0%} of the documents."
         )
         if self._checkpoints and self._save():
-            interrupt.add_note(
-                f"The checkpoint is in {self._checkpoints.folder}. To resume, run the same again with "
-                "--resume (resume=True in Python)."
-            )
+            interrupt.add_note(self._checkpoints.how_to_resume())
         interrupt.add_note("The partly trained model is this exception's .model: sys.last_value.model")

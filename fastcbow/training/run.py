@@ -116,3 +116,11 @@ def prepare(job: Job, corpus: Corpus, checkpoints: Checkpoints | None) -> Prepar
         held_out=validation,
         frozen=job.start.frozen_ids(model.vocabulary),
     )
+
+
+def _resuming_message(position: RunPosition) -> str:
+    if position.progress < 1 and not position.stopped:
+        return f"Resuming at {position.progress:.0%}."
+    if position.options.document_epochs:
+        return "The checkpoint's word vectors are finished. Resuming with what is left of the documents."
+    return "The checkpoint's training had already finished."

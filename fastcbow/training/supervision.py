@@ -178,8 +178,5 @@ class SupervisedLoop(EpochLoop):
         vars(error)["model"] = self._model
         error.add_note(f"Training stopped at {self._position.progress:.0%}.")
         if self._checkpoints and self._save():
-            error.add_note(
-                f"The checkpoint is in {self._checkpoints.folder}. To resume, run the same again with "
-                "--resume (resume=True in Python)."
-            )
+            error.add_note(self._checkpoints.how_to_resume())
         error.add_note("The partly trained model is this exception's .model: sys.last_value.model")

@@ -118,6 +118,11 @@ def test_the_command_writes_each_document_under_its_id(model, output):
     np.testing.assert_allclose(vectors.vectors, model.embed(TEXTS), atol=1e-6)
 
 
+def test_the_command_names_a_document_without_known_words_by_its_id():
+    Path("b.txt").write_text(f"{TEXTS[0]}\nqqq zzz\n")
+    assert "the first is 'b.txt:2'" in command("embed model b.txt -o out.csv")
+
+
 @pytest.mark.parametrize("output", ["out.bin", "out.txt.gz"])
 def test_similar_reads_documents_named_by_file_and_row(output):
     command(f"embed model a.jsonl a.csv -o {output}")
