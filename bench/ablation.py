@@ -91,7 +91,7 @@ def ablation(data: Data) -> Table:
     ]
     blocks = [*(_text_cells(data, text) for text in texts), _item_cells(data)]
     rows = [[name, *(cell for block in blocks for cell in block[name])] for name in blocks[0]]
-    heading = ["change", "Austen", "Wikipedia", "its lists", "enwiki17, `fast`", *ITEM_SETS]
+    heading = ["change", "Austen", "Wikipedia", "Wikipedia, neighbours", "enwiki17, `fast`", *ITEM_SETS]
     runs = (
         f"Seeds: {len(data.rounds(SEEDS))} for the presets and for changes of the export of text; "
         "for the other changes 2 on Austen, and otherwise 1."

@@ -55,13 +55,13 @@ def _stopping_on_signals(what_is_kept: Callable[[], list[str]] = list) -> Iterat
         signal.signal(signal.SIGTERM, before)
 
 
-def _kept(outputs: Outputs, checkpoint: str | None) -> list[str]:
+def _kept(outputs: Outputs, checkpoint: str | None, resumes: bool) -> list[str]:
     """Say what a stopped run leaves, by what is on the disk."""
     kept = [outputs.summary()] if outputs.written else []
     if checkpoint is None:
         return kept or ["Nothing was saved. With --checkpoint FOLDER, a run that stops can be resumed."]
     folder = Path(checkpoint).expanduser()
-    advice = "To resume, run the same command with --resume."
+    advice = f"To resume, run the same command {'again' if resumes else 'with --resume'}."
     if (folder / CHECKPOINT_FILE).exists():
         kept.append(f"The checkpoint is in {checkpoint}. {advice}")
     elif any(folder.glob("corpus/*.safetensors")):
@@ -106,7 +106,7 @@ def train(
       fastcbow train huge.txt.gz --model model.safetensors --checkpoint run/ --resume
     """
     outputs = Outputs(output, model_path, report_path, options)
-    with _stopping_on_signals(lambda: _kept(outputs, options["checkpoint"])):
+    with _stopping_on_signals(lambda: _kept(outputs, options["checkpoint"], resumes=bool(options["resume"]))):
         outputs.check(corpus)
         from fastcbow.api import run
         from fastcbow.engine.threads import numbas_pool

@@ -50,11 +50,14 @@ def new_architecture(inputs: Inputs, worker: int, examples: Examples, loss: Loss
     # h is the context's sum times a factor and a scale, and each row gets the correction times the scale alone.
     ones = np.ones_like(examples.shares)
     if inputs.sums_context:
-        factors, scales = examples.divisors, examples.shares
+        factors = examples.divisors
+        scales = examples.shares
     elif options.gradient == "exact":
-        factors, scales = ones, examples.shares
+        factors = ones
+        scales = examples.shares
     else:
-        factors, scales = examples.shares, ones
+        factors = examples.shares
+        scales = ones
     return Cbow(
         context=_new_context(inputs, worker, examples, factors),
         loss=loss,

@@ -96,6 +96,7 @@ def _negative(network: Network, adjustments: Adjustments, workers: list[Outputs]
         noise = noise_table(adjustments.noise_weights, 1)
     rates = word_table(word_rates(network))
     shares_negatives = trains_in_batches(network)
+    is_unrolled = shares_negatives and options.negative <= _MOST_UNROLLED
     decisions = options.negative + 1
 
     losses: list[Loss] = []
@@ -104,9 +105,7 @@ def _negative(network: Network, adjustments: Adjustments, workers: list[Outputs]
         negatives = Negatives(
             noise=noise,
             runs=len(noise),
-            per_example=Constant(options.negative)
-            if shares_negatives and options.negative <= _MOST_UNROLLED
-            else options.negative,
+            per_example=Constant(options.negative) if is_unrolled else options.negative,
             word_rates=rates,
             rows=buffer(room * options.negative, np.uint32),
             rates=buffer(room * options.negative, np.float32),

@@ -258,7 +258,7 @@ def test_windows_cross_chunks_and_stop_at_line_ends(window, shrink, chunk_size):
 
 
 @pytest.mark.parametrize("reuse", [1, 3, 8, 1000])
-@pytest.mark.parametrize("negative", [1, 5, 6, 7, 23])
+@pytest.mark.parametrize("negative", [1, 5, 6, 7, 23, 60])
 def test_numbers_of_negatives_and_their_reuse(negative, reuse):
     Pair(zipf_lines(600, 20), negative=negative, negative_reuse=reuse, vector_size=8).check_in_chunks(400)
 

@@ -43,7 +43,7 @@ def test_registers_of_16_floats_match_the_reference(tmp_path):
     code = """
 import sys, pytest, fastcbow.kernels.simd.matrix as matrix
 matrix.register_floats = lambda: 16
-sys.exit(pytest.main(["-q", sys.argv[1], "-k", "100 and (sizes or position)"]))
+sys.exit(pytest.main(["-q", sys.argv[1], "-k", "(100 and (sizes or position)) or (negatives_and and 60-8)"]))
 """
     tests = ROOT / "tests/kernels/test_against_reference.py"
     assert " passed" in run_python(code, tests, NUMBA_CACHE_DIR=str(tmp_path))

@@ -11,7 +11,8 @@ from fastcbow.kernels.emitting.values import Pointer, Value, where
 from fastcbow.kernels.simd.activations import exp, log
 from fastcbow.kernels.structs import Constant, Struct
 
-_FACTORS = 96  # so many numbers up to 2 have a product that fits a float32
+# Decisions for one logarithm: a multiple of any `lanes`. A quarter as many numbers up to 2 have a float32 product.
+_FACTORS = 384
 _SURE = 30.0  # from this margin on, a decision costs and changes nothing
 
 
