@@ -129,10 +129,10 @@ def train(
             classic has input]
         spelling: How much a word's vector learns from its other forms, as 'walked' from 'walk'; 0 turns
             it off.  [default: by the preset; classic has 0.0]
-        document_epochs: The number of passes over the documents that train embed: 12 under the preset
+        document_epochs: The number of passes over the documents that train embed: 8 under the preset
             documents. With 0, embed averages word vectors.  [default: by the preset; classic has 0]
         document_size: The number of dimensions of a document's vector, if document_epochs trains those.
-            The preset documents has 512, or vector_size if you give that.  [default: by the preset;
+            The preset documents has 768, or vector_size if you give that.  [default: by the preset;
             classic has vector_size]
         tokenizer: words gives lower-case words without punctuation; whitespace splits at ASCII white
             space only. In Python it may be a function from a line to its tokens.  [default: words]

@@ -142,5 +142,5 @@ def test_parameters_and_tags_are_true(model):
 def test_with_no_option_it_takes_the_preset_for_documents(model):
     vectorizer = DocumentVectorizer().fit(TEXTS)
     assert vectorizer.model_.options.preset == "documents"
-    assert vectorizer.transform(TEXTS).shape[1] == len(vectorizer.get_feature_names_out()) == 512
+    assert vectorizer.transform(TEXTS).shape[1] == len(vectorizer.get_feature_names_out()) == 768
     assert DocumentVectorizer(continue_from=model).fit(TEXTS).model_.options.preset == "classic"

@@ -14,7 +14,7 @@ from .passages import LONGEST_PASSAGE, Passages
 from .state import TrainingState
 
 BATCH_SIZE = 32
-LEARNING_RATE = 0.25  # the length of a row's first step, before the word's weight
+LEARNING_RATE = 0.3  # the length of a row's first step, before the word's weight
 
 # The softmax's temperature falls between these, with the root of the passages past this many.
 _HIGHEST_TEMPERATURE = 0.4

@@ -153,14 +153,14 @@ class Options:
     document_epochs: int = option(
         default=0,
         kind=whole(0, 10**6),
-        meaning="The number of passes over the documents that train embed: 12 under the preset documents. "
+        meaning="The number of passes over the documents that train embed: 8 under the preset documents. "
         "With 0, embed averages word vectors.",
     )
     document_size: int | None = option(
         default=None,
         kind=whole(1, 4096),
         meaning="The number of dimensions of a document's vector, if document_epochs trains those. "
-        "The preset documents has 512, or vector_size if you give that.",
+        "The preset documents has 768, or vector_size if you give that.",
         shown="vector_size",
     )
 

@@ -80,7 +80,7 @@ _ITEMS = _QUALITY.changed(
     sample_count=60,  # so items that occur up to 157 times are never skipped
     max_sample=1,
 )
-_FOR_DOCUMENTS = {"min_count": 2, "document_epochs": 12, "document_size": 512}
+_FOR_DOCUMENTS = {"min_count": 2, "document_epochs": 8, "document_size": 768}
 
 # By preset, and by what the corpus holds where that matters: "items", or None for text.
 _RECIPES: dict[tuple[str, str | None], Recipe] = {

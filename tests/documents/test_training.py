@@ -137,7 +137,7 @@ def test_vector_size_alone_sets_both_sizes(paragraphs):
 def test_initial_vectors_leave_the_documents_their_own_size(model, paragraphs):
     trained = fastcbow.train(paragraphs[:30], preset="documents", initial_vectors=model.vectors, epochs=1)
     assert trained.vectors["sister"].shape == model.vectors["sister"].shape
-    assert trained.embed("my dear sister").shape == (512,)
+    assert trained.embed("my dear sister").shape == (768,)
 
 
 def test_what_cannot_work_is_refused_before_training(model):
