@@ -60,7 +60,7 @@ def test_documents_keep_rarer_words_in_a_smaller_collection(count, min_count):
 @pytest.mark.parametrize(
     ("given", "size"),
     [
-        ({}, 512),
+        ({}, 768),
         ({"vector_size": 64}, None),
         ({"vector_size": 64, "document_size": 9}, 9),
         ({"document_epochs": 0}, None),
