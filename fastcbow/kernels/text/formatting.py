@@ -24,7 +24,6 @@ _ULPS = np.array([2.0 ** (max(field, 1) - 150) for field in range(256)])
 _DECADES = np.array([-45, *(math.floor((field - 127) * math.log10(2)) for field in range(1, 256))], np.int64)
 _MAX_POWER = 64
 _POWERS = np.array([float(f"1e{power}") for power in range(-_MAX_POWER, _MAX_POWER)])
-_ROUNDER = 1.5 * 2**52  # adding it to a float64 leaves no fraction
 
 
 @inline
@@ -41,7 +40,7 @@ def _eight_digits(number: int) -> int:
 @inline
 def _rounded(exact: float, unit: float, reach: float, otherwise: float) -> float:
     """Return the multiple of `unit` that is nearest to `exact` if it is within reach, and else `otherwise`."""
-    nearest = (exact * (1 / unit) + _ROUNDER - _ROUNDER) * unit
+    nearest = np.rint(exact * (1 / unit)) * unit
     return nearest if abs(nearest - exact) < reach else otherwise
 
 

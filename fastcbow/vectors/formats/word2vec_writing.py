@@ -11,6 +11,7 @@ from fastcbow.system.threads import map_ahead
 _BLOCK_NUMBERS = 1 << 17
 _WHITE_SPACE = re.compile(r"[ \t\n\r\v\f]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_WORTH_COMPILING = 1_000_000  # numbers
 
 
 def check_encodable(words: Sequence[str]) -> None:
@@ -47,7 +48,10 @@ def text_blocks(
     words: Sequence[str], matrix: np.ndarray, separator: str = " ", labelled: bool = True
 ) -> Iterator[tuple[Sequence[str], memoryview]]:
     """Yield blocks of words with a line of numbers for each. If `labelled`, a line starts with its word."""
-    from fastcbow.kernels.text.formatting import format_block  # loads Numba
+    if matrix.size < _WORTH_COMPILING:
+        from .number_lines import format_block
+    else:
+        from fastcbow.kernels.text.formatting import format_block  # loads Numba
 
     def formatted(block: tuple[Sequence[str], np.ndarray]) -> tuple[Sequence[str], memoryview]:
         labels, rows = block
