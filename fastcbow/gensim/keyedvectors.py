@@ -217,13 +217,6 @@ class KeyedVectors(KeyedEvaluation, SaveLoad, gensim_class=KEYED_VECTORS):
         converted._adopt(Contents(list(vectors), vectors.vectors.copy(), counts))
         return converted
 
-    @classmethod
-    def from_gensim(cls, keyed: Any) -> Self:
-        """Return our object for one of gensim's own. The two share their arrays, keys and attributes."""
-        converted = object.__new__(cls)
-        converted._restore(vars(keyed))
-        return converted
-
     def to_gensim(self) -> Any:
         """Return gensim's own object for this one. The two share their arrays, keys and attributes.
 

@@ -5,7 +5,7 @@ import logging
 import platform
 import sys
 from collections.abc import Collection
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from fastcbow.system.version import __version__
 from fastcbow.vectors.formats.gensim_reading import SavedObject, read_gensim
@@ -119,6 +119,13 @@ class SaveLoad:
     def _saved_attributes(self) -> dict[str, Any]:
         """Return what a file holds of this object, as the attributes that gensim's class expects."""
         return dict(vars(self))
+
+    @classmethod
+    def from_gensim(cls, original: Any) -> Self:
+        """Return our object for gensim's own of the same name. The two share their arrays, keys and attributes."""
+        converted = object.__new__(cls)
+        converted._restore(vars(original))
+        return converted
 
     def _restore(self, attributes: dict[str, Any]) -> None:
         """Set up a new object, whose `__init__` has not run, from the attributes in a file."""

@@ -5,7 +5,7 @@ import functools
 import inspect
 import warnings
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import Any, Self, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -334,13 +334,6 @@ class Word2Vec(SaveLoad, gensim_class=WORD2VEC):
         if isinstance(loaded, KeyedVectors):
             raise AttributeError(f"{fname} holds only vectors, and no model; open it with KeyedVectors.load")
         return loaded
-
-    @classmethod
-    def from_gensim(cls, model: Any) -> Self:
-        """Return a model of this class that shares the weights of one of gensim's own `Word2Vec`."""
-        converted = object.__new__(cls)
-        converted._restore(vars(model))
-        return converted
 
     def to_gensim(self) -> Any:
         """Return one of gensim's own `Word2Vec` that shares these weights. It needs gensim to be installed."""
