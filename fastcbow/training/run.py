@@ -95,10 +95,7 @@ def prepare(job: Job, corpus: Corpus, checkpoints: Checkpoints | None) -> Prepar
     if restored:
         model, position = restored
         text = indexed(corpus, model.vocabulary)
-        phase = (
-            " of the word vectors; the documents train after those" if model.options.document_epochs else ""
-        )
-        log.info("Resuming at %.0f%%%s.", 100 * position.progress, phase)
+        log.info("%s", _resuming_message(position))
     else:
         options = job.start.options(job.given, corpus)
         model, text = job.start.model(corpus, options)
@@ -119,6 +116,7 @@ def prepare(job: Job, corpus: Corpus, checkpoints: Checkpoints | None) -> Prepar
 
 
 def _resuming_message(position: RunPosition) -> str:
+    """Say where a run that is resumed from this position goes on, if anywhere."""
     if position.progress < 1 and not position.stopped:
         return f"Resuming at {position.progress:.0%}."
     if position.options.document_epochs:
